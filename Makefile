@@ -1,0 +1,17 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+GOFLAGS_BUILD = -trimpath -ldflags '-s -w -X bellwether/internal/cli.Version=$(VERSION)'
+GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+export CGO_ENABLED ?= 0
+
+.PHONY: build test lint
+
+build: ## Put ingest, seeder and bellwether in bin/
+	go build $(GOFLAGS_BUILD) -o bin/ ./cmd/...
+
+test: ## Run every test that needs only Go
+	go test ./...
+
+lint: ## Type-check and lint all code, tests too
+	go vet ./...
+	$(GOLANGCI_LINT) run

@@ -1,0 +1,21 @@
+// Command bellwether is the analyst's tool: it ranks, tests and converts files
+// of reshares, sends them to Kafka, and runs the whole pipeline as a demo.
+package main
+
+import (
+	"os"
+
+	"bellwether/internal/cli"
+)
+
+// root lists the commands. Each lives in the file of its name.
+type root struct {
+	cli.Common
+}
+
+var program = cli.Program{
+	Name:        "bellwether",
+	Description: "Find the accounts that, together, spread things furthest.",
+}
+
+func main() { os.Exit(program.Main(new(root))) }

@@ -1,0 +1,40 @@
+// Package config holds the typed settings of the programs, and their validation.
+//
+// A field is at once a flag, a BELLWETHER_* variable and a key of the YAML
+// file; bellwether.yaml in this directory is a commented example. Secrets are
+// never settings: a setting names the file that holds one.
+package config
+
+import (
+	"fmt"
+	"os"
+	"strings"
+)
+
+// Secret is text that prints as a placeholder, so that no log or error can carry it.
+type Secret struct{ value *string }
+
+// Reveal returns the text, or "" if there is none.
+func (s Secret) Reveal() string {
+	if s.value == nil {
+		return ""
+	}
+	return *s.value
+}
+
+func (Secret) String() string { return "(secret)" }
+
+// readSecret takes a secret from its file if one is named, and otherwise from the variable.
+func readSecret(file, variable string) (Secret, error) {
+	value := os.Getenv(variable)
+	if file != "" {
+		text, err := os.ReadFile(file)
+		if err != nil {
+			return Secret{}, err
+		}
+		if value = strings.TrimRight(string(text), "\r\n"); value == "" {
+			return Secret{}, fmt.Errorf("%s is empty", file)
+		}
+	}
+	return Secret{&value}, nil
+}

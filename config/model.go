@@ -1,0 +1,47 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"bellwether/pkg/duration"
+	"bellwether/pkg/votes"
+)
+
+// DefaultHalfLife is a store's half-life unless it is told another.
+const DefaultHalfLife = duration.Duration(24 * time.Hour)
+
+// MaxK is the largest seed set. One of that size still fits in a Kafka record.
+const MaxK = 1000
+
+// Decay sets how votes are weighed and aged.
+type Decay struct {
+	Tau      duration.Duration `default:"24h" help:"A reshare this slow counts 1/e of an instant one; off counts all alike."`
+	HalfLife duration.Duration `placeholder:"DURATION" help:"A vote halves in this time, or off. Default: 24h; for a file, a sixth of its span."`
+	Horizon  duration.Duration `placeholder:"DURATION" help:"Older steps stop counting, or off. Default: 7 half-lives."`
+}
+
+// Params fills in what was not set, starting from the given half-life.
+func (d Decay) Params(halfLife duration.Duration) votes.Params {
+	halfLife = cmp.Or(d.HalfLife, halfLife)
+	return votes.Params{Tau: d.Tau, HalfLife: halfLife, Horizon: cmp.Or(d.Horizon, halfLife.Times(7))}
+}
+
+// Model sets how seeds are chosen from votes.
+type Model struct {
+	Model string  `default:"live" enum:"live,paper" help:"The model: ${enum}."`
+	K     int     `default:"50" help:"How many seeds to choose."`
+	Beta  float64 `default:"0.05" help:"Drop edges with a probability below this."`
+}
+
+// Validate checks the ranges.
+func (m Model) Validate() error {
+	if m.K < 1 || m.K > MaxK {
+		return fmt.Errorf("k is %d; it must be from 1 to %d", m.K, MaxK)
+	}
+	if !(m.Beta >= 0 && m.Beta <= 1) {
+		return fmt.Errorf("beta is %v; it must be from 0 to 1", m.Beta)
+	}
+	return nil
+}

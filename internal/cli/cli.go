@@ -1,0 +1,92 @@
+// Package cli gives the three programs one way to take settings, log, stop and fail.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+// Version is set by the linker.
+var Version = "dev"
+
+// Common holds the flags of every program. Embed it in the root command.
+type Common struct {
+	Config    string           `placeholder:"FILE" help:"YAML file of settings. Flags, then BELLWETHER_* variables, override it."`
+	LogLevel  slog.Level       `default:"info" help:"Least level to log: debug, info, warn or error."`
+	LogFormat string           `default:"text" enum:"text,json" help:"Log as ${enum}."`
+	Version   kong.VersionFlag `env:"-" help:"Print the version."`
+}
+
+func (c *Common) logger() *slog.Logger {
+	options := &slog.HandlerOptions{Level: c.LogLevel}
+	if c.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, options))
+}
+
+// Root is a kong grammar that embeds [Common].
+type Root interface{ logger() *slog.Logger }
+
+// UsageError is a wrong call, as opposed to a failure. It gives exit status 2.
+type UsageError struct{ error }
+
+// Usagef formats a [UsageError].
+func Usagef(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
+
+// Program describes one binary.
+type Program struct {
+	Name        string
+	Description string
+	Section     string // the part of a shared settings file that is for this program alone
+}
+
+// Main parses the command line into root, runs the chosen command and returns
+// the exit status. A command's Run method may ask for a [context.Context],
+// which ends on SIGINT or SIGTERM, and for a [*slog.Logger].
+func (p Program) Main(root Root) int {
+	command, err := p.Parse(root, os.Args[1:])
+	if err == nil {
+		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		context.AfterFunc(ctx, stop) // a second signal kills at once
+		command.BindTo(ctx, (*context.Context)(nil))
+		err = command.Run(root.logger())
+	}
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintf(os.Stderr, "%s: %v\n", p.Name, err)
+	if errors.As(err, new(UsageError)) {
+		fmt.Fprintf(os.Stderr, "See %s --help.\n", p.Name)
+		return 2
+	}
+	return 1
+}
+
+// Parse fills root from args, the environment and the settings file. A service
+// calls it again, on a fresh root, to reload.
+func (p Program) Parse(root Root, args []string) (*kong.Context, error) {
+	parser := kong.Must(root,
+		kong.Name(p.Name),
+		kong.Description(p.Description),
+		kong.DefaultEnvars("BELLWETHER"),
+		kong.Vars{"version": p.Name + " " + Version},
+		kong.Resolvers(&settingsFile{section: p.Section}),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
+		// One line in the help of --config covers every variable.
+		kong.ValueFormatter(func(v *kong.Value) string { return v.Help }),
+	)
+	command, err := parser.Parse(args)
+	if err != nil {
+		return nil, UsageError{err}
+	}
+	return command, nil
+}

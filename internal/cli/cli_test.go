@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"bellwether/config"
+)
+
+type ingestRoot struct {
+	Common
+	config.Ingest
+}
+
+func parse(t *testing.T, file string, args ...string) (*ingestRoot, error) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "settings.yaml")
+	if err := os.WriteFile(path, []byte(file), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	root := new(ingestRoot)
+	_, err := Program{Name: "ingest", Section: "ingester"}.Parse(root, append(args, "--config", path))
+	return root, err
+}
+
+func TestFlagBeatsVariableBeatsFile(t *testing.T) {
+	t.Setenv("BELLWETHER_TOPIC", "variable")
+	t.Setenv("BELLWETHER_GROUP", "variable")
+	got, err := parse(t, "topic: file\ngroup: file\ndata_dir: 007\nhalf-life: off\nbrokers: [a:1, b:2]", "--topic", "flag")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got.Topic != "flag" || got.Group != "variable" || got.DataDir != "007" ||
+		got.Decay.HalfLife.String() != "off" || !slices.Equal(got.Kafka.Brokers, []string{"a:1", "b:2"}) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestOneFileServesBothServices(t *testing.T) {
+	got, err := parse(t, "k: 10\nlisten: a:1\ningester: {listen: b:2}\nseeder: {listen: c:3}")
+	if err != nil || got.Server.Listen != "b:2" {
+		t.Errorf("listen = %q, %v; want the ingester's own", got.Server.Listen, err)
+	}
+}
+
+func TestWrongSettingsAreNamed(t *testing.T) {
+	for file, want := range map[string]string{
+		"topic: a\nhalflife: 1h":       `line 2: unknown key "halflife"`,
+		"seeder: {tau: 1h}":            `in seeder: line 1: unknown key "tau"`,
+		"half-life: 1h\nhalf_life: 2h": "set twice",
+		"tau: 24":                      `--tau: "24" is not a positive duration`,
+		"listen: 8080":                 "HOST:PORT",
+		"topic: [":                     "settings.yaml: yaml:",
+	} {
+		_, err := parse(t, file)
+		if !errors.As(err, new(UsageError)) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v; want a usage error with %q", file, err, want)
+		}
+	}
+}

@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+	"go.yaml.in/yaml/v3"
+
+	"bellwether/config"
+)
+
+// services are the sections of a settings file. One file can serve every
+// program: each passes over the keys that only a service uses.
+var services = map[string]func() any{
+	"ingester": func() any { return new(config.Ingest) },
+	"seeder":   func() any { return new(config.Seeder) },
+}
+
+// settingsFile resolves flags from the file that --config names.
+type settingsFile struct {
+	section string
+	values  map[string]yaml.Node // nil until read
+	err     error
+}
+
+// Validate implements [kong.Resolver]. A bad file is reported here because kong
+// would blame an error from Resolve on whichever flag came first.
+func (f *settingsFile) Validate(*kong.Application) error { return f.err }
+
+// Resolve implements [kong.Resolver]. Values are handed over as the text that
+// was typed, so they parse just as flags do and an id such as 007 stays whole.
+func (f *settingsFile) Resolve(ctx *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
+	if f.values == nil {
+		f.values = map[string]yaml.Node{}
+		f.err = f.read(ctx)
+	}
+	node, found := f.values[flag.Name]
+	if !found || node.Tag == "!!null" || slices.ContainsFunc(flag.Envs, isSet) {
+		return nil, nil
+	}
+	var items []string
+	switch {
+	case node.Kind == yaml.ScalarNode:
+		return node.Value, nil
+	case flag.IsSlice() && node.Decode(&items) == nil:
+		return kong.JoinEscaped(items, ','), nil
+	}
+	text, err := yaml.Marshal(&node)
+	return string(text), err
+}
+
+func isSet(variable string) bool {
+	_, set := os.LookupEnv(variable)
+	return set
+}
+
+func (f *settingsFile) read(ctx *kong.Context) error {
+	flags := ctx.Flags()
+	path, _ := ctx.FlagValue(flags[slices.IndexFunc(flags, func(f *kong.Flag) bool { return f.Name == "config" })]).(string)
+	if path == "" {
+		return nil
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return fmt.Errorf("config: %w", err)
+	}
+	if err := f.parse(text, flagNames(ctx.Model)); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+func (f *settingsFile) parse(text []byte, own map[string]bool) error {
+	var top, mine map[string]yaml.Node
+	if err := yaml.Unmarshal(text, &top); err != nil {
+		return err
+	}
+	known := maps.Clone(own)
+	for section, settings := range services {
+		keys := flagNames(kong.Must(settings()).Model)
+		maps.Copy(known, keys)
+		node, found := top[section]
+		if !found {
+			continue
+		}
+		delete(top, section)
+		var values map[string]yaml.Node
+		if err := node.Decode(&values); err != nil {
+			return fmt.Errorf("%s must hold keys and values: %w", section, err)
+		}
+		maps.Copy(keys, flagNames(kong.Must(new(Common)).Model))
+		values, err := checkKeys(values, keys)
+		if err != nil {
+			return fmt.Errorf("in %s: %w", section, err)
+		}
+		if section == f.section {
+			mine = values
+		}
+	}
+	top, err := checkKeys(top, known)
+	maps.Copy(f.values, top)
+	maps.Copy(f.values, mine)
+	return err
+}
+
+// checkKeys refuses unknown keys, and respells the rest as flags: half_life is half-life.
+func checkKeys(values map[string]yaml.Node, known map[string]bool) (map[string]yaml.Node, error) {
+	checked := map[string]yaml.Node{}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		node := values[key]
+		name := strings.ReplaceAll(key, "_", "-")
+		if !known[name] {
+			return nil, fmt.Errorf("line %d: unknown key %q; the keys are the flags in --help", node.Line, key)
+		}
+		if _, twice := checked[name]; twice {
+			return nil, fmt.Errorf("line %d: %q is set twice", node.Line, name)
+		}
+		if node.Kind == yaml.AliasNode {
+			node = *node.Alias
+		}
+		checked[name] = node
+	}
+	return checked, nil
+}
+
+// flagNames lists the settings of every command of a program.
+func flagNames(app *kong.Application) map[string]bool {
+	found := map[string]bool{}
+	_ = kong.Visit(app, func(node kong.Visitable, next kong.Next) error {
+		if flag, ok := node.(*kong.Flag); ok && !slices.Contains([]string{"help", "version", "config"}, flag.Name) {
+			found[flag.Name] = true
+		}
+		return next(nil)
+	})
+	return found
+}

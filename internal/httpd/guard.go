@@ -1,0 +1,68 @@
+package httpd
+
+import (
+	"crypto/subtle"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"bellwether/config"
+)
+
+// guard decides who may ask.
+type guard struct {
+	token config.Secret
+	hosts []string
+}
+
+func newGuard(settings config.Server, token config.Secret) guard {
+	g := guard{token: token, hosts: []string{"localhost", hostname(settings.Listen)}}
+	for _, host := range settings.AllowedHosts {
+		g.hosts = append(g.hosts, hostname(host))
+	}
+	return g
+}
+
+func hostname(hostPort string) string { return strings.ToLower((&url.URL{Host: hostPort}).Hostname()) }
+
+// sameOrigin keeps other sites' pages out. The Host check stops DNS rebinding,
+// which needs a name, so any IP address may pass.
+func (g guard) sameOrigin(next http.Handler) http.Handler {
+	next = http.NewCrossOriginProtection().Handler(next)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+		host := hostname(r.Host)
+		if _, err := netip.ParseAddr(host); err != nil && !slices.Contains(g.hosts, host) {
+			Error(w, http.StatusForbidden, "unexpected Host %q; if that is this server's name, add it to --allowed-hosts", host)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func (g guard) needToken(next http.Handler) http.Handler {
+	if g.token.Reveal() == "" {
+		return next
+	}
+	want := []byte("Bearer " + g.token.Reveal())
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), want) != 1 {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			Error(w, http.StatusUnauthorized, "send the token in an Authorization header, after the word Bearer")
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// Error answers with {"error": message}.
+func Error(w http.ResponseWriter, status int, format string, args ...any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(map[string]string{"error": fmt.Sprintf(format, args...)})
+}

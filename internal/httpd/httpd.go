@@ -1,0 +1,134 @@
+// Package httpd is the HTTP server of both services: safe defaults, the token,
+// health, readiness and metrics.
+package httpd
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/http/pprof"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"bellwether/config"
+)
+
+// WriteTimeout bounds a response. A handler that streams calls [KeepWriting].
+const WriteTimeout = 30 * time.Second
+
+const maxBody = 1 << 20
+
+// Server is a bound listener and its routes.
+type Server struct {
+	// Metrics is served at /metrics. It starts with the process's own.
+	Metrics *prometheus.Registry
+
+	listener net.Listener
+	scheme   string
+	mux      *http.ServeMux
+	guard    guard
+	log      *slog.Logger
+}
+
+// Listen binds the address. /readyz answers 503 with the text of ready's error, if any.
+func Listen(ctx context.Context, settings config.Server, ready func() error, log *slog.Logger) (*Server, error) {
+	token, err := settings.Token()
+	if err != nil {
+		return nil, err
+	}
+	address, err := net.ResolveTCPAddr("tcp", settings.Listen)
+	if err != nil {
+		return nil, fmt.Errorf("listen: %w", err)
+	}
+	if !address.IP.IsLoopback() && token.Reveal() == "" && !settings.NoToken {
+		return nil, fmt.Errorf("listening on %s would show the social graph to the network: "+
+			"set --token-file or BELLWETHER_TOKEN, or --no-token to go without", settings.Listen)
+	}
+	s := &Server{Metrics: prometheus.NewRegistry(), scheme: "http", mux: http.NewServeMux(), guard: newGuard(settings, token), log: log}
+	var secure *tls.Config
+	if settings.TLSCert != "" {
+		certificate, err := tls.LoadX509KeyPair(settings.TLSCert, settings.TLSKey)
+		if err != nil {
+			return nil, fmt.Errorf("tls-cert and tls-key: %w", err)
+		}
+		secure = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
+	}
+	if s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", address.String()); err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	if secure != nil {
+		s.listener, s.scheme = tls.NewListener(s.listener, secure), "https"
+	}
+	s.addCommonRoutes(ready, settings.Pprof)
+	return s, nil
+}
+
+func (s *Server) addCommonRoutes(ready func() error, profiles bool) {
+	prometheus.WrapRegistererWithPrefix("bellwether_", s.Metrics).MustRegister(
+		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	s.Handle("GET /metrics", promhttp.HandlerFor(s.Metrics, promhttp.HandlerOpts{}))
+	s.HandlePublic("GET /healthz", probe(func() error { return nil }))
+	s.HandlePublic("GET /readyz", probe(ready))
+	if profiles {
+		s.Handle("GET /debug/pprof/", http.HandlerFunc(pprof.Index))
+		s.Handle("GET /debug/pprof/profile", http.HandlerFunc(pprof.Profile))
+	}
+}
+
+func probe(check func() error) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		if err := check(); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	}
+}
+
+// URL is where the server listens.
+func (s *Server) URL() string { return s.scheme + "://" + s.listener.Addr().String() }
+
+// Handle adds a route that needs the token, if there is one.
+func (s *Server) Handle(pattern string, h http.Handler) { s.mux.Handle(pattern, s.guard.needToken(h)) }
+
+// HandlePublic adds a route that needs no token. It must reveal no data.
+func (s *Server) HandlePublic(pattern string, h http.Handler) { s.mux.Handle(pattern, h) }
+
+// Serve answers requests until ctx ends. That also ends each request's context, so streams close.
+func (s *Server) Serve(ctx context.Context) error {
+	server := &http.Server{
+		Handler:        s.guard.sameOrigin(http.MaxBytesHandler(s.mux, maxBody)),
+		ReadTimeout:    10 * time.Second,
+		WriteTimeout:   WriteTimeout,
+		IdleTimeout:    2 * time.Minute,
+		MaxHeaderBytes: 32 << 10,
+		BaseContext:    func(net.Listener) context.Context { return ctx },
+		ErrorLog:       slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(s.listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	if err := server.Shutdown(grace); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return server.Close()
+}
+
+// KeepWriting gives a streaming response another [WriteTimeout]. Call it before
+// each write: a stream then lasts for ever, but a client that stops reading does not.
+func KeepWriting(w http.ResponseWriter) {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(WriteTimeout))
+}

@@ -1,0 +1,139 @@
+// Package names gives each account a small number, and takes it back when the
+// account is gone, so that the big tables can be plain arrays.
+//
+// A map of strings would cost three times the memory and give the garbage
+// collector a pointer per account to chase; this table holds none.
+package names
+
+import (
+	"bytes"
+	"hash/maphash"
+)
+
+// Table maps names to dense numbers. The zero value is empty and ready.
+type Table struct {
+	slots []slot // open addressing with linear probing; the length is a power of two
+	spans []span // by number
+	text  []byte
+	free  []uint32
+	dead  int // bytes of text that no span covers
+}
+
+type slot struct {
+	hash uint32
+	id   uint32 // the number plus one; 0 marks an empty slot
+}
+
+// span packs an offset into text above a length.
+type span uint64
+
+const lengthBits = 24
+
+var seed = maphash.MakeSeed()
+
+// Len is one more than the greatest number ever given out.
+func (t *Table) Len() int { return len(t.spans) }
+
+// Name returns the name of a number in use.
+func (t *Table) Name(id uint32) string { return string(t.bytes(id)) }
+
+// Compare orders two numbers by the bytes of their names.
+func (t *Table) Compare(a, b uint32) int { return bytes.Compare(t.bytes(a), t.bytes(b)) }
+
+// Find returns the number of a name, if it has one.
+func (t *Table) Find(name string) (uint32, bool) {
+	if len(t.slots) == 0 {
+		return 0, false
+	}
+	s := t.slots[t.probe(name, uint32(maphash.String(seed, name)))]
+	return s.id - 1, s.id != 0
+}
+
+// Intern returns the number of a name, giving it one if need be.
+func (t *Table) Intern(name string) uint32 {
+	if 4*len(t.spans) >= 3*len(t.slots) {
+		t.grow()
+	}
+	hash := uint32(maphash.String(seed, name))
+	s := &t.slots[t.probe(name, hash)]
+	if s.id == 0 {
+		*s = slot{hash, t.add(name) + 1}
+	}
+	return s.id - 1
+}
+
+// Release forgets a name, wipes its bytes and frees its number for another.
+func (t *Table) Release(id uint32) {
+	name := t.bytes(id)
+	t.vacate(t.probe(string(name), uint32(maphash.Bytes(seed, name))))
+	clear(name)
+	t.spans[id] = 0
+	t.free = append(t.free, id)
+	if t.dead += len(name); t.dead > len(t.text)/2+len(t.spans) {
+		t.compact()
+	}
+}
+
+func (t *Table) bytes(id uint32) []byte {
+	s := t.spans[id]
+	return t.text[s>>lengthBits:][:s&(1<<lengthBits-1)]
+}
+
+// probe returns the slot that holds name, or the empty one where it belongs.
+func (t *Table) probe(name string, hash uint32) int {
+	mask := len(t.slots) - 1
+	for i := int(hash) & mask; ; i = (i + 1) & mask {
+		if s := t.slots[i]; s.id == 0 || s.hash == hash && string(t.bytes(s.id-1)) == name {
+			return i
+		}
+	}
+}
+
+func (t *Table) add(name string) uint32 {
+	s := span(len(t.text))<<lengthBits | span(len(name))
+	t.text = append(t.text, name...)
+	if last := len(t.free) - 1; last >= 0 {
+		id := t.free[last]
+		t.free, t.spans[id] = t.free[:last], s
+		return id
+	}
+	t.spans = append(t.spans, s)
+	return uint32(len(t.spans) - 1)
+}
+
+// vacate empties a slot and pulls back the entries that had probed past it.
+func (t *Table) vacate(hole int) {
+	mask := len(t.slots) - 1
+	for i := (hole + 1) & mask; t.slots[i].id != 0; i = (i + 1) & mask {
+		if (i-int(t.slots[i].hash))&mask >= (i-hole)&mask {
+			t.slots[hole], hole = t.slots[i], i
+		}
+	}
+	t.slots[hole] = slot{}
+}
+
+func (t *Table) grow() {
+	old := t.slots
+	t.slots = make([]slot, max(16, 2*len(old)))
+	mask := len(t.slots) - 1
+	for _, s := range old {
+		if s.id == 0 {
+			continue
+		}
+		i := int(s.hash) & mask
+		for t.slots[i].id != 0 {
+			i = (i + 1) & mask
+		}
+		t.slots[i] = s
+	}
+}
+
+func (t *Table) compact() {
+	text := make([]byte, 0, len(t.text)-t.dead)
+	for id := range t.spans {
+		name := t.bytes(uint32(id))
+		t.spans[id] = span(len(text))<<lengthBits | span(len(name))
+		text = append(text, name...)
+	}
+	t.text, t.dead = text, 0
+}

@@ -1,0 +1,71 @@
+// Package duration reads and writes lengths of time as people type them:
+// 250ms, 90s, 24h, 7d, or off for one that never ends.
+package duration
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Duration is a positive length of time, or Off. Zero means "not set".
+type Duration time.Duration
+
+// Off is longer than any other Duration.
+const Off Duration = math.MaxInt64
+
+// Parse reads what [time.ParseDuration] does, a leading count of days, and "off".
+func Parse(text string) (Duration, error) {
+	if strings.EqualFold(text, "off") {
+		return Off, nil
+	}
+	hours := text
+	if days, rest, found := strings.Cut(text, "d"); found {
+		if n, err := strconv.ParseFloat(days, 64); err == nil {
+			hours = strconv.FormatFloat(24*n, 'f', -1, 64) + "h" + rest
+		}
+	}
+	d, err := time.ParseDuration(hours)
+	if err != nil || d < time.Microsecond {
+		return 0, fmt.Errorf("%q is not a positive duration such as 90s, 24h or 7d", text)
+	}
+	return Duration(d), nil
+}
+
+// String gives a single unit, the largest up to hours that keeps the number whole.
+func (d Duration) String() string {
+	switch t := time.Duration(d); {
+	case d == Off:
+		return "off"
+	case t%time.Hour == 0:
+		return fmt.Sprintf("%dh", t/time.Hour)
+	case t%time.Minute == 0:
+		return fmt.Sprintf("%dm", t/time.Minute)
+	case t < time.Second:
+		return t.String()
+	default:
+		return strconv.FormatFloat(t.Seconds(), 'f', -1, 64) + "s"
+	}
+}
+
+// Times returns n·d, or Off if that is too long to hold.
+func (d Duration) Times(n int) Duration {
+	if d > Off/Duration(n) {
+		return Off
+	}
+	return d * Duration(n)
+}
+
+// Micros returns d in microseconds, the unit of a step's times.
+func (d Duration) Micros() int64 { return time.Duration(d).Microseconds() }
+
+// MarshalText implements [encoding.TextMarshaler].
+func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (d *Duration) UnmarshalText(text []byte) (err error) {
+	*d, err = Parse(string(text))
+	return err
+}

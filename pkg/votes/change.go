@@ -1,0 +1,49 @@
+package votes
+
+import "bellwether/pkg/step"
+
+// Header opens a feed. It holds for as long as the feed lasts: when any of it
+// would change, the erasures aside, the feed ends and the seeder starts again.
+type Header struct {
+	Params     Params          `json:"params"`
+	Topic      string          `json:"topic"`
+	TopicID    string          `json:"topic_id"`
+	Partitions int             `json:"partitions"` // in the topic, whoever owns them
+	Claims     map[int32]Claim `json:"claims"`     // the partitions that this feed carries
+	Erasures   Erasures        `json:"erasures"`
+}
+
+// Claim is an ingester's word that it owns a partition.
+type Claim struct {
+	// Generation is the consumer group's. Of two claims, the higher stands.
+	Generation int32 `json:"generation"`
+	// Partial says that steps within the horizon were gone from the log before they could be read.
+	Partial bool `json:"partial,omitempty"`
+}
+
+// Update is one message of a feed: first the pieces of a snapshot, then one
+// for each commit, and an empty one when there has been none for a while.
+type Update struct {
+	Changes []Change
+	// Position is nil until the snapshot is whole. The changes so far reflect it exactly.
+	Position *Position
+}
+
+// Position says how far a store has read.
+type Position struct {
+	Clock   step.Time       // the latest time accepted, or step.NoTime
+	Offsets map[int32]int64 // the next offset of each claimed partition
+	Lag     int64           // records known to be waiting in those partitions
+	Stalled bool            // the ingester cannot reach Kafka, or is held up by it
+}
+
+// Change is one difference to the stored votes. Expiry is not a change: only
+// the seeder knows the clock across ingesters, so it drops old votes itself.
+type Change struct {
+	// Op is OpStep for a new Vote and OpRetract for one that the feed has
+	// carried and now takes back. OpFollow and OpUnfollow set Source and
+	// Target, and come only when they alter something. OpErase sets Target.
+	Op        step.Op
+	Partition int32
+	Vote
+}

@@ -1,0 +1,62 @@
+// Package votes turns steps into exponentially decayed votes, keeps them in
+// Pebble with the Kafka offsets that produced them, and feeds them to seeders.
+package votes
+
+import (
+	"math"
+
+	"github.com/zeebo/xxh3"
+
+	"bellwether/pkg/duration"
+	"bellwether/pkg/step"
+)
+
+// Params fix what a vote is worth and for how long. They belong to a store.
+type Params struct {
+	Tau      duration.Duration `json:"tau"`       // how fast a slow reshare loses weight
+	HalfLife duration.Duration `json:"half_life"` // how fast an old vote fades
+	Horizon  duration.Duration `json:"horizon"`   // when it stops counting
+}
+
+// Vote is what one step casts for the edge from Source to Target.
+type Vote struct {
+	Source  string
+	Target  string
+	Time    step.Time
+	Weight  float64 // see [Params.Weight]
+	Cascade uint64  // a hash of the cascade's name, or 0 for none
+	Tags    []string
+}
+
+// Cast returns the vote of a step.
+func (p Params) Cast(r *step.Record) Vote {
+	v := Vote{Source: r.Source, Target: r.Target, Time: r.TargetTime, Weight: p.Weight(r.Delay()), Tags: r.Tags}
+	if r.Cascade != "" {
+		v.Cascade = max(1, xxh3.HashString(r.Cascade))
+	}
+	return v
+}
+
+// Weight is exp(−Δ/τ), Zhou's equation 3.2, for a delay in microseconds.
+func (p Params) Weight(delay int64) float64 {
+	if delay == 0 || p.Tau == duration.Off {
+		return 1
+	}
+	return math.Exp(-float64(delay) / float64(p.Tau.Micros()))
+}
+
+// Fade is 2^(−age/H): what is left of a vote after age microseconds.
+func (p Params) Fade(age step.Time) float64 {
+	if age == 0 || p.HalfLife == duration.Off {
+		return 1
+	}
+	return math.Exp(-math.Ln2 * float64(age) / float64(p.HalfLife.Micros()))
+}
+
+// Floor is the earliest time that still counts when the clock reads clock.
+func (p Params) Floor(clock step.Time) step.Time {
+	if p.Horizon == duration.Off || clock == step.NoTime {
+		return step.NoTime
+	}
+	return clock - step.Time(p.Horizon.Micros())
+}
