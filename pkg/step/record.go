@@ -4,23 +4,6 @@
 // carries four rarer kinds of record: follow, unfollow, retract and erase.
 package step
 
-import (
-	"math"
-	"time"
-)
-
-// Time is a moment in microseconds since the Unix epoch.
-type Time int64
-
-// NoTime stands for an absent time. It is earlier than every other.
-const NoTime Time = math.MinInt64
-
-// At converts t, dropping what is finer than a microsecond.
-func At(t time.Time) Time { return Time(t.UnixMicro()) }
-
-// UTC converts t back.
-func (t Time) UTC() time.Time { return time.UnixMicro(int64(t)).UTC() }
-
 // Op is the kind of a record.
 type Op uint8
 
@@ -54,4 +37,29 @@ func (r *Record) Delay() int64 {
 		return 0
 	}
 	return max(0, int64(r.TargetTime-r.SourceTime))
+}
+
+// Key is the Kafka key of the record: its target, or the account that it erases.
+func (r *Record) Key() string {
+	if r.Op == OpErase {
+		return r.Account
+	}
+	return r.Target
+}
+
+// Fields spells the record as text, which [Fields.Record] reads back as it was.
+func (r *Record) Fields() Fields {
+	f := Fields{Tags: r.Tags, Text: [FieldTags]string{
+		FieldCascade: r.Cascade, FieldSource: r.Source, FieldTarget: r.Target, FieldID: r.ID, FieldAccount: r.Account,
+	}}
+	if r.Op != OpStep {
+		f.Text[FieldOp] = r.Op.String()
+		return f
+	}
+	var buffer [24]byte
+	if r.SourceTime != NoTime {
+		f.Text[FieldSourceTime] = string(r.SourceTime.AppendUnix(buffer[:0]))
+	}
+	f.Text[FieldTargetTime] = string(r.TargetTime.AppendUnix(buffer[:0]))
+	return f
 }

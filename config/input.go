@@ -1,0 +1,82 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"bellwether/pkg/step"
+)
+
+// Input says what records look like, on a topic or in a file.
+type Input struct {
+	InputFormat string  `default:"auto" enum:"auto,steps,activations,bluesky,x,mastodon" help:"What the records are: ${enum}. Auto recognises a file by its content, and takes a topic to hold steps."`
+	Columns     Columns `placeholder:"FIELD=NAME,…" help:"Where fields are, if not under their own names: a header, a column number or a JSON path, as in source=author.id,target_time=ts."`
+	Quotes      bool    `help:"Count quote posts on Bluesky, X and Mastodon as reshares."`
+}
+
+// Validate checks that the settings fit together.
+func (in Input) Validate() error {
+	switch in.InputFormat {
+	case "bluesky", "x", "mastodon":
+		if in.Columns != (Columns{}) {
+			return fmt.Errorf("columns cannot be used with input-format %s, whose fields are fixed", in.InputFormat)
+		}
+	}
+	return nil
+}
+
+// Files holds the flags of every command that reads files of steps.
+type Files struct {
+	Input      `embed:""`
+	Follows    []string `placeholder:"FILE" sep:"none" help:"File of source,target pairs, in which target follows source. May be repeated."`
+	Reroute    bool     `help:"Credit each reshare to the followed account that took part most recently before it, if any. For X and Mastodon, which name only the author."`
+	DateOrder  string   `default:"auto" enum:"auto,dmy,mdy" help:"How to read a date such as 01/02/2026: ${enum}. Auto needs a day above 12 in the file."`
+	KeepStrays bool     `help:"Keep dates that lie far from all the others in their file."`
+	KeepGoing  bool     `help:"Go on even if over 1% of the rows are refused."`
+}
+
+// Validate checks that the settings fit together.
+func (f Files) Validate() error {
+	if f.Reroute && len(f.Follows) == 0 {
+		return errors.New("reroute needs the follow graph: add --follows FILE")
+	}
+	return f.Input.Validate()
+}
+
+// Columns gives, by field, the header, column number or JSON path that holds it, or "".
+type Columns [step.NumFields]string
+
+// UnmarshalText reads FIELD=NAME pairs, or the fields in the order of a
+// file's columns, with _ for a column to pass over. A YAML mapping arrives as
+// its text, so a colon and a line break also separate.
+func (c *Columns) UnmarshalText(text []byte) error {
+	*c = Columns{}
+	items := strings.Split(strings.ReplaceAll(strings.Trim(string(text), "{}[] \n"), "\n", ","), ",")
+	for i, item := range items {
+		name, place := strings.TrimPrefix(item, "- "), strconv.Itoa(i+1)
+		if cut := strings.IndexAny(item, "=:"); cut >= 0 {
+			name, place = item[:cut], strings.Trim(item[cut+1:], ` "'`)
+		}
+		switch name = strings.ToLower(strings.Trim(name, ` "'`)); name {
+		case "", "_":
+			continue
+		case "user": // as an activation log calls them
+			name = "target"
+		case "time":
+			name = "target_time"
+		}
+		field, known := step.FieldNamed(name)
+		switch {
+		case !known:
+			return fmt.Errorf("%q is not a field; write FIELD=NAME, where FIELD is cascade, source, target, source_time, target_time, tags, id, op or account", name)
+		case place == "":
+			return fmt.Errorf("%s= needs the name of a column", name)
+		case c[field] != "":
+			return fmt.Errorf("%s is given twice", name)
+		}
+		c[field] = place
+	}
+	return nil
+}

@@ -1,0 +1,198 @@
+package step
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// The limits of a record.
+const (
+	MaxBytes = 8 << 20 // of a whole value or line, which may be a page of many events
+	MaxText  = 512     // bytes of an account, an id or a tag
+	MaxTags  = 64
+
+	maxCascade = 4096 // bytes; a cascade is often named by its URL
+)
+
+// Field is one field of a record.
+type Field uint8
+
+// The fields, in the order in which they are written.
+const (
+	FieldCascade Field = iota
+	FieldSource
+	FieldTarget
+	FieldSourceTime
+	FieldTargetTime
+	FieldID
+	FieldOp
+	FieldAccount
+	FieldTags
+	NumFields
+)
+
+var fieldNames = [NumFields]string{"cascade", "source", "target", "source_time", "target_time", "id", "op", "account", "tags"}
+
+func (f Field) String() string { return fieldNames[f] }
+
+// FieldNamed returns the field with exactly this name.
+func FieldNamed(name string) (Field, bool) {
+	i := slices.Index(fieldNames[:], name)
+	return Field(i), i >= 0
+}
+
+var opNames = [...]string{OpStep: "step", OpFollow: "follow", OpUnfollow: "unfollow", OpRetract: "retract", OpErase: "erase"}
+
+func (o Op) String() string { return opNames[o] }
+
+// Fields is a record as text, from whatever format, before it is checked.
+// An empty string is an absent field.
+type Fields struct {
+	Text [FieldTags]string // by Field
+	Tags []string
+}
+
+// Record checks the fields that the op uses, and ignores the rest. The error
+// is a [*Refusal]. A step later than latest is refused.
+func (f *Fields) Record(latest Time) (Record, error) {
+	c := checker{Fields: f}
+	r := Record{Op: c.op(), SourceTime: NoTime}
+	switch r.Op {
+	case OpStep:
+		r.Source, r.Target = c.required(FieldSource), c.required(FieldTarget)
+		r.Cascade, r.ID = c.id(FieldCascade, maxCascade), c.id(FieldID, MaxText)
+		r.SourceTime, r.TargetTime = c.time(FieldSourceTime), c.time(FieldTargetTime)
+		r.Tags = c.tags()
+		if r.TargetTime == NoTime {
+			c.refuse(MissingField, "target_time is missing")
+		} else if r.TargetTime > latest {
+			c.refuse(FutureTime, "target_time %s is %s, which is in the future; check the date, the zone and the sender's clock",
+				Quote(f.Text[FieldTargetTime]), r.TargetTime)
+		}
+	case OpFollow, OpUnfollow:
+		r.Source, r.Target = c.required(FieldSource), c.required(FieldTarget)
+	case OpRetract:
+		r.Target, r.ID = c.required(FieldTarget), c.required(FieldID)
+	case OpErase:
+		r.Account = c.required(FieldAccount)
+	}
+	if c.err != nil {
+		return Record{}, c.err
+	}
+	return r, nil
+}
+
+// checker keeps the first refusal among a record's fields.
+type checker struct {
+	*Fields
+	err error
+}
+
+func (c *checker) refuse(reason Reason, format string, args ...any) {
+	if c.err == nil {
+		c.err = Refuse(reason, format, args...)
+	}
+}
+
+func (c *checker) op() Op {
+	text := c.Text[FieldOp]
+	if text == "" {
+		return OpStep
+	}
+	i := slices.IndexFunc(opNames[:], func(name string) bool { return strings.EqualFold(name, text) })
+	if i < 0 {
+		c.refuse(BadOp, "op is %s; it must be step, follow, unfollow, retract or erase", Quote(text))
+	}
+	return Op(max(0, i))
+}
+
+func (c *checker) required(field Field) string {
+	if c.Text[field] == "" {
+		c.refuse(MissingField, "%s is missing", field)
+	}
+	return c.id(field, MaxText)
+}
+
+func (c *checker) id(field Field, limit int) string {
+	text := c.Text[field]
+	if len(text) > limit {
+		c.refuse(BadID, "%s is %d bytes long; the limit is %d", field, len(text), limit)
+		return ""
+	}
+	if digits(text) == len(text) {
+		return text
+	}
+	if !utf8.ValidString(text) {
+		c.refuse(BadUTF8, "%s %s is not valid Unicode; write it as UTF-8", field, Quote(text))
+	}
+	id, exact := unfloat(text)
+	if !exact {
+		c.refuse(RoundedID, "%s %s has been rounded, as spreadsheets round long numbers; export the ids again as text", field, Quote(text))
+	}
+	return id
+}
+
+// unfloat undoes what a trip through floating point does to an integer id: 17.0
+// is 17. It reports false if digits may be lost. An exponent with neither a
+// point nor a sign, as in 12e45, is how hexadecimal looks and no float does.
+func unfloat(text string) (id string, exact bool) {
+	number := strings.TrimPrefix(text, "-")
+	whole := digits(number)
+	if whole == 0 || whole == len(number) {
+		return text, true
+	}
+	rest := number[whole:]
+	if rest == ".0" {
+		const firstInexact = "9007199254740992" // 2^53
+		return text[:len(text)-2], whole < len(firstInexact) || whole == len(firstInexact) && number < firstInexact
+	}
+	pointed := rest[0] == '.' || rest[0] == ','
+	if pointed {
+		rest = rest[1+digits(rest[1:]):]
+	}
+	if rest == "" || rest[0]|0x20 != 'e' {
+		return text, true
+	}
+	exponent, signed := strings.CutPrefix(rest[1:], "+")
+	return text, exponent == "" || digits(exponent) < len(exponent) || !pointed && !signed
+}
+
+// digits counts the decimal digits that text starts with.
+func digits(text string) int {
+	for i := range len(text) {
+		if text[i]-'0' > 9 {
+			return i
+		}
+	}
+	return len(text)
+}
+
+func (c *checker) time(field Field) Time {
+	text := c.Text[field]
+	if text == "" {
+		return NoTime
+	}
+	t, err := ParseTime(text)
+	if err != nil {
+		c.refuse(BadTime, "%s %s %v", field, Quote(text), err)
+	}
+	return t
+}
+
+func (c *checker) tags() []string {
+	if len(c.Tags) > MaxTags {
+		c.refuse(BadTags, "there are %d tags; the limit is %d", len(c.Tags), MaxTags)
+	}
+	for _, tag := range c.Tags {
+		if len(tag) > MaxText {
+			c.refuse(BadTags, "a tag is %d bytes long; the limit is %d", len(tag), MaxText)
+		} else if !utf8.ValidString(tag) {
+			c.refuse(BadUTF8, "the tag %s is not valid Unicode; write it as UTF-8", Quote(tag))
+		}
+	}
+	if c.Tags = slices.DeleteFunc(c.Tags, func(tag string) bool { return tag == "" }); len(c.Tags) == 0 {
+		return nil
+	}
+	return c.Tags
+}

@@ -1,0 +1,146 @@
+package step
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Time is a moment in microseconds since the Unix epoch.
+type Time int64
+
+// NoTime stands for an absent time. It is earlier than every other.
+const NoTime Time = math.MinInt64
+
+// At converts t, dropping what is finer than a microsecond.
+func At(t time.Time) Time { return Time(t.UnixMicro()) }
+
+// Latest is the latest time that a step may bear when the clock reads now.
+func Latest(now time.Time) Time { return At(now.Add(5 * time.Minute)) }
+
+// UTC converts t back.
+func (t Time) UTC() time.Time { return time.UnixMicro(int64(t)).UTC() }
+
+func (t Time) String() string { return t.UTC().Format(time.RFC3339Nano) }
+
+// AppendUnix appends t as Unix seconds with any fraction, which [ParseTime] reads back exactly.
+func (t Time) AppendUnix(dst []byte) []byte {
+	if t < 0 {
+		dst, t = append(dst, '-'), -t
+	}
+	dst = strconv.AppendInt(dst, int64(t/1e6), 10)
+	if fraction := int64(t % 1e6); fraction != 0 {
+		point := len(dst)
+		dst = strconv.AppendInt(dst, 1e6+fraction, 10)
+		dst[point] = '.'
+		dst = bytes.TrimRight(dst, "0")
+	}
+	return dst
+}
+
+// endOfTime is 1e11 seconds, in the year 5138, where seconds give way to milliseconds.
+const endOfTime Time = 1e17
+
+var (
+	errNotTime     = errors.New("is not a time; write RFC 3339, such as 2026-03-01T12:00:00Z, or Unix time")
+	errTimeRange   = errors.New("is thousands of years away")
+	errTimeRounded = errors.New("has been rounded by a spreadsheet; export the times again with every digit")
+)
+
+// ParseTime reads RFC 3339, which is UTC if it has no zone, or Unix time with
+// any fraction: seconds below 1e11, then milliseconds below 1e14, microseconds
+// below 1e17, and nanoseconds. The error reads on from the text, as "is not a time".
+func ParseTime(text string) (Time, error) {
+	if t, err := parseUnix(text); err != errNotTime { //nolint:errorlint // never wrapped, and this is the hot path
+		return t, err
+	}
+	t, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		if t, err = parseLoosely(text); err != nil {
+			return NoTime, errNotTime
+		}
+	}
+	if At(t) >= endOfTime {
+		return NoTime, errTimeRange
+	}
+	return At(t), nil
+}
+
+// layouts are RFC 3339 as databases and data frames bend it, and the forms of
+// X and of mail. Each takes a fraction of a second. None has a zone's name,
+// which package time would take for UTC if it did not know it.
+var layouts = []string{
+	"2006-01-02 15:04:05", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z07", "2006-01-02 15:04:05Z0700",
+	"2006-01-02 15:04:05 Z07:00", "2006-01-02 15:04:05 Z0700", "2006-01-02 15:04", "2006-01-02 15:04Z07:00",
+	time.DateOnly, time.RubyDate, time.RFC1123Z, "Mon, 02 Jan 2006 15:04:05", "20060102T150405Z0700",
+}
+
+func parseLoosely(text string) (t time.Time, err error) {
+	text = strings.TrimSuffix(strings.TrimSuffix(strings.ToUpper(text), " UTC"), " GMT")
+	if len(text) > 10 && text[10] == 'T' {
+		text = text[:10] + " " + text[11:]
+	}
+	for _, layout := range layouts {
+		if t, err = time.Parse(layout, text); err == nil {
+			break
+		}
+	}
+	return t, err
+}
+
+// parseUnix works on the decimal digits, because a float64 cannot hold a time in nanoseconds.
+func parseUnix(text string) (Time, error) {
+	text, negative := strings.CutPrefix(text, "-")
+	n := digits(text)
+	if n == 0 {
+		return NoTime, errNotTime
+	}
+	figures, rest, fraction := text[:n], text[n:], ""
+	if rest != "" && rest[0] == '.' {
+		end := 1 + digits(rest[1:])
+		fraction, rest = rest[1:end], rest[end:]
+	}
+	point := len(figures) // how many figures stand before the point
+	if rest != "" {
+		if rest[0]|0x20 != 'e' {
+			return NoTime, errNotTime
+		}
+		exponent, err := strconv.ParseInt(rest[1:], 10, 8)
+		if err != nil {
+			return NoTime, errNotTime
+		}
+		// Excel shows a long number as 1.77237E+12, and saves what it shows.
+		if strings.HasPrefix(rest, "E+") && len(fraction) <= 5 && exponent >= 9 {
+			return NoTime, errTimeRounded
+		}
+		figures, fraction, point = figures+fraction, "", point+int(exponent)
+	}
+	for figures != "" && figures[0] == '0' {
+		figures, point = figures[1:], point-1
+	}
+	if point > 20 {
+		return NoTime, errTimeRange
+	}
+	unit := max(0, point-9) / 3 // 0 for seconds, up to 3 for nanoseconds
+	t := leading(figures, fraction, point+6-3*unit)
+	if negative {
+		t = -t
+	}
+	return t, nil
+}
+
+// leading is the number that the first n digits of a and then b make, padded with zeros.
+func leading(a, b string, n int) (t Time) {
+	for _, part := range [...]string{a, b} {
+		for i := 0; i < len(part) && n > 0; i, n = i+1, n-1 {
+			t = 10*t + Time(part[i]-'0')
+		}
+	}
+	for ; n > 0; n-- {
+		t *= 10
+	}
+	return t
+}
