@@ -1,6 +1,100 @@
 package config
 
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"slices"
+	"strings"
+
+	"bellwether/pkg/stream"
+)
+
 // Kafka says how to reach the cluster.
 type Kafka struct {
 	Brokers []string `default:"localhost:9092" help:"Kafka brokers, as HOST:PORT."`
+
+	TLS  bool   `name:"kafka-tls" help:"Connect over TLS. The next three flags imply it."`
+	CA   string `name:"kafka-ca" placeholder:"FILE" help:"PEM certificates to trust in place of the system's."`
+	Cert string `name:"kafka-cert" placeholder:"FILE" help:"PEM client certificate, for mutual TLS."`
+	Key  string `name:"kafka-key" placeholder:"FILE" help:"The client certificate's private key."`
+
+	SASL         string `name:"kafka-sasl" placeholder:"MECHANISM" help:"Log in with plain, scram-sha-256 or scram-sha-512."`
+	User         string `name:"kafka-user" placeholder:"NAME" help:"User to log in as."`
+	PasswordFile string `name:"kafka-password-file" placeholder:"FILE" help:"File with the password. Or set BELLWETHER_KAFKA_PASSWORD."`
+}
+
+// mechanism also takes the name in capitals, as Kafka's own settings spell it.
+func (k Kafka) mechanism() stream.Mechanism { return stream.Mechanism(strings.ToLower(k.SASL)) }
+
+// Validate checks that the settings fit together.
+func (k Kafka) Validate() error {
+	if len(k.Brokers) == 0 {
+		return errors.New("brokers is empty; it must list HOST:PORT, such as localhost:9092")
+	}
+	for _, broker := range k.Brokers {
+		if strings.Contains(broker, "@") {
+			return errors.New("brokers takes no login; use kafka-user and kafka-password-file")
+		}
+		if _, port, err := net.SplitHostPort(broker); err != nil || port == "" || strings.Contains(broker, "/") {
+			return fmt.Errorf("brokers has %q; each must be HOST:PORT, such as localhost:9092", broker)
+		}
+	}
+	switch {
+	case (k.Cert == "") != (k.Key == ""):
+		return errors.New("kafka-cert and kafka-key go together")
+	case !slices.Contains([]stream.Mechanism{"", stream.Plain, stream.ScramSHA256, stream.ScramSHA512}, k.mechanism()):
+		return fmt.Errorf("kafka-sasl is %q; it must be plain, scram-sha-256 or scram-sha-512", k.SASL)
+	case (k.SASL == "") != (k.User == ""), k.SASL == "" && k.PasswordFile != "":
+		return errors.New("kafka-sasl, kafka-user and a password go together")
+	}
+	return nil
+}
+
+// Cluster reads the files that the settings name.
+func (k Kafka) Cluster() (cluster stream.Cluster, err error) {
+	for _, broker := range k.Brokers {
+		cluster.Brokers = append(cluster.Brokers, strings.TrimSpace(broker))
+	}
+	if k.TLS || k.CA != "" || k.Cert != "" {
+		if cluster.TLS, err = k.tlsConfig(); err != nil {
+			return cluster, err
+		}
+	}
+	if k.SASL == "" {
+		return cluster, nil
+	}
+	password, err := readSecret(k.PasswordFile, "BELLWETHER_KAFKA_PASSWORD")
+	if err != nil {
+		return cluster, fmt.Errorf("kafka-password-file: %w", err)
+	}
+	if password.Reveal() == "" {
+		return cluster, errors.New("kafka-sasl needs a password: set --kafka-password-file or BELLWETHER_KAFKA_PASSWORD")
+	}
+	cluster.SASL = stream.SASL{Mechanism: k.mechanism(), User: k.User, Password: password.Reveal}
+	return cluster, nil
+}
+
+func (k Kafka) tlsConfig() (*tls.Config, error) {
+	secure := &tls.Config{MinVersion: tls.VersionTLS12}
+	if k.CA != "" {
+		pem, err := os.ReadFile(k.CA)
+		if err != nil {
+			return nil, fmt.Errorf("kafka-ca: %w", err)
+		}
+		if secure.RootCAs = x509.NewCertPool(); !secure.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("kafka-ca: %s holds no PEM certificate", k.CA)
+		}
+	}
+	if k.Cert != "" {
+		certificate, err := tls.LoadX509KeyPair(k.Cert, k.Key)
+		if err != nil {
+			return nil, fmt.Errorf("kafka-cert and kafka-key: %w", err)
+		}
+		secure.Certificates = []tls.Certificate{certificate}
+	}
+	return secure, nil
 }

@@ -1,0 +1,123 @@
+// Package stream moves records in and out of Kafka.
+//
+// It uses two client libraries, and a [Cluster] configures both. kafka-go
+// writes and creates topics. franz-go reads and joins groups, because kafka-go's
+// readers cannot count exactly once: they deliver aborted records, skip in
+// silence when retention overtakes them, and cannot tell a topic from a new
+// one of the same name.
+package stream
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+	kafkaplain "github.com/segmentio/kafka-go/sasl/plain"
+	kafkascram "github.com/segmentio/kafka-go/sasl/scram"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/sasl/plain"
+	"github.com/twmb/franz-go/pkg/sasl/scram"
+)
+
+const (
+	clientID       = "bellwether"
+	dialTimeout    = 5 * time.Second
+	requestTimeout = 10 * time.Second
+)
+
+// Cluster says how to reach a Kafka cluster. Only Brokers is required.
+type Cluster struct {
+	Brokers []string    // HOST:PORT of one or more brokers
+	TLS     *tls.Config // nil for plain TCP
+	SASL    SASL
+}
+
+// Mechanism is a way to log in.
+type Mechanism string
+
+// The supported mechanisms.
+const (
+	Plain       Mechanism = "plain"
+	ScramSHA256 Mechanism = "scram-sha-256"
+	ScramSHA512 Mechanism = "scram-sha-512"
+)
+
+// SASL is a login. The zero value is none.
+type SASL struct {
+	Mechanism Mechanism
+	User      string
+	Password  func() string // a function, so that printing a Cluster cannot show it
+}
+
+// String lists the brokers.
+func (c Cluster) String() string { return strings.Join(c.Brokers, ",") }
+
+// Client returns a franz-go client of the cluster, which the caller closes.
+func (c Cluster) Client(options ...kgo.Opt) (*kgo.Client, error) {
+	all := []kgo.Opt{
+		kgo.SeedBrokers(c.Brokers...),
+		kgo.ClientID(clientID),
+		kgo.DialTimeout(dialTimeout),
+		kgo.DisableClientMetrics(),
+		// Both are 5 s by default, which a leader's move would add to a step's delay.
+		kgo.MetadataMinAge(100 * time.Millisecond),
+		kgo.RetryBackoffFn(backoff),
+	}
+	if c.TLS != nil {
+		all = append(all, kgo.DialTLSConfig(c.TLS))
+	}
+	switch login := c.SASL; login.Mechanism {
+	case Plain:
+		all = append(all, kgo.SASL(plain.Auth{User: login.User, Pass: login.Password()}.AsMechanism()))
+	case ScramSHA256:
+		all = append(all, kgo.SASL(scram.Auth{User: login.User, Pass: login.Password()}.AsSha256Mechanism()))
+	case ScramSHA512:
+		all = append(all, kgo.SASL(scram.Auth{User: login.User, Pass: login.Password()}.AsSha512Mechanism()))
+	}
+	return kgo.NewClient(append(all, options...)...)
+}
+
+// transport is kafka-go's counterpart of [Cluster.Client], for one topic.
+func (c Cluster) transport(topic string) (t *kafka.Transport, err error) {
+	t = &kafka.Transport{ClientID: clientID, DialTimeout: dialTimeout, TLS: c.TLS, MetadataTopics: []string{topic}}
+	switch login := c.SASL; login.Mechanism {
+	case Plain:
+		t.SASL = kafkaplain.Mechanism{Username: login.User, Password: login.Password()}
+	case ScramSHA256:
+		t.SASL, err = kafkascram.Mechanism(kafkascram.SHA256, login.User, login.Password())
+	case ScramSHA512:
+		t.SASL, err = kafkascram.Mechanism(kafkascram.SHA512, login.User, login.Password())
+	}
+	if err != nil {
+		// The library's error quotes the password.
+		return nil, errors.New("the SASL user or password has a character that SCRAM does not allow")
+	}
+	return t, nil
+}
+
+// about says which topic and cluster an error concerns.
+func (c Cluster) about(topic string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("topic %s at %s: %w", topic, c, err)
+}
+
+// backoff is the pause after so many failures in a row.
+func backoff(failures int) time.Duration {
+	return min(25*time.Millisecond<<min(failures, 6), time.Second)
+}
+
+// sleep reports whether d passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,202 @@
+package stream
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// DefaultSessionTimeout is how long a group keeps a silent member's partitions for it.
+const DefaultSessionTimeout = 20 * time.Second
+
+// Group names a consumer group, and this process's place in it.
+type Group struct {
+	Name  string
+	Topic string // whose partitions the members share
+	// Dir keeps the member's identity. A process that restarts with the same
+	// directory takes its place back at once, without a rebalance.
+	Dir            string
+	SessionTimeout time.Duration // zero for [DefaultSessionTimeout]
+}
+
+// Assignment is what the group has given a member.
+type Assignment struct {
+	Generation int32   // rises with each rebalance
+	Partitions []int32 // sorted
+	// Err says why the member is out of the group, for now. It has no partitions then.
+	Err error
+}
+
+// Expelled reports whether the group went on without the member, as opposed to being out of reach.
+func (a Assignment) Expelled() bool {
+	return errors.Is(a.Err, kerr.UnknownMemberID) || errors.Is(a.Err, kerr.IllegalGeneration) || errors.Is(a.Err, kerr.FencedInstanceID)
+}
+
+// Member is a static member of a cooperative group. It only holds partitions:
+// reading them is left to a reader that starts from the caller's own offsets.
+type Member struct {
+	cluster Cluster
+	group   Group
+	client  atomic.Pointer[kgo.Client]
+}
+
+// Member returns a member that has yet to join.
+func (c Cluster) Member(group Group) *Member {
+	group.SessionTimeout = cmp.Or(group.SessionTimeout, DefaultSessionTimeout)
+	return &Member{cluster: c, group: group}
+}
+
+// Run keeps the member in the group until ctx ends, through any outage. It calls
+// changed, which must not block, with each assignment in turn. The group then
+// keeps the member's place for one session time-out.
+func (m *Member) Run(ctx context.Context, changed func(Assignment)) error {
+	return m.run(ctx, changed, false)
+}
+
+func (m *Member) run(ctx context.Context, changed func(Assignment), leave bool) error {
+	id, err := loadIdentity(m.group.Dir)
+	for err == nil {
+		if err = m.attend(ctx, id, changed, leave); errors.Is(err, kerr.FencedInstanceID) {
+			// Another process has this identity, as after a copy of the directory. Let it.
+			id = clientID + "-" + rand.Text()
+			err = saveIdentity(m.group.Dir, id)
+		} else if err == nil {
+			return nil
+		}
+	}
+	return err
+}
+
+// attend is in the group under one identity, until ctx ends or it is fenced.
+func (m *Member) attend(ctx context.Context, id string, changed func(Assignment), leave bool) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	clientCtx, abort := context.WithCancel(context.WithoutCancel(ctx))
+	defer abort()
+	seat := &seat{ctx: ctx, stop: stop, changed: changed, held: map[int32]bool{}}
+	client, err := m.cluster.Client(
+		kgo.WithContext(clientCtx),
+		kgo.ConsumerGroup(m.group.Name), kgo.InstanceID(id), kgo.Balancers(kgo.CooperativeStickyBalancer()),
+		kgo.ConsumeTopics(m.group.Topic), kgo.DisableAutoCommit(),
+		kgo.SessionTimeout(m.group.SessionTimeout), kgo.HeartbeatInterval(500*time.Millisecond),
+		// The longer of the two, so that a dead member is dropped and not dealt partitions.
+		kgo.RebalanceTimeout(2*m.group.SessionTimeout),
+		kgo.MetadataMaxAge(2*time.Second), // how soon new partitions are dealt
+		kgo.OnPartitionsAssigned(seat.assigned), kgo.OnPartitionsRevoked(seat.revoked), kgo.WithHooks(seat),
+		// With no offsets to start from, the client fetches nothing.
+		kgo.AdjustFetchOffsetsFn(func(context.Context, map[string]map[int32]kgo.Offset) (map[string]map[int32]kgo.Offset, error) {
+			return nil, nil
+		}),
+	)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	m.client.Store(client)
+	for ctx.Err() == nil {
+		client.PollFetches(ctx) // discards the errors that seat has already seen
+	}
+	if err := context.Cause(ctx); errors.Is(err, kerr.FencedInstanceID) {
+		abort()
+		return err
+	}
+	// A broker that is down must not hold up a stop.
+	grace := time.AfterFunc(2*time.Second, abort)
+	defer grace.Stop()
+	if leave {
+		_ = client.LeaveGroupContext(clientCtx) // a static member only stops its heartbeats
+		request := kmsg.NewPtrLeaveGroupRequest()
+		request.Group, request.Members = m.group.Name, []kmsg.LeaveGroupRequestMember{{InstanceID: &id}}
+		_, _ = request.RequestWith(clientCtx, client) // failing that, the session times out
+	}
+	client.Close()
+	return nil
+}
+
+// seat turns the client's callbacks, which tell of differences, into whole assignments.
+type seat struct {
+	ctx     context.Context
+	stop    context.CancelCauseFunc
+	changed func(Assignment)
+
+	mu   sync.Mutex
+	held map[int32]bool
+}
+
+func (s *seat) assigned(_ context.Context, client *kgo.Client, added map[string][]int32) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, partitions := range added {
+		for _, p := range partitions {
+			s.held[p] = true
+		}
+	}
+	if s.ctx.Err() == nil {
+		_, generation := client.GroupMetadata()
+		s.changed(Assignment{Generation: generation, Partitions: slices.Sorted(maps.Keys(s.held))})
+	}
+}
+
+// revoked tells nobody: in a cooperative group, assigned follows at once.
+func (s *seat) revoked(_ context.Context, _ *kgo.Client, removed map[string][]int32) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, partitions := range removed {
+		for _, p := range partitions {
+			delete(s.held, p)
+		}
+	}
+}
+
+// OnGroupManageError implements [kgo.HookGroupManageError].
+func (s *seat) OnGroupManageError(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	clear(s.held)
+	if s.ctx.Err() == nil {
+		s.changed(Assignment{Err: err})
+	}
+	if errors.Is(err, kerr.FencedInstanceID) {
+		s.stop(err)
+	}
+}
+
+const identityFile = "member-id"
+
+// loadIdentity reads the directory's identity. The first is made from the host
+// and the path, so that a directory that was wiped takes its old place too.
+func loadIdentity(dir string) (string, error) {
+	saved, err := os.ReadFile(filepath.Join(dir, identityFile))
+	if len(saved) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return string(saved), err
+	}
+	host, _ := os.Hostname()
+	path, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	id := fmt.Sprintf("%s-%.8x", clientID, sha256.Sum256([]byte(host+":"+path)))
+	return id, saveIdentity(dir, id)
+}
+
+func saveIdentity(dir, id string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, identityFile), []byte(id), 0o600)
+}

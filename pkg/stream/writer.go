@@ -1,0 +1,242 @@
+package stream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	// maxBatchBytes keeps a request below a broker's default limit of 1 MiB.
+	maxBatchBytes = 900 << 10
+	// patience outlasts a leader's election and a broker's restart.
+	patience = 30 * time.Second
+)
+
+// ErrTooLarge says that a single message is more than the topic takes.
+var ErrTooLarge error = kafka.MessageSizeTooLarge
+
+// Header is a named value that travels with a [Message].
+type Header = kafka.Header
+
+// Message is a record to be written.
+type Message struct {
+	Key     []byte // nil for none
+	Value   []byte
+	Headers []Header
+}
+
+func (m *Message) size() int {
+	n := 32 + len(m.Key) + len(m.Value)
+	for _, h := range m.Headers {
+		n += 8 + len(h.Key) + len(h.Value)
+	}
+	return n
+}
+
+// Writer writes to one topic, and is safe for concurrent use. It has no
+// idempotence: a retry may repeat messages, so they must be harmless twice.
+//
+// It sends kafka-go's produce requests itself. kafka.Writer would hold each
+// batch back for a timer, in the hope of more.
+type Writer struct {
+	cluster   Cluster
+	topic     string
+	transport *kafka.Transport
+	client    *kafka.Client
+	turn      atomic.Uint32 // rotates the partition of messages without a key
+}
+
+// Writer returns a writer to the topic. It connects on first use.
+func (c Cluster) Writer(topic string) (*Writer, error) {
+	transport, err := c.transport(topic)
+	if err != nil {
+		return nil, err
+	}
+	client := &kafka.Client{Addr: kafka.TCP(c.Brokers...), Transport: transport, Timeout: requestTimeout}
+	return &Writer{cluster: c, topic: topic, transport: transport, client: client}, nil
+}
+
+// Close releases the connections.
+func (w *Writer) Close() { w.transport.CloseIdleConnections() }
+
+// Write returns once every in-sync replica has the messages; the caller may then
+// reuse their memory. A key goes to the partition that Java's producer would
+// choose, and its messages keep their order. Faults that may pass are retried
+// for 30 s. After an error, any of the messages may have been written.
+//
+// Each call costs a round trip, so pass thousands of messages when there are.
+func (w *Writer) Write(ctx context.Context, messages ...Message) error {
+	if len(messages) == 0 {
+		return nil
+	}
+	var partitions []int
+	if err := w.retry(ctx, func() (err error) { partitions, err = w.partitions(ctx); return err }); err != nil {
+		return w.cluster.about(w.topic, err)
+	}
+	keyless := int(w.turn.Add(1) % uint32(len(partitions)))
+	shares := make([][]Message, len(partitions))
+	for _, m := range messages {
+		p := keyless
+		if m.Key != nil {
+			p = kafka.Murmur2Balancer{}.Balance(kafka.Message{Key: m.Key}, partitions...)
+		}
+		if shares[p] == nil {
+			shares[p] = make([]Message, 0, 1+len(messages)/len(partitions)*5/4)
+		}
+		shares[p] = append(shares[p], m)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for p, share := range shares {
+		if share != nil {
+			group.Go(func() error { return w.WriteTo(ctx, int32(p), share...) })
+		}
+	}
+	return group.Wait()
+}
+
+// WriteTo is like [Writer.Write], to the given partition whatever the keys.
+func (w *Writer) WriteTo(ctx context.Context, partition int32, messages ...Message) error {
+	for limit := maxBatchBytes; len(messages) > 0; {
+		n, size := 1, messages[0].size()
+		for ; n < len(messages) && size+messages[n].size() <= limit; n++ {
+			size += messages[n].size()
+		}
+		switch err := w.retry(ctx, func() error { return w.produce(ctx, partition, messages[:n]) }); {
+		case err == nil:
+			messages = messages[n:]
+		case errors.Is(err, ErrTooLarge) && n > 1:
+			limit = size / 2
+		default:
+			return w.cluster.about(w.topic, err)
+		}
+	}
+	return nil
+}
+
+func (w *Writer) produce(ctx context.Context, partition int32, messages []Message) error {
+	// The transport may still be reading a request that has timed out, so it gets a copy.
+	size := 0
+	for i := range messages {
+		size += len(messages[i].Key) + len(messages[i].Value)
+	}
+	arena := make([]byte, 0, size)
+	keep := func(b []byte) []byte {
+		if b == nil {
+			return nil
+		}
+		arena = append(arena, b...)
+		return arena[len(arena)-len(b):]
+	}
+	records := make([]kafka.Record, len(messages))
+	for i, m := range messages {
+		records[i] = kafka.Record{Key: kafka.NewBytes(keep(m.Key)), Value: kafka.NewBytes(keep(m.Value))}
+		for _, h := range m.Headers {
+			records[i].Headers = append(records[i].Headers, Header{Key: h.Key, Value: keep(h.Value)})
+		}
+	}
+	response, err := w.client.Produce(ctx, &kafka.ProduceRequest{
+		Topic: w.topic, Partition: int(partition), Records: kafka.NewRecordReader(records...),
+		RequiredAcks: kafka.RequireAll, Compression: kafka.Snappy,
+	})
+	if err != nil {
+		return err
+	}
+	return response.Error
+}
+
+// partitions returns 0, 1, … for each partition of the topic, from the transport's cache.
+func (w *Writer) partitions(ctx context.Context) ([]int, error) {
+	metadata, err := w.client.Metadata(ctx, &kafka.MetadataRequest{Topics: []string{w.topic}})
+	if err != nil {
+		return nil, err
+	}
+	topic := metadata.Topics[0]
+	if topic.Error != nil {
+		return nil, topic.Error
+	}
+	if len(topic.Partitions) == 0 {
+		return nil, kafka.LeaderNotAvailable
+	}
+	partitions := make([]int, len(topic.Partitions))
+	for p := range partitions {
+		partitions[p] = p
+	}
+	return partitions, nil
+}
+
+func (w *Writer) retry(ctx context.Context, try func() error) error {
+	start := time.Now()
+	for failures := 0; ; failures++ {
+		err := try()
+		if err == nil {
+			return nil
+		}
+		// This is also the only way to make kafka-go forget its metadata.
+		w.transport.CloseIdleConnections()
+		if !mayPass(err) || time.Since(start) > patience || !sleep(ctx, backoff(failures)) {
+			return err
+		}
+	}
+}
+
+func mayPass(err error) bool {
+	if code, ok := errors.AsType[kafka.Error](err); ok {
+		return code.Temporary() || code == kafka.BrokerNotAvailable
+	}
+	return true
+}
+
+// Cleanup is what becomes of a topic's old records.
+type Cleanup uint8
+
+// The kinds of topic.
+const (
+	Retained  Cleanup = iota // partitions and retention are the brokers' defaults
+	Compacted                // one partition, which keeps the last value of each key
+)
+
+// EnsureTopic creates the topic unless it exists. It fails at once if no broker
+// answers, so that a command can say so and a service can try again.
+func (w *Writer) EnsureTopic(ctx context.Context, cleanup Cleanup) error {
+	_, err := w.partitions(ctx)
+	if errors.Is(err, kafka.UnknownTopicOrPartition) {
+		err = w.create(ctx, cleanup)
+	}
+	if err != nil {
+		w.transport.CloseIdleConnections()
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = fmt.Errorf("the broker hung up, as it does if TLS or SASL is set differently there: %w", err)
+	} else if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" {
+		err = fmt.Errorf("no broker answers: %w", dial)
+	}
+	return w.cluster.about(w.topic, err)
+}
+
+func (w *Writer) create(ctx context.Context, cleanup Cleanup) error {
+	topic := kafka.TopicConfig{Topic: w.topic, NumPartitions: -1, ReplicationFactor: -1}
+	if cleanup == Compacted {
+		topic.NumPartitions = 1
+		topic.ConfigEntries = []kafka.ConfigEntry{
+			{ConfigName: "cleanup.policy", ConfigValue: "compact"},
+			// Kafka never compacts the open segment, which by default grows to 1 GiB.
+			{ConfigName: "segment.bytes", ConfigValue: "16777216"},
+		}
+	}
+	response, err := w.client.CreateTopics(ctx, &kafka.CreateTopicsRequest{Topics: []kafka.TopicConfig{topic}})
+	if err != nil {
+		return err
+	}
+	if err := response.Errors[w.topic]; err != nil && !errors.Is(err, kafka.TopicAlreadyExists) {
+		return fmt.Errorf("it does not exist, and creating it failed: %w", err)
+	}
+	return nil
+}
