@@ -11,6 +11,8 @@ import (
 // root lists the commands. Each lives in the file of its name.
 type root struct {
 	cli.Common
+
+	Broker brokerCommand `cmd:"" help:"Run an embedded Kafka broker, for development."`
 }
 
 var program = cli.Program{
