@@ -8,6 +8,8 @@ package names
 import (
 	"bytes"
 	"hash/maphash"
+	"iter"
+	"slices"
 )
 
 // Table maps names to dense numbers. The zero value is empty and ready.
@@ -36,6 +38,22 @@ func (t *Table) Len() int { return len(t.spans) }
 
 // Name returns the name of a number in use.
 func (t *Table) Name(id uint32) string { return string(t.bytes(id)) }
+
+// Clone returns a copy that shares nothing with t.
+func (t *Table) Clone() *Table {
+	return &Table{slices.Clone(t.slots), slices.Clone(t.spans), slices.Clone(t.text), slices.Clone(t.free), t.dead}
+}
+
+// Containing yields the numbers whose names hold part, which must not be empty.
+func (t *Table) Containing(part string) iter.Seq[uint32] {
+	return func(yield func(uint32) bool) {
+		for id, part := uint32(0), []byte(part); int(id) < len(t.spans); id++ {
+			if bytes.Contains(t.bytes(id), part) && !yield(id) {
+				return
+			}
+		}
+	}
+}
 
 // Compare orders two numbers by the bytes of their names.
 func (t *Table) Compare(a, b uint32) int { return bytes.Compare(t.bytes(a), t.bytes(b)) }

@@ -1,0 +1,96 @@
+// Package seedset is the published form of a seed set: the record on the output
+// topic, the answer of /v1/seeds and the JSON of `bellwether rank`.
+package seedset
+
+import (
+	"slices"
+	"time"
+
+	"bellwether/pkg/votes"
+)
+
+// Schema is the version of the record's shape. Adding a field does not change it.
+const Schema = 1
+
+// Set is one view's seeds, and what they were worked out from. Once shared it is never modified.
+type Set struct {
+	Schema          int       `json:"schema"`
+	View            string    `json:"view"`
+	Version         int64     `json:"version,omitempty"`
+	PreviousVersion int64     `json:"previous_version,omitempty"`
+	AsOf            time.Time `json:"as_of,omitzero"` // the stream's clock
+	ComputedAt      time.Time `json:"computed_at"`
+	Model           Model     `json:"model"`
+
+	TopicID string          `json:"topic_id,omitempty"`
+	Offsets map[int32]int64 `json:"offsets,omitempty"`
+	Partial []int32         `json:"partial,omitempty"` // partitions that lack part of the horizon
+	Stale   bool            `json:"stale,omitempty"`   // set by the API while the input is cut off
+
+	Steps     int `json:"steps"`
+	Accounts  int `json:"accounts"`
+	Edges     int `json:"edges"`
+	EdgesKept int `json:"edges_kept"` // after pruning
+
+	Spread         float64 `json:"spread"`
+	Bound          float64 `json:"bound"`
+	RefreshSeconds float64 `json:"refresh_seconds"`
+
+	Seeds   []Seed   `json:"seeds"`
+	Entered []string `json:"entered,omitzero"`
+	Left    []string `json:"left,omitzero"`
+}
+
+// Model gives the settings behind a set.
+type Model struct {
+	Name string  `json:"name"`
+	K    int     `json:"k"`
+	Beta float64 `json:"beta"`
+	votes.Params
+}
+
+// Seed is one chosen account.
+type Seed struct {
+	Rank   int     `json:"rank"`
+	ID     string  `json:"id"`
+	Gain   float64 `json:"gain"`
+	Pinned bool    `json:"pinned,omitempty"`
+}
+
+// IDs lists the seeds in order of rank.
+func (s *Set) IDs() []string {
+	ids := make([]string, len(s.Seeds))
+	for i, seed := range s.Seeds {
+		ids[i] = seed.ID
+	}
+	return ids
+}
+
+// After returns s as the successor of previous, which may be nil: with a higher
+// version, whatever the host's clock did, and with who entered and left.
+func (s Set) After(previous *Set) *Set {
+	if previous == nil {
+		previous = new(Set)
+	}
+	s.PreviousVersion = previous.Version
+	s.Version = max(s.Version, s.ComputedAt.UnixMicro(), previous.Version+1)
+	s.Entered, s.Left = missing(s.IDs(), previous.IDs()), missing(previous.IDs(), s.IDs())
+	return &s
+}
+
+// Without returns s with no mention of the erased accounts. The other seeds keep their ranks.
+func (s Set) Without(erased func(id string) bool) *Set {
+	s.Seeds = slices.DeleteFunc(slices.Clone(s.Seeds), func(seed Seed) bool { return erased(seed.ID) })
+	s.Entered = slices.DeleteFunc(slices.Clone(s.Entered), erased)
+	s.Left = slices.DeleteFunc(slices.Clone(s.Left), erased)
+	return &s
+}
+
+// missing keeps the ids that are not among others.
+func missing(ids, others []string) []string {
+	slices.Sort(others)
+	return slices.DeleteFunc(ids, func(id string) bool {
+		_, found := slices.BinarySearch(others, id)
+		return found
+	})
+}

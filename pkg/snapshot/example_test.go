@@ -1,0 +1,34 @@
+package snapshot_test
+
+import (
+	"fmt"
+
+	"bellwether/pkg/duration"
+	"bellwether/pkg/snapshot"
+	"bellwether/pkg/votes"
+)
+
+func Example() {
+	table := snapshot.New(snapshot.Paper, votes.Params{HalfLife: duration.Off, Horizon: duration.Off}, 0.3)
+	show := func(c snapshot.Column) {
+		for _, e := range c.Edges {
+			fmt.Printf("p(%d,%d) = %.2f\n", e.Source, c.Account, e.P)
+		}
+	}
+	table.Add(snapshot.Vote{Source: 0, Target: 2, Time: 1, Weight: 1})
+	table.Add(snapshot.Follow(1, 2))
+	table.Add(snapshot.Vote{Source: 0, Target: 3, Time: 1, Weight: 1})
+	table.Advance(1)
+	table.Changes(show)
+
+	fmt.Println("one more vote changes one account, and prunes its weak edge:")
+	table.Add(snapshot.Vote{Source: 0, Target: 2, Time: 2, Weight: 1})
+	table.Advance(2)
+	table.Changes(show)
+	// Output:
+	// p(0,2) = 0.67
+	// p(1,2) = 0.33
+	// p(0,3) = 1.00
+	// one more vote changes one account, and prunes its weak edge:
+	// p(0,2) = 0.75
+}

@@ -1,0 +1,187 @@
+// Package snapshot turns votes into normalised, pruned probabilities, and says
+// which of them changed.
+//
+// A [Table] holds every vote within the horizon, grouped by target. Totals are
+// always summed afresh from the votes, never adjusted, so expiry and retraction
+// leave no rounding error behind and the order of arrival leaves no trace. To
+// keep that cheap, a target with many votes is split into pages by source, and
+// only the pages that changed are summed again.
+//
+// The package has no I/O, clock or account names. A Table is not safe for concurrent use.
+package snapshot
+
+import (
+	"math"
+	"slices"
+
+	"bellwether/pkg/step"
+	"bellwether/pkg/votes"
+)
+
+// Account numbers an account. Memory follows the greatest number, so keep them dense.
+type Account = uint32
+
+// Vote is a [votes.Vote] between numbered accounts.
+type Vote struct {
+	Source, Target Account
+	Time           step.Time
+	Weight         float64
+	Cascade        uint64
+}
+
+// Follow is the vote that stands for a declared follow. It makes the edge
+// exist, weighs nothing and never expires. Only [Paper] counts it.
+func Follow(source, target Account) Vote {
+	return Vote{Source: source, Target: target, Time: step.NoTime}
+}
+
+// Size counts what a table holds.
+type Size struct{ Steps, Accounts, Edges int }
+
+// Table holds the votes that count.
+type Table struct {
+	model  Model
+	params votes.Params
+	beta   float64
+
+	clock    step.Time
+	landmark step.Time // weights are relative to it; see [Table.Advance]
+	size     Size
+
+	accounts []account
+	first    []page             // the only page of most targets
+	split    map[Account][]page // the pages of the rest
+	oldest   []step.Time        // of each target's votes, or never
+	earliest step.Time          // no vote is older
+
+	changed []Account
+	erasing bool
+	pairs   []Edge // buffers
+	kept    []Edge
+}
+
+type account struct {
+	uses                   uint32 // votes from it or into it
+	changed, split, erased bool
+}
+
+const never step.Time = math.MaxInt64
+
+// New returns an empty table that prunes probabilities below beta.
+func New(model Model, params votes.Params, beta float64) *Table {
+	return &Table{
+		model: model, params: params, beta: beta,
+		clock: step.NoTime, landmark: step.NoTime, earliest: never,
+		split: map[Account][]page{},
+	}
+}
+
+// Size is current as of the last [Table.Changes].
+func (t *Table) Size() Size { return t.size }
+
+// Grow makes room for accounts below n. Add does so as needed; one call ahead of many saves copying.
+func (t *Table) Grow(n int) {
+	if more := n - len(t.accounts); more > 0 {
+		t.accounts, t.first, t.oldest = slices.Grow(t.accounts, more), slices.Grow(t.first, more), slices.Grow(t.oldest, more)
+		for range more {
+			t.accounts, t.first, t.oldest = append(t.accounts, account{}), append(t.first, page{}), append(t.oldest, never)
+		}
+	}
+}
+
+// Add counts a vote between two different accounts. The table does not look for duplicates.
+func (t *Table) Add(v Vote) {
+	t.Grow(int(max(v.Source, v.Target)) + 1)
+	t.pageOf(v).add(vote{source: v.Source, time: v.Time, weight: v.Weight})
+	t.touch(v.Target)
+	t.use(v.Source)
+	t.use(v.Target)
+	if v.Time != step.NoTime {
+		t.size.Steps++
+	}
+}
+
+// Remove takes back a vote. One that has expired, or was never added, is passed over.
+func (t *Table) Remove(v Vote) {
+	if int(v.Target) >= len(t.accounts) {
+		return
+	}
+	want, found := vote{source: v.Source, time: v.Time, weight: v.Weight}, false
+	t.drop(v.Target, t.pageOf(v), func(x vote) bool {
+		match := !found && x == want
+		found = found || match
+		return match
+	})
+}
+
+// Erase removes every vote from or into an account, at the next [Table.Changes].
+// Many erasures then share one pass over the table.
+func (t *Table) Erase(a Account) {
+	if int(a) < len(t.accounts) {
+		t.accounts[a].erased, t.erasing = true, true
+	}
+}
+
+// Touch marks everything as changed, for a solve from scratch.
+func (t *Table) Touch() {
+	for a := range Account(len(t.accounts)) {
+		if t.accounts[a].uses > 0 {
+			t.touch(a)
+			for pages := t.pages(a); len(pages) > 0; pages = pages[1:] {
+				pages[0].stale = true
+			}
+		}
+	}
+}
+
+func (t *Table) touch(a Account) {
+	if !t.accounts[a].changed {
+		t.accounts[a].changed = true
+		t.changed = append(t.changed, a)
+	}
+}
+
+func (t *Table) use(a Account) {
+	if t.accounts[a].uses++; t.accounts[a].uses == 1 {
+		t.size.Accounts++
+		t.touch(a)
+	}
+}
+
+func (t *Table) release(a Account) {
+	if t.accounts[a].uses--; t.accounts[a].uses == 0 {
+		t.size.Accounts--
+		t.touch(a)
+	}
+}
+
+// drop removes the votes of one page that gone selects.
+func (t *Table) drop(target Account, p *page, gone func(vote) bool) {
+	p.votes = slices.DeleteFunc(p.votes, func(x vote) bool {
+		if !gone(x) {
+			return false
+		}
+		p.stale = true
+		t.touch(target)
+		t.release(x.source)
+		t.release(target)
+		if x.time != step.NoTime {
+			t.size.Steps--
+		}
+		return true
+	})
+}
+
+// sweep carries out the erasures.
+func (t *Table) sweep() {
+	for target := range Account(len(t.accounts)) {
+		all := t.accounts[target].erased
+		for pages := t.pages(target); len(pages) > 0; pages = pages[1:] {
+			t.drop(target, &pages[0], func(x vote) bool { return all || t.accounts[x.source].erased })
+		}
+	}
+	for a := range t.accounts {
+		t.accounts[a].erased = false
+	}
+	t.erasing = false
+}
