@@ -4,18 +4,14 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"errors"
-	"fmt"
-	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -128,6 +124,44 @@ func (m *Member) attend(ctx context.Context, id string, changed func(Assignment)
 	return nil
 }
 
+// Mirror shows the offsets to lag tools, as the group's. Nothing reads them back.
+func (m *Member) Mirror(ctx context.Context, offsets map[int32]int64) error {
+	client := m.client.Load()
+	if client == nil {
+		return errors.New("not in the group yet")
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	commit := map[int32]kgo.EpochOffset{}
+	for p, offset := range offsets {
+		commit[p] = kgo.EpochOffset{Epoch: -1, Offset: offset}
+	}
+	var failure error
+	client.CommitOffsetsSync(ctx, map[string]map[int32]kgo.EpochOffset{m.group.Topic: commit},
+		func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, err error) {
+			if failure = err; err != nil {
+				return
+			}
+			for _, topic := range response.Topics {
+				for _, p := range topic.Partitions {
+					failure = cmp.Or(failure, kerr.ErrorForCode(p.ErrorCode))
+				}
+			}
+		})
+	return failure
+}
+
+// Alone reports whether the group has no other member.
+func (m *Member) Alone(ctx context.Context) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	groups, err := kadm.NewClient(m.client.Load()).DescribeGroups(ctx, m.group.Name)
+	if err == nil {
+		err = groups.Error()
+	}
+	return len(groups[m.group.Name].Members) <= 1, err
+}
+
 // seat turns the client's callbacks, which tell of differences, into whole assignments.
 type seat struct {
 	ctx     context.Context
@@ -174,29 +208,4 @@ func (s *seat) OnGroupManageError(err error) {
 	if errors.Is(err, kerr.FencedInstanceID) {
 		s.stop(err)
 	}
-}
-
-const identityFile = "member-id"
-
-// loadIdentity reads the directory's identity. The first is made from the host
-// and the path, so that a directory that was wiped takes its old place too.
-func loadIdentity(dir string) (string, error) {
-	saved, err := os.ReadFile(filepath.Join(dir, identityFile))
-	if len(saved) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return string(saved), err
-	}
-	host, _ := os.Hostname()
-	path, err := filepath.Abs(dir)
-	if err != nil {
-		return "", err
-	}
-	id := fmt.Sprintf("%s-%.8x", clientID, sha256.Sum256([]byte(host+":"+path)))
-	return id, saveIdentity(dir, id)
-}
-
-func saveIdentity(dir, id string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(dir, identityFile), []byte(id), 0o600)
 }

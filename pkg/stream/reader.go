@@ -1,0 +1,164 @@
+package stream
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	// A broker sends one whole batch however large, so these never stall a read.
+	fetchBytes          = 4 << 20
+	partitionFetchBytes = 1 << 20
+	// fetchWait only sets how often an idle broker is heard from: it answers as soon as it has a record.
+	fetchWait = time.Second
+)
+
+// Reader reads the committed records of one topic, from the caller's offsets.
+//
+// It sends fetch requests itself and has franz-go parse them a batch at a time.
+// franz-go's own consumer decompresses a whole response at once, which no
+// setting bounds, and does not say how far it got when a log ends in batches
+// that compaction has emptied.
+type Reader struct {
+	cluster   Cluster
+	topic     string
+	batchSize int
+	client    *kgo.Client
+	admin     *kadm.Client
+}
+
+// Reader returns a reader of the topic, which connects on first use. It opens no
+// batch that would take more than batchSize bytes of memory.
+func (c Cluster) Reader(topic string, batchSize int) (*Reader, error) {
+	client, err := c.Client(kgo.MaxDecompressBatchBytes(batchSize), kgo.RequestRetries(3))
+	if err != nil {
+		return nil, err
+	}
+	return &Reader{cluster: c, topic: topic, batchSize: batchSize, client: client, admin: kadm.NewClient(client)}, nil
+}
+
+// Close releases the connections.
+func (r *Reader) Close() { r.client.Close() }
+
+// Batch is the next stretch of one partition.
+type Batch struct {
+	Partition int32
+	// Records holds no aborted record and no control marker, so it may be empty.
+	// The records last only for the call; their keys and values are never reused.
+	Records []*kgo.Record
+	// Oversize stands in for Records if they would not fit in memory.
+	Oversize *Oversize
+	Next     Cursor // past all of the batch
+	End      int64  // the offset up to which the partition could be read
+	// More says that the next batch is already in hand.
+	More bool
+}
+
+// Oversize is a batch that was not opened.
+type Oversize struct {
+	Offset  int64
+	Records int
+	Raw     []byte // as Kafka stores it
+}
+
+// Read passes batches to deliver, one at a time and in each partition's order,
+// and fetches more meanwhile. A broker with nothing new yields an empty batch
+// for each of its partitions once a second.
+//
+// It never skips or resets an offset. It returns on the first error of any kind,
+// a leader's move included: describe the topic, look for [Gap]s, and read again.
+func (r *Reader) Read(ctx context.Context, topic Topic, from map[int32]Cursor, deliver func(*Batch) error) error {
+	led := map[int32][]int32{}
+	for p := range from {
+		leader := topic.Partitions[p].leader
+		led[leader] = append(led[leader], p)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	fetched := make(chan []kmsg.FetchResponseTopicPartition)
+	for leader, partitions := range led {
+		group.Go(func() error {
+			return r.cluster.about(r.topic, r.follow(ctx, topic, leader, partitions, maps.Clone(from), fetched))
+		})
+	}
+	group.Go(func() error {
+		parser := newParser(r, from)
+		for {
+			select {
+			case answers := <-fetched:
+				if err := parser.parse(answers, deliver); err != nil {
+					return err
+				}
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+	})
+	return group.Wait()
+}
+
+// follow fetches from one leader. It takes the next offsets from the batches'
+// headers, so it need not wait for them to be opened.
+func (r *Reader) follow(ctx context.Context, topic Topic, leader int32, partitions []int32, cursors map[int32]Cursor,
+	fetched chan<- []kmsg.FetchResponseTopicPartition,
+) error {
+	for wait := time.Duration(0); ; wait = fetchWait {
+		answers, err := r.fetch(ctx, topic, leader, partitions, cursors, wait)
+		if err != nil {
+			return err
+		}
+		for _, answer := range answers {
+			for batch := range batches(answer.RecordBatches) {
+				cursors[answer.Partition] = batch.next()
+			}
+		}
+		select {
+		case fetched <- answers:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		// A broker fills its answer in the order asked, so take turns at being first.
+		partitions = append(partitions[1:], partitions[0])
+	}
+}
+
+func (r *Reader) fetch(ctx context.Context, topic Topic, leader int32, partitions []int32, cursors map[int32]Cursor,
+	wait time.Duration,
+) ([]kmsg.FetchResponseTopicPartition, error) {
+	wanted := kmsg.NewFetchRequestTopic()
+	wanted.Topic, wanted.TopicID = r.topic, topic.id
+	for _, p := range partitions {
+		one := kmsg.NewFetchRequestTopicPartition()
+		one.Partition, one.FetchOffset, one.PartitionMaxBytes = p, cursors[p].Offset, partitionFetchBytes
+		one.CurrentLeaderEpoch = topic.Partitions[p].epoch // so that a new leader is checked for gaps first
+		wanted.Partitions = append(wanted.Partitions, one)
+	}
+	request := kmsg.NewPtrFetchRequest()
+	request.Topics = []kmsg.FetchRequestTopic{wanted}
+	request.ReplicaID, request.IsolationLevel = -1, 1 // a consumer, of committed records
+	request.MinBytes, request.MaxBytes, request.MaxWaitMillis = 1, fetchBytes, int32(wait.Milliseconds())
+	response, err := request.RequestWith(ctx, r.client.Broker(int(leader)))
+	if err == nil {
+		err = kerr.ErrorForCode(response.ErrorCode)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var answers []kmsg.FetchResponseTopicPartition
+	for _, t := range response.Topics {
+		for _, answer := range t.Partitions {
+			if err := kerr.ErrorForCode(answer.ErrorCode); err != nil {
+				return nil, fmt.Errorf("partition %d: %w", answer.Partition, err)
+			}
+			answers = append(answers, answer)
+		}
+	}
+	return answers, nil
+}
