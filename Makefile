@@ -4,13 +4,17 @@ GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 
 export CGO_ENABLED ?= 0
 
-.PHONY: build test lint
+.PHONY: build test test-kafka lint
 
 build: ## Put ingest, seeder and bellwether in bin/
 	go build $(GOFLAGS_BUILD) -o bin/ ./cmd/...
 
 test: ## Run every test that needs only Go
 	go test ./...
+
+test-kafka: ## Run the tests that use a broker on Apache Kafka (needs Java and Maven), or on BELLWETHER_TEST_BROKERS
+	go run ./scripts/kafka go test -count=1 -p=1 \
+		$$(go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/ .*internal\/kafkatest/ {print $$1}')
 
 lint: ## Type-check and lint all code, tests too
 	go vet ./...
