@@ -1,0 +1,179 @@
+package votes
+
+import (
+	"fmt"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"bellwether/pkg/step"
+)
+
+// Entry is a valid record and its place in the log.
+type Entry struct {
+	step.Record
+	Partition int32
+	Offset    int64
+	Timestamp step.Time // Kafka's
+}
+
+// Outcome is what became of an entry.
+type Outcome uint8
+
+// Every entry has exactly one outcome.
+const (
+	Accepted  Outcome = iota // a step that cast a vote
+	Duplicate                // a copy of a step that came before, or any entry below the stored offset
+	Late                     // a step behind the floor
+	Self                     // a step or follow from an account to itself
+	Retracted                // a step cancelled by an earlier retraction
+	Erased                   // a step or follow that names an erased account
+	Follow
+	Unfollow
+	Retract
+	Erase
+	outcomes
+)
+
+// String gives the outcome's name, as a metric's label.
+func (o Outcome) String() string {
+	return [outcomes]string{"accepted", "duplicate", "late", "self", "retracted", "erased", "follow", "unfollow", "retract", "erase"}[o]
+}
+
+// Counts is the number of entries with each [Outcome].
+type Counts [outcomes]int
+
+// Commit applies entries in order and stores their offsets, in one synced
+// batch. Within a partition their offsets must rise. next, which may be nil,
+// moves offsets further, past refused records and control markers. The store
+// keeps nothing of its arguments.
+//
+// When free space is short, Commit returns [ErrDiskFull] having done nothing,
+// and may be tried again as long as [Store.Err] is nil.
+func (s *Store) Commit(entries []Entry, next map[int32]int64) (Counts, error) {
+	if err := s.needSpace(0); err != nil {
+		return Counts{}, err
+	}
+	var counts Counts
+	err := s.write(pebble.Sync, func(t *txn) (err error) {
+		counts, err = t.apply(entries)
+		for id, offset := range next {
+			t.st.advance(id, offset)
+		}
+		return err
+	})
+	if err != nil {
+		return Counts{}, err
+	}
+	return counts, nil
+}
+
+// scratch is memory that one commit leaves to the next.
+type scratch struct {
+	steps    []pending
+	suspects []*pending
+	open     map[int32]*openBlock
+	rows     map[hashKey][]byte // follows and ids that this commit has written
+	lookups  *pebble.Iterator
+	bytes    []byte
+	votes    []Vote
+}
+
+func (t *txn) apply(entries []Entry) (counts Counts, err error) {
+	t.frame = t.feeds.newFrame()
+	t.scratch.steps = t.scratch.steps[:0]
+	defer t.forgetRows()
+	stored := t.st.Clock // no stored step is later
+
+	// Entries come in runs from one partition, so its offset is looked up once a run.
+	for i := 0; i < len(entries); {
+		id := entries[i].Partition
+		next := t.st.Partitions[id].Offset
+		for ; i < len(entries) && entries[i].Partition == id; i++ {
+			outcome := Duplicate
+			if e := &entries[i]; e.Offset >= next {
+				next = e.Offset + 1
+				if outcome, err = t.applyOne(e, i); err != nil {
+					return counts, err
+				}
+			}
+			counts[outcome]++
+		}
+		t.st.advance(id, next)
+	}
+
+	duplicates, err := t.dropDuplicates(stored)
+	if err != nil {
+		return counts, err
+	}
+	counts[Accepted] -= duplicates
+	counts[Duplicate] += duplicates
+	t.writeBlocks(entries)
+	return counts, nil
+}
+
+func (t *txn) applyOne(e *Entry, index int) (Outcome, error) {
+	switch e.Op {
+	case step.OpStep:
+		return t.step(e, index)
+	case step.OpFollow, step.OpUnfollow:
+		return t.follow(e)
+	case step.OpRetract:
+		return Retract, t.retract(e)
+	case step.OpErase:
+		t.erase(e)
+		return Erase, nil
+	}
+	return 0, fmt.Errorf("unknown op %d", e.Op)
+}
+
+func (t *txn) step(e *Entry, index int) (Outcome, error) {
+	switch {
+	case e.Source == e.Target:
+		return Self, nil
+	case e.TargetTime < t.st.floor():
+		return Late, nil
+	case e.ID != "":
+		return t.stepWithID(e)
+	}
+	// A duplicate cannot move the clock, for the first copy had the same time.
+	t.st.Clock = max(t.st.Clock, e.TargetTime)
+	if t.erased.either(e.Source, e.Target) {
+		return Erased, nil
+	}
+	t.scratch.steps = append(t.scratch.steps, pending{fingerprint: t.fingerprint(&e.Record), entry: int32(index)})
+	return Accepted, nil
+}
+
+// row reads a follow or an id as this commit has left it, or nil. The bytes
+// are valid until the next call.
+func (t *txn) row(key hashKey) (value []byte, err error) {
+	if value, ok := t.scratch.rows[key]; ok {
+		return value, nil
+	}
+	if t.scratch.lookups == nil {
+		if t.scratch.lookups, err = t.db.NewIter(&pebble.IterOptions{UseL6Filters: true}); err != nil {
+			return nil, err
+		}
+	}
+	t.scratch.bytes = append(t.scratch.bytes[:0], key[:]...)
+	if !t.scratch.lookups.SeekPrefixGE(t.scratch.bytes) {
+		return nil, t.scratch.lookups.Error()
+	}
+	return t.scratch.lookups.ValueAndErr()
+}
+
+func (t *txn) setRow(key hashKey, value []byte) {
+	if t.scratch.rows == nil {
+		t.scratch.rows = map[hashKey][]byte{}
+	}
+	t.scratch.rows[key] = value
+	t.set(key[:], value)
+}
+
+func (t *txn) forgetRows() {
+	clear(t.scratch.rows)
+	if t.scratch.lookups != nil {
+		_ = t.scratch.lookups.Close() // row has reported any error
+		t.scratch.lookups = nil
+	}
+}

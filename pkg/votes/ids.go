@@ -1,0 +1,128 @@
+package votes
+
+import (
+	"encoding/binary"
+	"math"
+
+	"bellwether/pkg/step"
+)
+
+// Copies of a step with an id may differ in time and come by any partition, and
+// a retraction names neither. So such a step is a row of its own, found by a
+// hash of its target and id, and not a part of a block.
+
+type idKind uint8
+
+const (
+	idAbsent    idKind = iota // never stored
+	idVote                    // the step has come and counts
+	idErased                  // it has come, and named an erased account
+	idRetracted               // it has come, and so has its retraction
+	idAwaited                 // only its retraction has come
+)
+
+// idRow is what is known of one id. It lasts until the floor passes its time.
+type idRow struct {
+	kind idKind
+	Vote // only the Time, unless the kind is idVote
+
+	partition int32
+	epoch     int
+}
+
+func (r *idRow) encode() []byte {
+	b := append(make([]byte, 0, 32+len(r.Source)+len(r.Target)), byte(r.kind))
+	if r.kind != idVote {
+		return binary.AppendVarint(b, int64(r.Time))
+	}
+	return appendVote(appendCount(appendCount(b, int(r.partition)), r.epoch), &r.Vote, 0)
+}
+
+func decodeIDRow(value []byte) (r idRow, err error) {
+	d := decoder{rest: value}
+	switch r.kind = idKind(d.upTo(int(idAwaited))); r.kind {
+	case idAbsent:
+		d.fault()
+	case idVote:
+		r.partition, r.epoch = d.partition(), d.upTo(math.MaxInt32)
+		d.vote(&r.Vote, 0)
+	default:
+		r.Time = step.Time(d.varint())
+	}
+	return r, d.finish()
+}
+
+// counted reports whether the row is among its partition's votes.
+func (r *idRow) counted(st *state) bool {
+	return r.kind == idVote && r.epoch == st.Partitions[r.partition].Epoch
+}
+
+// standing is the row's kind, or idAbsent if it only awaits the sweep.
+func (r *idRow) standing(st *state) idKind {
+	if r.Time < st.floor() || r.kind == idVote && !r.counted(st) {
+		return idAbsent
+	}
+	return r.kind
+}
+
+func (t *txn) readID(e *Entry) (key hashKey, row idRow, err error) {
+	key = newHashKey(tableIDs, t.st.Seed, e.Target, e.ID)
+	value, err := t.row(key)
+	if value != nil && err == nil {
+		row, err = decodeIDRow(value)
+	}
+	return key, row, err
+}
+
+func (t *txn) replaceID(key hashKey, old, row *idRow) {
+	if old.counted(t.st) {
+		t.st.count(old.partition, -1)
+	}
+	if row.kind == idVote {
+		t.st.count(row.partition, 1)
+	}
+	t.setRow(key, row.encode())
+}
+
+func (t *txn) stepWithID(e *Entry) (Outcome, error) {
+	key, old, err := t.readID(e)
+	if err != nil {
+		return 0, err
+	}
+	row, outcome := idRow{Vote: Vote{Time: e.TargetTime}}, Accepted
+	switch kind := old.standing(t.st); {
+	case kind == idAwaited:
+		row.kind, row.Time, outcome = idRetracted, max(old.Time, e.TargetTime), Retracted
+	case kind != idAbsent:
+		return Duplicate, nil
+	case t.erased.either(e.Source, e.Target):
+		row.kind, outcome = idErased, Erased
+	default:
+		row = idRow{idVote, t.st.Params.Cast(&e.Record), e.Partition, t.st.Partitions[e.Partition].Epoch}
+		t.frame.add(step.OpStep, e.Partition, &row.Vote)
+	}
+	t.st.Clock = max(t.st.Clock, e.TargetTime)
+	t.replaceID(key, &old, &row)
+	return outcome, nil
+}
+
+func (t *txn) retract(e *Entry) error {
+	key, old, err := t.readID(e)
+	if err != nil {
+		return err
+	}
+	// In a backfill the clock may be far behind the step, but the timestamp is not.
+	row := idRow{kind: idRetracted, Vote: Vote{Time: max(t.st.Clock, e.Timestamp)}}
+	kind := old.standing(t.st)
+	if kind == idAbsent || kind == idAwaited {
+		row.kind = idAwaited
+	}
+	if kind != idAbsent {
+		row.Time = max(row.Time, old.Time)
+	}
+	if kind == idVote && !t.erased.either(old.Source, old.Target) {
+		t.frame.add(step.OpRetract, old.partition, &old.Vote)
+	}
+	t.replaceID(key, &old, &row)
+	return nil
+}

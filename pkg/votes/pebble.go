@@ -1,0 +1,136 @@
+package votes
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"syscall"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
+	"github.com/cockroachdb/pebble/v2/sstable"
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+// budget shares out the store's memory. The shares come to under a half,
+// because Go's collector lets the heap grow to twice what is live.
+type budget int64
+
+func (b budget) cache() int64    { return int64(b / 16) }
+func (b budget) memtable() int64 { return min(int64(b/64), 64<<20) } // up to three of them
+func (b budget) filter() int64   { return int64(b / 8) }
+func (b budget) feed() int64     { return int64(b / 8) }
+
+// reserve is the free space that Pebble needs to write out what it holds in memory.
+func (b budget) reserve() uint64 { return uint64(8 * b.memtable()) }
+
+// database is an open Pebble directory.
+type database struct {
+	*pebble.DB
+	*disk
+}
+
+type access int
+
+const (
+	readWrite access = iota
+	readOnly
+	create
+)
+
+// openDatabase opens a subdirectory of a store's directory.
+func openDatabase(dir, name string, o Options, mode access) (database, error) {
+	path := o.FS.PathJoin(dir, name)
+	db := database{disk: &disk{FS: unlocked{o.FS}, dir: dir, scope: path, failed: make(chan struct{})}}
+	memory := budget(o.Memory)
+	options := &pebble.Options{
+		FS:                 db.disk,
+		Logger:             pebbleLog{o.Log, db.disk},
+		Cleaner:            noRecycling{},
+		FormatMajorVersion: pebble.FormatTableFormatV6,
+		ErrorIfNotExists:   mode != create,
+		ReadOnly:           mode == readOnly,
+		CacheSize:          memory.cache(),
+		MemTableSize:       uint64(memory.memtable()),
+		LBaseMaxBytes:      16 * memory.memtable(),
+		// Commits seldom read, so they can bear a deep top level, and it saves rewriting.
+		L0CompactionThreshold: 8,
+		L0StopWritesThreshold: 48,
+		EventListener: &pebble.EventListener{
+			BackgroundError: func(err error) {
+				if !errors.Is(err, pebble.ErrCancelledCompaction) {
+					_ = db.fail(err)
+				}
+			},
+			DataCorruption: func(info pebble.DataCorruptionInfo) { _ = db.fail(info.Details) },
+		},
+	}
+	options.Levels[0] = pebble.LevelOptions{
+		BlockSize:    8 << 10,
+		FilterPolicy: bloom.FilterPolicy(10),
+		// Hashes and weights do not compress, and anyone can check an erasure with grep.
+		Compression: func() *sstable.CompressionProfile { return sstable.NoCompression },
+	}
+	var opened *pebble.DB
+	err := db.run(func() (err error) {
+		opened, err = pebble.Open(path, options)
+		if errno := syscall.Errno(0); err != nil && (errors.Is(err, fs.ErrNotExist) || !errors.As(err, &errno)) {
+			err = fmt.Errorf("%w: %w", errMalformed, err) // the system did as it was asked, so the files are at fault
+		}
+		return err
+	})
+	if err != nil {
+		return database{}, db.fail(err)
+	}
+	db.DB = opened
+	return db, nil
+}
+
+// withDatabase opens a database for the length of f.
+func withDatabase(dir, name string, o Options, mode access, f func(*pebble.DB) error) error {
+	db, err := openDatabase(dir, name, o, mode)
+	if err != nil {
+		return err
+	}
+	if err := db.run(func() error { return errors.Join(f(db.DB), db.DB.Close()) }); err != nil {
+		return db.fail(err)
+	}
+	return nil
+}
+
+// unlocked keeps Pebble from taking a lock of its own, which a stopped disk
+// could never release. The lock on the store's directory covers it.
+type unlocked struct{ vfs.FS }
+
+func (unlocked) Lock(string) (io.Closer, error) { return io.NopCloser(nil), nil }
+
+// noRecycling deletes old logs. Pebble would keep some to write over, erased
+// names and all, unless its cleaner is of the archiving kind.
+type noRecycling struct {
+	pebble.DeleteCleaner
+	archiving
+}
+
+// archiving is nested so that it lends noRecycling its kind and no method.
+type archiving struct{ pebble.ArchiveCleaner }
+
+type pebbleLog struct {
+	log  *slog.Logger
+	disk *disk
+}
+
+func (l pebbleLog) Infof(format string, args ...any) {
+	l.log.Debug("pebble", "detail", fmt.Sprintf(format, args...))
+}
+
+func (l pebbleLog) Errorf(format string, args ...any) {
+	l.log.Error("pebble", "detail", fmt.Sprintf(format, args...))
+}
+
+// Fatalf must not return.
+func (l pebbleLog) Fatalf(format string, args ...any) {
+	_ = l.disk.fail(fmt.Errorf(format, args...))
+	select {}
+}

@@ -1,0 +1,58 @@
+package votes
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"bellwether/pkg/step"
+)
+
+// Status describes a store.
+type Status struct {
+	Format    int             `json:"format"`
+	Params    Params          `json:"params"`
+	Topic     string          `json:"topic"`
+	ClusterID string          `json:"cluster_id"`
+	TopicID   string          `json:"topic_id"`
+	Clock     time.Time       `json:"clock,omitzero"` // zero before the first step
+	Offsets   map[int32]int64 `json:"offsets"`
+	Partial   []int32         `json:"partial"`
+
+	// Votes and Follows include those that are expired or erased but not yet deleted.
+	Votes    int64 `json:"votes"`
+	Follows  int64 `json:"follows"`
+	Erasures int   `json:"erasures"`
+	// PendingErasures are in force, but their names may still be in the files.
+	PendingErasures int `json:"pending_erasures"`
+
+	Bytes uint64 `json:"bytes"` // on disk
+	Feeds int    `json:"feeds"` // being written now
+}
+
+// Status is cheap enough for every scrape of the metrics.
+func (s *Store) Status() (Status, error) {
+	var bytes uint64
+	if err := s.use(func() error { bytes = s.db.Metrics().DiskSpaceUsage(); return nil }); err != nil {
+		return Status{}, err
+	}
+	st := s.state.Load()
+	status := Status{
+		Format: Format, Params: st.Params, Topic: st.Topic, ClusterID: st.ClusterID, TopicID: st.TopicID,
+		Offsets: st.offsets(), Partial: []int32{},
+		Votes: st.votes(), Follows: st.Follows, Erasures: st.Erasures, PendingErasures: st.Erasures - st.Purged,
+		Bytes: bytes,
+	}
+	if st.Clock != step.NoTime {
+		status.Clock = st.Clock.UTC()
+	}
+	for _, id := range slices.Sorted(maps.Keys(st.Partitions)) {
+		if st.partial(id) {
+			status.Partial = append(status.Partial, id)
+		}
+	}
+	s.feeds.mu.Lock()
+	defer s.feeds.mu.Unlock()
+	status.Feeds = len(s.feeds.subscribers)
+	return status, nil
+}
