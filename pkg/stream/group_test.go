@@ -1,0 +1,64 @@
+package stream_test
+
+import (
+	"context"
+	"sync/atomic"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"bellwether/internal/kafkatest"
+	"bellwether/pkg/stream"
+)
+
+// join returns a member, and a function that waits until it holds n partitions.
+func join(t *testing.T, k *kafkatest.Kafka, group stream.Group) (*stream.Member, func(n int) stream.Assignment) {
+	var latest atomic.Pointer[stream.Assignment]
+	member := k.Member(group)
+	background(t, func(ctx context.Context) error {
+		return member.Run(ctx, func(a stream.Assignment) { latest.Store(&a) })
+	})
+	return member, func(n int) stream.Assignment {
+		t.Helper()
+		var a *stream.Assignment
+		kafkatest.Eventually(t, "the member has its share", func() bool {
+			a = latest.Load()
+			return a != nil && len(a.Partitions) == n
+		})
+		return *a
+	}
+}
+
+// Two members with one directory stand for a directory that was copied.
+func TestMembersWithOneIdentityPartWays(t *testing.T) {
+	t.Parallel()
+	k := kafkatest.New(t)
+	group := stream.Group{Name: k.Name(), Topic: k.Topic(4), Dir: t.TempDir()}
+	first, firstHolds := join(t, k, group)
+	before := firstHolds(4)
+	_, secondHolds := join(t, k, group)
+	a, b := firstHolds(2), secondHolds(2)
+	if a.Partitions[0] == b.Partitions[0] || a.Generation <= before.Generation {
+		t.Errorf("from %+v to %+v and %+v", before, a, b)
+	}
+	if alone, err := first.Alone(t.Context()); alone || err != nil {
+		t.Errorf("alone: %v, %v", alone, err)
+	}
+}
+
+func TestMemberMirrorsOffsetsAndFetchesNothing(t *testing.T) {
+	t.Parallel()
+	k := kafkatest.NewFake(t)
+	fetches := k.Fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Observe: true, Count: -1})
+	group := stream.Group{Name: k.Name(), Topic: k.Topic(2), Dir: t.TempDir()}
+	k.Write(group.Topic, stream.Message{Value: []byte("x")})
+	member, holds := join(t, k, group)
+	holds(2)
+	must(t, member.Mirror(t.Context(), map[int32]int64{0: 7, 1: 0}))
+	offsets, err := k.Admin().FetchOffsets(t.Context(), group.Name)
+	must(t, err)
+	if got := offsets[group.Topic]; len(got) != 2 || got[0].At != 7 || fetches.Hits() != 0 {
+		t.Errorf("the group has %+v, after %d fetches", got, fetches.Hits())
+	}
+}
