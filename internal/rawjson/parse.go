@@ -38,6 +38,7 @@ type span struct {
 // value, which is good until the next call. Text that is only cut short gives
 // [io.ErrUnexpectedEOF]. Checking that it is UTF-8 is left to the caller.
 func (p *Parser) Parse(text string) (Value, error) {
+	text = strings.TrimPrefix(text, "\ufeff") // as some producers begin every value
 	p.text, p.nodes, p.err = text, p.nodes[:0], nil
 	if i := p.value(p.space(0), span{}, 0); p.err == nil && p.space(i) < len(text) {
 		p.fail(p.space(i))

@@ -4,10 +4,9 @@ package sheet
 import "strings"
 
 // Escape puts an apostrophe before text that a spreadsheet would run as a
-// formula, or that a reader of tables would trim or take for a gap.
-// [Unescape] undoes it exactly, so an account keeps its id.
+// formula. [Unescape] undoes it exactly, so an account keeps its id.
 func Escape(text string) string {
-	if fragile(text) {
+	if runs(text) {
 		return "'" + text
 	}
 	return text
@@ -15,28 +14,17 @@ func Escape(text string) string {
 
 // Unescape removes the apostrophe that [Escape] adds, and no other.
 func Unescape(cell string) string {
-	if cell != "" && cell[0] == '\'' && fragile(cell[1:]) {
+	if cell != "" && cell[0] == '\'' && runs(cell) {
 		return cell[1:]
 	}
 	return cell
 }
 
-// IsGap reports whether a cell is how R, pandas, Excel or a SQL client writes a missing value.
-func IsGap(cell string) bool {
-	switch cell {
-	case "NA", "N/A", "#N/A", "<NA>", "NaN", "NaT", "NULL", `\N`, "(null)", "[NULL]", "#REF!", "#NAME?", "#VALUE!":
-		return true
-	}
-	return false
-}
-
-func fragile(text string) bool {
-	text = strings.TrimLeft(text, "'")
-	if text == "" {
-		return false
-	}
-	if text[0] == '-' && len(text) > 1 && strings.Trim(text[1:], "0123456789") == "" {
+// runs looks past apostrophes, so that text that only seems escaped is escaped too.
+func runs(text string) bool {
+	text = strings.TrimLeft(text, "' ")
+	if len(text) > 1 && text[0] == '-' && strings.Trim(text[1:], "0123456789") == "" {
 		return false // a negative integer, as some platforms' ids are
 	}
-	return strings.IndexByte("=+-@", text[0]) >= 0 || strings.TrimSpace(text[:1]) == "" || IsGap(text)
+	return text != "" && strings.IndexByte("=+-@\t\r\n", text[0]) >= 0
 }

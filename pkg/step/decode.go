@@ -26,7 +26,7 @@ func (d *Decoder) Decode(value string, latest Time) (Record, error) {
 	if len(value) > MaxBytes {
 		return Record{}, Refuse(TooLarge, "the record is over the limit of %d MiB", MaxBytes>>20)
 	}
-	object, err := d.parser.Parse(strings.TrimPrefix(value, "\ufeff"))
+	object, err := d.parser.Parse(value)
 	if object.Kind() != rawjson.Object || !utf8.ValidString(value) {
 		return Record{}, diagnose(value, err)
 	}
