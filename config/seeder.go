@@ -1,8 +1,105 @@
 package config
 
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"bellwether/pkg/duration"
+)
+
 // Seeder holds the settings of the seeder.
 type Seeder struct {
-	Model  Model  `embed:"" group:"Seeds"`
+	Ingest          []string `default:"http://127.0.0.1:7070" placeholder:"URL" help:"Ingester to follow (default: ${default}). Repeat it for each of a group."`
+	IngestTokenFile string   `placeholder:"FILE" help:"File with the ingesters' token. Or set BELLWETHER_INGEST_TOKEN. Default: the seeder's own."`
+	IngestCA        string   `name:"ingest-ca" placeholder:"FILE" help:"PEM certificates to trust for ingesters on HTTPS."`
+	OutTopic        string   `default:"influencer-seeds" help:"Compacted topic for seed sets. Who entered and left goes to TOPIC.changes."`
+	DataDir         string   `default:"data/seeder" help:"Directory of the history."`
+
+	Desk   Desk   `embed:"" group:"Seeds"`
 	Kafka  Kafka  `embed:"" group:"Kafka"`
 	Server Server `embed:"" group:"HTTP" set:"listen=127.0.0.1:8080"`
+}
+
+// Desk sets what a seeder works out and shows. The demo takes the same settings.
+type Desk struct {
+	Model      Model             `embed:""`
+	Views      Views             `placeholder:"YAML" help:"Named views, each with tags, k, beta, exclude, ignore and pin. SIGHUP reloads them."`
+	Interval   duration.Duration `default:"1s" help:"Least time between two sets of a view."`
+	Damping    duration.Duration `default:"1m" help:"How long an account must stay out of a set before it is announced as having left."`
+	ProfileURL string            `placeholder:"TEMPLATE" help:"Link for an account on the page, such as https://bsky.app/profile/{id}."`
+}
+
+// Validate checks the addresses of the ingesters.
+func (s Seeder) Validate() error {
+	if len(s.Ingest) == 0 {
+		return errors.New("ingest is empty; it must list URLs, such as http://127.0.0.1:7070")
+	}
+	for _, address := range s.Ingest {
+		if strings.Contains(address, "@") {
+			return errors.New("ingest takes no login; use ingest-token-file")
+		}
+		if !isWebURL(address) {
+			return fmt.Errorf("ingest has %q; each must be a URL, such as http://127.0.0.1:7070", address)
+		}
+	}
+	return nil
+}
+
+func isWebURL(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != ""
+}
+
+// IngestToken returns the bearer token for the ingesters, which may be empty.
+func (s Seeder) IngestToken() (Secret, error) {
+	token, err := readSecret(s.IngestTokenFile, "BELLWETHER_INGEST_TOKEN")
+	if err != nil {
+		return token, fmt.Errorf("ingest-token-file: %w", err)
+	}
+	if token.Reveal() == "" {
+		return s.Server.Token()
+	}
+	return token, nil
+}
+
+// Validate checks the views against the defaults that they fall back on.
+func (d Desk) Validate() error {
+	if d.Interval == duration.Off || d.Damping == duration.Off {
+		return errors.New("interval and damping cannot be off; the shortest is 1ms")
+	}
+	if d.ProfileURL != "" && !(strings.Contains(d.ProfileURL, "{id}") && isWebURL(strings.ReplaceAll(d.ProfileURL, "{id}", "id"))) {
+		return fmt.Errorf("profile-url is %q; it must be an http or https URL with {id} in it", d.ProfileURL)
+	}
+	views := d.AllViews()
+	if len(views) == 0 {
+		return errors.New("views: all is off, and there is no other view")
+	}
+	for _, view := range views {
+		if err := view.validate(); err != nil {
+			return fmt.Errorf("view %s: %w", view.Name, err)
+		}
+	}
+	return nil
+}
+
+// AllViews returns the views with k and beta filled in: "all" first, unless it is off, and the rest as listed.
+func (d Desk) AllViews() []View {
+	views := []View{{Name: DefaultView}}
+	for _, view := range d.Views.list {
+		if view.Name == DefaultView {
+			views[0] = view
+		} else {
+			views = append(views, view)
+		}
+	}
+	if d.Views.noDefault {
+		views = views[1:]
+	}
+	for i := range views {
+		views[i].K, views[i].Beta = cmp.Or(views[i].K, &d.Model.K), cmp.Or(views[i].Beta, &d.Model.Beta)
+	}
+	return views
 }

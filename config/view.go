@@ -1,0 +1,117 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// DefaultView is the view of every step.
+const DefaultView = "all"
+
+// View is one subject that a team watches, with a seed set of its own.
+type View struct {
+	Name    string   `yaml:"-"`
+	Tags    List     `yaml:"tags"`    // only steps with one of these, in any letter case
+	K       *int     `yaml:"k"`       // nil for the seeder's own
+	Beta    *float64 `yaml:"beta"`    // likewise
+	Exclude List     `yaml:"exclude"` // never a seed
+	Ignore  List     `yaml:"ignore"`  // their reshares do not count
+	Pin     List     `yaml:"pin"`     // already chosen; they count towards K
+}
+
+// List is a YAML list of text, or one item alone. An id such as 007 or null stays as it was typed.
+type List []string
+
+// UnmarshalYAML implements [yaml.Unmarshaler].
+func (l *List) UnmarshalYAML(node *yaml.Node) error {
+	items := node.Content
+	if node.Kind != yaml.SequenceNode {
+		items = []*yaml.Node{node}
+		if node.Style == 0 && strings.Contains(node.Value, ",") {
+			return fmt.Errorf("%q: write a list as [a, b], or put one item that has a comma in quotes", node.Value)
+		}
+	}
+	for _, item := range items {
+		if item.Kind != yaml.ScalarNode || item.Value == "" {
+			return errors.New("a list must be of plain items, such as [a, b]")
+		}
+		if !slices.Contains(*l, item.Value) {
+			*l = append(*l, item.Value)
+		}
+	}
+	return nil
+}
+
+// Views is a YAML mapping from names to views. The entry "all: off" drops the default view.
+type Views struct {
+	list      []View
+	noDefault bool
+}
+
+// A name is a Kafka key, a directory and part of a URL.
+var viewName = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.-]{0,49}$`)
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (v *Views) UnmarshalText(text []byte) error {
+	var document yaml.Node
+	if err := yaml.Unmarshal(text, &document); err != nil || len(document.Content) == 0 {
+		return err
+	}
+	if document.Content[0].Kind != yaml.MappingNode {
+		return errors.New("views must map names to settings, such as {sport: {tags: [football], k: 20}}")
+	}
+	*v = Views{}
+	for entry := range slices.Chunk(document.Content[0].Content, 2) {
+		view := View{Name: entry[0].Value}
+		switch {
+		case !viewName.MatchString(view.Name):
+			return fmt.Errorf("view %q: a name is up to 50 letters, digits, dots, dashes and underscores", view.Name)
+		case view.Name != DefaultView && strings.EqualFold(view.Name, DefaultView),
+			slices.ContainsFunc(v.list, func(other View) bool { return strings.EqualFold(other.Name, view.Name) }):
+			return fmt.Errorf("view %s: there is already a view of that name", view.Name)
+		case view.Name == DefaultView && entry[1].Value == "off":
+			v.noDefault = true
+		default:
+			if err := view.decode(entry[1]); err != nil {
+				return fmt.Errorf("view %s: %w", view.Name, err)
+			}
+		}
+		v.list = append(v.list, view)
+	}
+	return nil
+}
+
+func (v *View) decode(node *yaml.Node) error {
+	keys := []string{"tags", "k", "beta", "exclude", "ignore", "pin"}
+	var fields map[string]yaml.Node
+	if err := node.Decode(&fields); err != nil {
+		return fmt.Errorf("it must map each of its keys, once, to a value: %s", strings.Join(keys, ", "))
+	}
+	for key, value := range fields {
+		if !slices.Contains(keys, key) {
+			return fmt.Errorf("unknown key %q; a view has %s", key, strings.Join(keys, ", "))
+		}
+		// In YAML an unquoted # starts a comment, which would leave a view of everything.
+		if key == "tags" && value.Tag == "!!null" {
+			return errors.New("tags is empty; write them as [football, tennis], without #")
+		}
+	}
+	return node.Decode(v)
+}
+
+func (v *View) validate() error {
+	if len(v.Pin) > *v.K {
+		return fmt.Errorf("it pins %d accounts, and k is %d", len(v.Pin), *v.K)
+	}
+	for _, account := range v.Pin {
+		if slices.Contains(v.Exclude, account) {
+			return fmt.Errorf("%q is both pinned and excluded", account)
+		}
+	}
+	return Model{K: *v.K, Beta: *v.Beta}.Validate()
+}

@@ -1,0 +1,94 @@
+package seedset
+
+import (
+	"slices"
+	"time"
+)
+
+// Change announces who entered and left a view's seeds. Once shared it is never modified.
+type Change struct {
+	Schema     int       `json:"schema"`
+	View       string    `json:"view"`
+	Version    int64     `json:"version"` // rises with each change of the view, as a set's does
+	SetVersion int64     `json:"set_version"`
+	At         time.Time `json:"at"`
+	Entered    []Seed    `json:"entered"`
+	Left       []string  `json:"left"`
+	// Members is everyone announced and not yet gone, so a consumer that missed a change can catch up.
+	Members []Member `json:"members"`
+}
+
+// Member is an account that has been announced as a seed.
+type Member struct {
+	ID    string    `json:"id"`
+	Since time.Time `json:"since"`
+}
+
+// Without returns c with no mention of the erased accounts.
+func (c Change) Without(erased func(id string) bool) *Change {
+	c.Entered = slices.DeleteFunc(slices.Clone(c.Entered), func(s Seed) bool { return erased(s.ID) })
+	c.Left = slices.DeleteFunc(slices.Clone(c.Left), erased)
+	c.Members = slices.DeleteFunc(slices.Clone(c.Members), func(m Member) bool { return erased(m.ID) })
+	return &c
+}
+
+// Damper turns a view's sets into changes worth telling. An entry is announced
+// at once, and a departure only when it has lasted for Delay. So an account that
+// wavers at rank k is announced once, and none more than twice in any Delay.
+type Damper struct {
+	Delay time.Duration
+	Last  *Change // the latest announcement; nil before the first
+
+	absent map[string]time.Time // members that are out of the set, and since when
+	erased bool                 // Last has lost a member, which consumers must hear of
+}
+
+// Erase drops members without naming them. The next change has the shorter list.
+func (d *Damper) Erase(erased func(id string) bool) {
+	if d.Last != nil {
+		before := len(d.Last.Members)
+		d.Last = d.Last.Without(erased)
+		d.erased = d.erased || len(d.Last.Members) < before
+	}
+}
+
+// Observe takes the current set, new or not, and returns the change that is due, or nil.
+func (d *Damper) Observe(set *Set, now time.Time) *Change {
+	last := d.Last
+	if last == nil {
+		last = new(Change)
+	}
+	next := &Change{
+		Schema: Schema, View: set.View, Version: max(now.UnixMicro(), last.Version+1), SetVersion: set.Version, At: now.UTC(),
+		Entered: []Seed{}, Left: []string{}, Members: []Member{},
+	}
+	unannounced, absent := map[string]bool{}, map[string]time.Time{}
+	for _, seed := range set.Seeds {
+		unannounced[seed.ID] = true
+	}
+	for _, member := range last.Members {
+		if !unannounced[member.ID] {
+			since, before := d.absent[member.ID]
+			if !before {
+				since = now
+			}
+			if now.Sub(since) >= d.Delay {
+				next.Left = append(next.Left, member.ID)
+				continue
+			}
+			absent[member.ID] = since
+		}
+		delete(unannounced, member.ID)
+		next.Members = append(next.Members, member)
+	}
+	for _, seed := range set.Seeds {
+		if unannounced[seed.ID] {
+			next.Entered, next.Members = append(next.Entered, seed), append(next.Members, Member{seed.ID, next.At})
+		}
+	}
+	if d.absent = absent; len(next.Entered)+len(next.Left) == 0 && !d.erased {
+		return nil
+	}
+	d.Last, d.erased = next, false
+	return next
+}
