@@ -12,7 +12,8 @@ import (
 type root struct {
 	cli.Common
 
-	Broker brokerCommand `cmd:"" help:"Run an embedded Kafka broker, for development."`
+	Convert convertCommand `cmd:"" help:"Write any supported input as clean steps."`
+	Broker  brokerCommand  `cmd:"" help:"Run an embedded Kafka broker, for development."`
 }
 
 var program = cli.Program{

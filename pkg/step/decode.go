@@ -23,23 +23,31 @@ type Decoder struct {
 // step without tags or escapes costs no allocation. The error is a [*Refusal].
 // A step later than latest is refused; see [Latest].
 func (d *Decoder) Decode(value string, latest Time) (Record, error) {
+	fields, err := d.Fields(value)
+	if err != nil {
+		return Record{}, err
+	}
+	return fields.Record(latest)
+}
+
+// Fields is the first half of [Decoder.Decode]: it finds the fields, and checks only their types.
+func (d *Decoder) Fields(value string) (fields Fields, _ error) {
 	if len(value) > MaxBytes {
-		return Record{}, Refuse(TooLarge, "the record is over the limit of %d MiB", MaxBytes>>20)
+		return Fields{}, Refuse(TooLarge, "the record is over the limit of %d MiB", MaxBytes>>20)
 	}
 	object, err := d.parser.Parse(value)
 	if object.Kind() != rawjson.Object || !utf8.ValidString(value) {
-		return Record{}, diagnose(value, err)
+		return Fields{}, diagnose(value, err)
 	}
 	var values [NumFields]rawjson.Value
 	for key, member := range object.Members() {
 		if field, known := FieldNamed(key); known && d.Paths[field] == "" {
 			if values[field].Exists() {
-				return Record{}, Refuse(BadJSON, "%s is given twice", field)
+				return Fields{}, Refuse(BadJSON, "%s is given twice", field)
 			}
 			values[field] = member
 		}
 	}
-	var fields Fields
 	for field := range NumFields {
 		v := values[field]
 		if path := d.Paths[field]; path != "" {
@@ -47,11 +55,11 @@ func (d *Decoder) Decode(value string, latest Time) (Record, error) {
 		}
 		if v.Exists() {
 			if err := fields.set(field, v); err != nil {
-				return Record{}, err
+				return Fields{}, err
 			}
 		}
 	}
-	return fields.Record(latest)
+	return fields, nil
 }
 
 // follow prefers a key that is the whole path, as flattened records have.

@@ -1,0 +1,125 @@
+package dataset
+
+import (
+	"cmp"
+	"slices"
+
+	"bellwether/pkg/step"
+)
+
+// credit gives each activation a source: of the accounts that its target
+// follows, the one that took part in the cascade most recently before it. With
+// reroute it does so for steps too, which keep their source if there is none.
+// It reports whether there was anything to credit.
+func (l *Log) credit(reroute bool) bool {
+	open := func(r *row) bool { return r.op == step.OpStep && r.cascade != 0 && (reroute || r.source == nobody) }
+	var order []*row
+	for i := range l.rows {
+		switch r := &l.rows[i]; {
+		case !open(r):
+		case r.fate == stands:
+			order = append(order, r)
+		case r.fate == repeated: // as it is, a store would not know it for a repeat
+			r.fate = dropped
+			l.Report.Repeated++
+		case r.source == nobody:
+			r.fate = dropped
+			l.Report.Removed++
+		}
+	}
+	if len(order) == 0 {
+		return false
+	}
+	slices.SortFunc(order, func(a, b *row) int { return cmp.Or(cmp.Compare(a.cascade, b.cascade), cmp.Compare(a.time, b.time)) })
+	c := l.newCrowd()
+	for len(order) > 0 {
+		n := 1 // rows of one moment are not before one another
+		for n < len(order) && order[n].cascade == order[0].cascade && order[n].time == order[0].time {
+			n++
+		}
+		c.moment(order[:n])
+		order = order[n:]
+	}
+	return true
+}
+
+// crowd is the accounts that have taken part in one cascade so far.
+type crowd struct {
+	*Log
+	followed [][]uint32 // by account, sorted
+	cascade  uint32
+	members  []uint32
+	last     map[uint32]step.Time // by member
+}
+
+func (l *Log) newCrowd() *crowd {
+	c := &crowd{Log: l, followed: make([][]uint32, l.accounts.Len())}
+	for _, f := range l.follows {
+		c.followed[f.Target] = append(c.followed[f.Target], f.Source)
+	}
+	for _, sources := range c.followed {
+		slices.Sort(sources)
+	}
+	return c
+}
+
+// moment credits rows of one cascade and time, and then lets their targets join.
+func (c *crowd) moment(rows []*row) {
+	if c.cascade != rows[0].cascade {
+		c.cascade, c.members, c.last = rows[0].cascade, c.members[:0], map[uint32]step.Time{}
+	}
+	for _, r := range rows {
+		// The author had the post before anyone, so stays the source unless a followed resharer is found.
+		if source := c.latest(r.target); source != nobody {
+			r.source, r.sourceTime = source, c.last[source]
+		} else if r.source == nobody {
+			r.fate = dropped
+			c.Report.Uncredited++
+		}
+	}
+	for _, r := range rows {
+		if _, known := c.last[r.target]; !known {
+			c.members = append(c.members, r.target)
+		}
+		c.last[r.target] = r.time
+	}
+}
+
+// latest returns the member, of those that target follows, who last took part.
+// Ties go to the smaller id, so that the order of the rows does not matter.
+func (c *crowd) latest(target uint32) uint32 {
+	followed := c.followed[target]
+	candidates := followed
+	if len(c.members) < len(followed) { // either list can be long, so go through the shorter
+		candidates = c.members
+	}
+	best, bestTime := nobody, step.NoTime
+	for _, u := range candidates {
+		t, member := c.last[u]
+		if !member || t < bestTime || t == bestTime && c.accounts.Compare(u, best) > 0 {
+			continue
+		}
+		if _, follows := slices.BinarySearch(followed, u); follows {
+			best, bestTime = u, t
+		}
+	}
+	return best
+}
+
+// allStars reports whether every cascade has one source, and that is more than chance.
+func (l *Log) allStars() bool {
+	sources := make([]uint32, l.cascades.Len()+1) // plus one, by cascade
+	shared := false
+	for i := range l.rows {
+		r := &l.rows[i]
+		if r.op != step.OpStep || r.fate != stands {
+			continue
+		}
+		known := sources[r.cascade] != 0
+		if r.cascade == 0 || known && sources[r.cascade] != r.source+1 {
+			return false
+		}
+		sources[r.cascade], shared = r.source+1, shared || known
+	}
+	return shared
+}

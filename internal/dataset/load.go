@@ -1,0 +1,80 @@
+package dataset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"bellwether/config"
+	"bellwether/internal/input"
+	"bellwether/internal/progress"
+)
+
+// Load reads files into a set. See [Read].
+func Load(ctx context.Context, paths []string, options config.Files, stderr io.Writer) (*Set, error) {
+	log, err := Read(ctx, paths, options, stderr)
+	if err != nil {
+		return nil, err
+	}
+	return log.Set(), nil
+}
+
+// Read reads the files of follows and then those of steps, with a progress
+// bar, and writes an account of their rows to stderr. It fails if they hold no
+// record, or if too many rows are refused.
+func Read(ctx context.Context, paths []string, options config.Files, stderr io.Writer) (*Log, error) {
+	files, size, err := input.List(paths, options)
+	if err != nil {
+		return nil, err
+	}
+	l, bar := NewLog(), progress.New("reading", size)
+	var read, refused [2]int // of steps and of follows, so that a large graph cannot hide bad steps
+	for _, file := range files {
+		before, kind := l.Report, 0
+		if file.Follows {
+			kind = 1
+		}
+		file.Progress = bar
+		if err = l.read(ctx, &file); err != nil {
+			break
+		}
+		read[kind] += l.Report.Read - before.Read
+		refused[kind] += l.Report.Refused - before.Refused
+	}
+	_ = bar.Finish() // it only draws
+	if err != nil {
+		return nil, err
+	}
+	l.Settle(options.Reroute)
+	if !options.Reroute && l.allStars() {
+		fmt.Fprintln(stderr, "Every cascade is a star: all its reshares name one account, as on X and Mastodon, so who passed it on is not known. "+
+			"With a follow graph, --follows FILE --reroute infers that.")
+	}
+	l.Report.Print(stderr)
+	for kind := range read {
+		if err := input.CheckRefusals(refused[kind], read[kind], options.KeepGoing); err != nil {
+			return nil, err
+		}
+	}
+	for range l.Records(false) {
+		return l, nil
+	}
+	return nil, errors.New("the input holds no steps")
+}
+
+func (l *Log) read(ctx context.Context, file *input.File) error {
+	start := len(l.rows)
+	err := file.Scan(ctx, func(rows []input.Row) error {
+		for i := range rows {
+			if row := &rows[i]; l.Report.Count(file, row) {
+				l.Add(&row.Record, row.Line)
+			}
+		}
+		return nil
+	})
+	if err == nil && !file.Options.KeepStrays {
+		l.refuseStrays(file, l.rows[start:])
+	}
+	return err
+}

@@ -1,0 +1,213 @@
+package input
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"bellwether/config"
+	"bellwether/internal/decode"
+	"bellwether/internal/rawjson"
+	"bellwether/pkg/step"
+)
+
+// json reads JSON Lines, where a bad line spoils only itself, or else arrays
+// and indented objects, which are told apart by their brackets.
+func (s *scanner) json(t *text) error {
+	j := &objects{scanner: s}
+	if !s.Follows && !slices.Contains([]string{"", "auto", "steps", "activations"}, s.Options.InputFormat) {
+		j.decoder, _ = decode.New(s.Options.Input)
+	}
+	first, rest, _ := bytes.Cut(t.head(), []byte{t.newline})
+	_, err := j.parser.Parse(string(first))
+	indented := errors.Is(err, io.ErrUnexpectedEOF) && (len(rest) > 0 && rest[0] != '{' || len(bytes.TrimSpace(first)) == 1)
+	if first[0] == '[' || indented {
+		j.bracketed(t)
+		return nil
+	}
+	for {
+		line, err := t.next()
+		switch line = strings.TrimSpace(line); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			s.emit(t.line, step.Record{}, err)
+		case line != "":
+			j.object(t.line, strings.TrimSuffix(line, ","))
+		}
+	}
+}
+
+// bracketed reads objects that follow one another, within arrays or not.
+func (j *objects) bracketed(t *text) {
+	arrays := 0
+	for head := t.head(); t.err == nil; head = t.head() {
+		switch head[0] {
+		case '[':
+			arrays++
+		case ']':
+			arrays--
+		case ',', ' ', '\t', '\r', '\n':
+		default:
+			line := t.line + 1
+			value, whole := t.value()
+			if t.err != nil && !errors.Is(t.err, io.EOF) {
+				return
+			}
+			if j.object(line, value); !whole {
+				return
+			}
+			continue
+		}
+		t.skip(head[:1])
+	}
+	if arrays > 0 {
+		j.refuse(t.line+1, step.CutOff, "the JSON array has no closing bracket; the file was cut off")
+	}
+}
+
+// value reads up to the bracket that ends a value, or the comma after one that has none.
+func (t *text) value() (_ string, whole bool) {
+	var value []byte
+	var n nesting
+	line := t.line + 1
+	for head := t.head(); t.err == nil; head = t.head() {
+		end, done := n.scan(head)
+		if done && end == 0 && value == nil {
+			end = 1 // a bracket that closes nothing
+		}
+		value = append(value, head[:end]...)
+		t.skip(head[:end])
+		if len(value) > step.MaxBytes {
+			t.err = fmt.Errorf("line %d: %w; write one record a line, and check its quotes and brackets", line, errTooLarge)
+		} else if done {
+			return string(value), true
+		}
+	}
+	// Whatever followed an open bracket or quote is lost with it, and that may be most of the file.
+	if _, err := new(rawjson.Parser).Parse(string(value)); errors.Is(t.err, io.EOF) && err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
+		t.err = fmt.Errorf("line %d: a quote or bracket does not close, so the records after it cannot be told apart: %w", line, err)
+	}
+	return string(value), false
+}
+
+// nesting follows brackets and quotes from one piece of text to the next.
+type nesting struct {
+	depth           int
+	quoted, escaped bool
+}
+
+func (n *nesting) scan(text []byte) (end int, done bool) {
+	for i, c := range text {
+		switch {
+		case n.escaped:
+			n.escaped = false
+		case n.quoted:
+			n.quoted, n.escaped = c != '"', c == '\\'
+		case c == '"':
+			n.quoted = true
+		case c == '{' || c == '[':
+			n.depth++
+		case n.depth == 0 && (c == ',' || c == '\n' || c == '}' || c == ']'):
+			return i, true
+		case c == '}' || c == ']':
+			if n.depth--; n.depth == 0 {
+				return i + 1, true
+			}
+		}
+	}
+	return len(text), false
+}
+
+// objects makes records of JSON objects, working out what they are as it goes.
+type objects struct {
+	*scanner
+	decoder *decode.Decoder // once the file is known to be a platform's
+	steps   step.Decoder
+	parser  rawjson.Parser
+
+	// An object is a row whose header is its keys. These are of the last one.
+	keys, spare []string
+	layout      *layout
+	wrong       error
+}
+
+func (j *objects) object(line int, value string) {
+	if j.decoder != nil {
+		for _, outcome := range j.decoder.Decode(value, j.latest) {
+			j.emit(line, outcome.Record, outcome.Err)
+		}
+		return
+	}
+	object, _ := j.parser.Parse(value)
+	if object.Kind() == rawjson.Object && !j.fit(object) {
+		j.unfit(line, value, object)
+		return
+	}
+	var record step.Record
+	fields, err := j.steps.Fields(value)
+	if err == nil {
+		record, err = j.check(j.layout, &fields)
+	}
+	j.emit(line, record, err)
+}
+
+// fit finds the fields among the object's keys, and reports whether all are there.
+func (j *objects) fit(object rawjson.Value) bool {
+	keys := j.spare[:0]
+	for _, path := range j.Options.Columns {
+		if path != "" && !j.Follows {
+			keys = append(keys, path)
+		}
+	}
+	paths := len(keys)
+	for key := range object.Members() {
+		if !slices.Contains(keys[:paths], key) {
+			keys = append(keys, key)
+		}
+	}
+	if j.spare = keys; j.keys != nil && slices.Equal(keys, j.keys) {
+		return j.wrong == nil
+	}
+	j.keys, j.spare = keys, j.keys
+	if j.layout, j.wrong = j.bind(keys); j.wrong != nil {
+		return false
+	}
+	for field, column := range j.layout.columns {
+		if j.steps.Paths[field] = ""; column >= 0 && keys[column] != step.Field(field).String() {
+			j.steps.Paths[field] = keys[column]
+		}
+	}
+	return true
+}
+
+// unfit deals with an object that is not a record: a platform's event, a wrapper round a list, or a mistake.
+func (j *objects) unfit(line int, value string, object rawjson.Value) {
+	if name := decode.Platform(object); name != "" && j.Options.InputFormat != "steps" && !j.Follows && j.Options.Columns == (config.Columns{}) {
+		j.decoder, _ = decode.New(config.Input{InputFormat: name, Quotes: j.Options.Quotes})
+		j.object(line, value)
+		return
+	}
+	var items []string
+	lists := 0
+	for _, member := range object.Members() {
+		if member.Kind() == rawjson.Array && member.Get("0").Kind() == rawjson.Object {
+			lists++
+			for _, item := range member.Members() {
+				items = append(items, item.Raw())
+			}
+		}
+	}
+	if wrong := (headerError{}); lists != 1 || errors.As(j.wrong, &wrong) && wrong.found > 1 {
+		j.refuse(line, step.MissingField, "%v", j.wrong)
+		return
+	}
+	for _, item := range items {
+		at := strings.Index(value, item)
+		line, value = line+strings.Count(value[:at], "\n"), value[at:]
+		j.object(line, item)
+	}
+}

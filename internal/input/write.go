@@ -1,0 +1,67 @@
+package input
+
+import (
+	"bufio"
+	"encoding/json"
+	"io"
+	"iter"
+
+	"bellwether/pkg/step"
+)
+
+// WriteJSONLines writes one record a line.
+func WriteJSONLines(w io.Writer, records iter.Seq[step.Record]) error {
+	out := bufio.NewWriterSize(w, chunkBytes)
+	for record := range records {
+		if _, err := out.Write(append(record.AppendJSON(out.AvailableBuffer()), '\n')); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+// WriteCSV writes a table that [File.Scan] reads back as the same records. It
+// has the five columns of a step, and those others that some record uses, which
+// it goes through the records twice to find.
+func WriteCSV(w io.Writer, records iter.Seq[step.Record]) error {
+	used := [step.NumFields]bool{true, true, true, true, true}
+	for r := range records {
+		used[step.FieldID] = used[step.FieldID] || r.ID != ""
+		used[step.FieldOp] = used[step.FieldOp] || r.Op != step.OpStep
+		used[step.FieldAccount] = used[step.FieldAccount] || r.Account != ""
+		used[step.FieldTags] = used[step.FieldTags] || len(r.Tags) > 0
+	}
+	out := bufio.NewWriterSize(w, chunkBytes)
+	write := func(text func(step.Field) string) error {
+		row := out.AvailableBuffer()
+		for field := range step.NumFields {
+			if used[field] {
+				row = append(appendCell(row, text(field)), ',')
+			}
+		}
+		row[len(row)-1] = '\n'
+		_, err := out.Write(row)
+		return err
+	}
+	if err := write(step.Field.String); err != nil {
+		return err
+	}
+	for record := range records {
+		fields := record.Fields()
+		if err := write(func(field step.Field) string { return cellOf(&fields, field) }); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+func cellOf(fields *step.Fields, field step.Field) string {
+	if field != step.FieldTags {
+		return fields.Text[field]
+	}
+	if len(fields.Tags) == 0 {
+		return ""
+	}
+	list, _ := json.Marshal(fields.Tags) // strings always marshal
+	return string(list)
+}
