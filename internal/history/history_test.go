@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"bellwether/internal/seedset"
+	"bellwether/pkg/votes"
 )
 
 var start = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -30,7 +31,7 @@ func check(err error) {
 func add(v *View, at time.Time, ids ...string) {
 	lastSet, lastChange, err := v.Last()
 	check(err)
-	set := seedset.Set{ComputedAt: at}
+	set := seedset.Set{ComputedAt: at, Model: seedset.Model{Params: votes.Params{Tau: 1e9, HalfLife: 1e9, Horizon: 7e9}}}
 	for i, id := range ids {
 		set.Seeds = append(set.Seeds, seedset.Seed{Rank: i + 1, ID: id})
 	}

@@ -78,6 +78,19 @@ func (s Set) After(previous *Set) *Set {
 	return &s
 }
 
+// Beyond reports whether s, which may be nil, reflects a record of the topic that these offsets do not.
+func (s *Set) Beyond(topicID string, offsets map[int32]int64) bool {
+	if s == nil || s.TopicID != topicID {
+		return false
+	}
+	for partition, offset := range s.Offsets {
+		if offsets[partition] < offset {
+			return true
+		}
+	}
+	return false
+}
+
 // Without returns s with no mention of the erased accounts. The other seeds keep their ranks.
 func (s Set) Without(erased func(id string) bool) *Set {
 	s.Seeds = slices.DeleteFunc(slices.Clone(s.Seeds), func(seed Seed) bool { return erased(seed.ID) })

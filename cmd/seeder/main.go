@@ -1,0 +1,55 @@
+// Command seeder turns the ingesters' votes into seed sets, and publishes and serves them.
+package main
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"bellwether/config"
+	"bellwether/internal/api"
+	"bellwether/internal/cli"
+	"bellwether/internal/seeder"
+)
+
+type root struct {
+	cli.Common
+	Settings config.Seeder `embed:""`
+}
+
+var program = cli.Program{
+	Name:    "seeder",
+	Section: "seeder",
+	Description: `Keep the seed sets current, publish them to Kafka, and serve them as an API and a web page.
+
+Examples:
+
+  seeder
+  seeder --k 20 --interval 250ms --views '{sport: {tags: [football, tennis]}}'
+  seeder --config bellwether.yaml --ingest http://ingest-a:7070 --ingest http://ingest-b:7070`,
+}
+
+func main() { os.Exit(program.Main(new(root))) }
+
+func (r *root) Run(ctx context.Context, log *slog.Logger) error {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	s, err := seeder.New(ctx, r.Settings, log)
+	if err != nil {
+		return err
+	}
+	api.Register(s)
+	go func() {
+		for range hangups {
+			edited := new(root)
+			if _, err := program.Parse(edited, os.Args[1:]); err != nil {
+				log.Error("the edit is refused, and the old views run on", "error", err)
+			} else {
+				s.Reload(ctx, edited.Settings.Desk)
+			}
+		}
+	}()
+	return s.Run(ctx)
+}

@@ -1,0 +1,106 @@
+package seeder
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"bellwether/config"
+	"bellwether/internal/engine"
+	"bellwether/internal/history"
+	"bellwether/internal/seedset"
+)
+
+// board holds what is served. Only the goroutine that refreshes writes to it.
+type board struct {
+	mu sync.Mutex
+	state
+	changed chan struct{}
+}
+
+// state is a value: a copy of it never changes.
+type state struct {
+	desk   config.Desk
+	views  []view
+	status Status
+}
+
+type view struct {
+	config.View
+	set     *seedset.Set // nil before the first
+	fresh   bool         // set was made by this process, and not read from the history
+	history *history.View
+	damper  *seedset.Damper // for the goroutine that refreshes
+}
+
+func (v *view) choice() engine.Choice { return engine.Choice{K: *v.K, Pin: v.Pin, Exclude: v.Exclude} }
+
+func (s state) find(name string) *view {
+	if i := slices.IndexFunc(s.views, func(v view) bool { return v.Name == name }); i >= 0 {
+		return &s.views[i]
+	}
+	return nil
+}
+
+func (b *board) read() state {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.state
+}
+
+func (b *board) news() <-chan struct{} {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.changed == nil {
+		b.changed = make(chan struct{})
+	}
+	return b.changed
+}
+
+// update edits a copy of the state, puts it in place and wakes those who wait.
+func (b *board) update(edit func(*state)) {
+	next := b.read()
+	next.views = slices.Clone(next.views)
+	edit(&next)
+	b.mu.Lock()
+	b.state = next
+	b.mu.Unlock()
+	b.wake()
+}
+
+// wake is for news that is not in the state. Any goroutine may call it.
+func (b *board) wake() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.changed != nil {
+		close(b.changed)
+		b.changed = nil
+	}
+}
+
+// heard notes a message from an ingester. That is no news.
+func (b *board) heard(lag int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.status.Lag, b.status.Heard = lag, time.Now()
+}
+
+// configure installs a desk's views. Each goes on from its last set, if it has one.
+func (b *board) configure(desk config.Desk, past *history.Store) (err error) {
+	var views []view
+	for _, settings := range desk.AllViews() {
+		v := view{damper: new(seedset.Damper)}
+		if old := b.read().find(settings.Name); old != nil {
+			v = *old
+		} else if v.history, err = past.View(settings.Name); err == nil {
+			v.set, v.damper.Last, err = v.history.Last()
+		}
+		if err != nil {
+			return err
+		}
+		v.View, v.damper.Delay = settings, time.Duration(desk.Damping)
+		views = append(views, v)
+	}
+	b.update(func(s *state) { s.desk, s.views = desk, views })
+	return nil
+}

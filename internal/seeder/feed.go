@@ -1,0 +1,115 @@
+package seeder
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"bellwether/config"
+	"bellwether/pkg/votes"
+)
+
+// silence is how long an ingester may say nothing. A healthy one speaks every second.
+const silence = 6 * time.Second
+
+// dialer opens feeds.
+type dialer struct {
+	transport *http.Transport // used bare, so that no proxy or redirect sees the token
+	token     config.Secret
+}
+
+func newDialer(settings config.Seeder) (d dialer, err error) {
+	secure := &tls.Config{MinVersion: tls.VersionTLS12}
+	if settings.IngestCA != "" {
+		pem, err := os.ReadFile(settings.IngestCA)
+		if err != nil {
+			return d, fmt.Errorf("ingest-ca: %w", err)
+		}
+		if secure.RootCAs = x509.NewCertPool(); !secure.RootCAs.AppendCertsFromPEM(pem) {
+			return d, fmt.Errorf("ingest-ca: %s holds no PEM certificate", settings.IngestCA)
+		}
+	}
+	d.transport = &http.Transport{TLSClientConfig: secure, DisableKeepAlives: true, DisableCompression: true}
+	d.token, err = settings.IngestToken()
+	return d, err
+}
+
+// feed is an open feed from one ingester.
+type feed struct {
+	*votes.Feed
+	url      string
+	ctx      context.Context
+	stop     context.CancelCauseFunc
+	watchdog *time.Timer
+	body     io.Closer
+}
+
+func (d dialer) open(ctx context.Context, url string) (*feed, error) {
+	f := &feed{url: url, body: http.NoBody}
+	f.ctx, f.stop = context.WithCancelCause(ctx)
+	f.watchdog = time.AfterFunc(silence, func() { f.stop(fmt.Errorf("silent for %v", silence)) })
+	defer f.watchdog.Stop()
+	if err := d.request(f); err != nil {
+		defer f.close()
+		return nil, f.explain(err)
+	}
+	return f, nil
+}
+
+func (d dialer) request(f *feed) error {
+	request, err := http.NewRequestWithContext(f.ctx, http.MethodGet, strings.TrimSuffix(f.url, "/")+"/v1/feed", nil)
+	if err != nil {
+		return err
+	}
+	if token := d.token.Reveal(); token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
+	}
+	response, err := d.transport.RoundTrip(request) //nolint:bodyclose // feed.close does
+	if err != nil {
+		return err
+	}
+	f.body = response.Body
+	switch response.StatusCode {
+	case http.StatusOK:
+		f.Feed, err = votes.OpenFeed(response.Body)
+		return err
+	case http.StatusUnauthorized:
+		return errors.New("it wants its token: set --ingest-token-file or BELLWETHER_INGEST_TOKEN")
+	}
+	answer := struct{ Error string }{response.Status}
+	_ = json.NewDecoder(io.LimitReader(response.Body, 1000)).Decode(&answer)
+	return errors.New(answer.Error)
+}
+
+// next waits for an update. The watchdog runs only meanwhile, so a busy seeder does not blame the ingester.
+func (f *feed) next() (votes.Update, error) {
+	f.watchdog.Reset(silence)
+	defer f.watchdog.Stop()
+	update, err := f.Next()
+	if err != nil {
+		return update, f.explain(err)
+	}
+	return update, nil
+}
+
+func (f *feed) explain(err error) error {
+	if f.ctx.Err() != nil {
+		err = context.Cause(f.ctx)
+	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errors.New("the feed has ended")
+	}
+	return fmt.Errorf("ingester %s: %w", f.url, err)
+}
+
+func (f *feed) close() {
+	f.stop(nil)
+	f.body.Close()
+}

@@ -1,0 +1,168 @@
+package seeder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"bellwether/pkg/step"
+	"bellwether/pkg/votes"
+)
+
+// input is a set of feeds that carry the whole topic, each partition from
+// exactly one. It lasts until any of them breaks: patching one ingester's
+// share out of the graph would cost more than loading them all again.
+type input struct {
+	header   votes.Header // of the first feed; the others agree on the topic and the params
+	feeds    []*feed
+	owner    []*feed // by partition
+	partial  []int32
+	erasures []votes.Erasures // of every ingester that answered
+	arrivals chan arrival
+	reading  sync.WaitGroup
+
+	positions map[*feed]*votes.Position // of the feeds whose snapshots are in
+}
+
+// arrival is an update, or the error that ended a feed.
+type arrival struct {
+	votes.Update
+	from *feed
+	err  error
+}
+
+// connect asks every ingester what it owns. Those that do not answer are not missed if the rest own everything.
+func (d dialer) connect(ctx context.Context, urls []string) (*input, error) {
+	feeds, errs := make([]*feed, len(urls)), make([]error, len(urls))
+	var asking sync.WaitGroup
+	for i, url := range urls {
+		asking.Go(func() { feeds[i], errs[i] = d.open(ctx, url) })
+	}
+	asking.Wait()
+	in := &input{
+		feeds:    slices.DeleteFunc(feeds, func(f *feed) bool { return f == nil }),
+		arrivals: make(chan arrival, 4), positions: map[*feed]*votes.Position{},
+	}
+	if len(in.feeds) == 0 {
+		return nil, oneLine(errs)
+	}
+	if err := in.assign(); err != nil {
+		in.close()
+		return nil, oneLine(append([]error{err}, errs...))
+	}
+	in.feeds = slices.DeleteFunc(in.feeds, func(f *feed) bool {
+		in.erasures = append(in.erasures, f.Header.Erasures)
+		if slices.Contains(in.owner, f) {
+			return false
+		}
+		f.close()
+		return true
+	})
+	for _, f := range in.feeds {
+		in.reading.Go(func() { in.read(ctx, f) })
+	}
+	return in, nil
+}
+
+func oneLine(errs []error) error {
+	return errors.New(strings.ReplaceAll(errors.Join(errs...).Error(), "\n", "; "))
+}
+
+// assign gives each partition to the claim of the highest generation, which an
+// ingester that has slept through a rebalance does not have.
+func (in *input) assign() error {
+	var first *feed
+	for _, f := range in.feeds {
+		h := f.Header
+		if len(h.Claims) == 0 {
+			continue
+		}
+		if first == nil {
+			first, in.header = f, h
+		}
+		if h.TopicID != in.header.TopicID || h.Topic != in.header.Topic || h.Params != in.header.Params {
+			return fmt.Errorf("ingester %s has topic %s (%s) with %+v, and %s has topic %s (%s) with %+v; they must agree",
+				first.url, in.header.Topic, in.header.TopicID, in.header.Params, f.url, h.Topic, h.TopicID, h.Params)
+		}
+		in.header.Partitions = max(in.header.Partitions, h.Partitions)
+	}
+	if first == nil {
+		return errors.New("no ingester owns a partition yet")
+	}
+	var orphans []int32
+	for p := range int32(in.header.Partitions) {
+		var owner *feed
+		for _, f := range in.feeds {
+			if claim, claimed := f.Header.Claims[p]; claimed && (owner == nil || claim.Generation > owner.Header.Claims[p].Generation) {
+				owner = f
+			}
+		}
+		if in.owner = append(in.owner, owner); owner == nil {
+			orphans = append(orphans, p)
+		} else if owner.Header.Claims[p].Partial {
+			in.partial = append(in.partial, p)
+		}
+	}
+	if len(orphans) > 0 {
+		return fmt.Errorf("no ingester in --ingest owns partitions %v", orphans)
+	}
+	return nil
+}
+
+func (in *input) read(ctx context.Context, f *feed) {
+	for {
+		update, err := f.next()
+		// An erasure counts whoever tells of it.
+		update.Changes = slices.DeleteFunc(update.Changes, func(c votes.Change) bool {
+			return c.Op != step.OpErase && !in.owns(f, c.Partition)
+		})
+		select {
+		case in.arrivals <- arrival{update, f, err}:
+		case <-ctx.Done():
+			return
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+func (in *input) owns(f *feed, partition int32) bool {
+	return partition >= 0 && int(partition) < len(in.owner) && in.owner[partition] == f
+}
+
+// close ends the feeds. The context of connect must have ended first.
+func (in *input) close() {
+	in.reading.Wait()
+	for _, f := range in.feeds {
+		f.close()
+	}
+}
+
+// whole reports whether every snapshot is in, so that the changes so far reflect the offsets exactly.
+func (in *input) whole() bool { return len(in.positions) == len(in.feeds) }
+
+// offsets needs the input to be whole.
+func (in *input) offsets() map[int32]int64 {
+	offsets := make(map[int32]int64, len(in.owner))
+	for p, f := range in.owner {
+		offsets[int32(p)] = in.positions[f].Offsets[int32(p)]
+	}
+	return offsets
+}
+
+// progress returns the clock across ingesters, their lag, and one that is cut off from Kafka, if any.
+func (in *input) progress() (clock step.Time, lag int64, stalled *feed) {
+	clock = step.NoTime
+	for _, f := range in.feeds {
+		if p := in.positions[f]; p != nil {
+			if clock, lag = max(clock, p.Clock), lag+p.Lag; p.Stalled {
+				stalled = f
+			}
+		}
+	}
+	return clock, lag, stalled
+}

@@ -1,0 +1,95 @@
+package seeder
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"bellwether/internal/seedset"
+	"bellwether/pkg/lim"
+)
+
+type metrics struct {
+	changes, snapshots, historyFailures prometheus.Counter
+
+	refresh                         *prometheus.HistogramVec
+	phi, churn, publishFailures     *prometheus.CounterVec
+	size, spread, bound, partial    *prometheus.GaugeVec
+	computed, published, publishing *prometheus.GaugeVec
+
+	byView []*prometheus.MetricVec
+}
+
+func newMetrics(registry *prometheus.Registry, b *board) *metrics {
+	m, add := new(metrics), promauto.With(prometheus.WrapRegistererWithPrefix("bellwether_seeder_", registry))
+	counter := func(name, help string) prometheus.Counter {
+		return add.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
+	}
+	counters := func(name, help string, labels ...string) *prometheus.CounterVec {
+		vec := add.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, append([]string{"view"}, labels...))
+		m.byView = append(m.byView, vec.MetricVec)
+		return vec
+	}
+	gauges := func(name, help string, labels ...string) *prometheus.GaugeVec {
+		vec := add.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, append([]string{"view"}, labels...))
+		m.byView = append(m.byView, vec.MetricVec)
+		return vec
+	}
+
+	m.changes = counter("changes_total", "Changes taken from the ingesters, snapshots included.")
+	m.snapshots = counter("snapshots_total", "Times that the votes were loaded afresh.")
+	m.historyFailures = counter("history_failures_total", "Failed writes to the history.")
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "stale", Help: "1 while the sets may be out of date."},
+		func() float64 { return gauge(b.read().status.Stale != "") })
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "lag_records", Help: "Records that the ingesters have yet to read."},
+		func() float64 { return float64(b.read().status.Lag) })
+
+	m.refresh = add.NewHistogramVec(prometheus.HistogramOpts{
+		Name: "refresh_seconds", Help: "Time from having the changed votes in memory to having the seeds.",
+		Buckets: prometheus.ExponentialBuckets(0.00025, 2, 17),
+	}, []string{"view"})
+	m.byView = append(m.byView, m.refresh.MetricVec)
+	m.phi = counters("phi_entries_total", "Entries of φ that refreshes read: reused or recomputed.", "outcome")
+	m.churn = counters("churn_total", "Accounts that entered or left the set, undamped.", "direction")
+	m.publishFailures = counters("publish_failures_total", "Failed attempts to reach the output topics.")
+	m.size = gauges("graph_size", "Steps, accounts, edges and edges_kept behind the set, and its seeds.", "of")
+	m.spread = gauges("spread", "Spread of the set.")
+	m.bound = gauges("bound", "Share of the best possible spread that the set is known to have.")
+	m.partial = gauges("partial_partitions", "Partitions that lack part of the horizon.")
+	m.computed = gauges("last_computed_timestamp_seconds", "When the last set was made.")
+	m.published = gauges("last_published_timestamp_seconds", "When the last set reached Kafka.")
+	m.publishing = gauges("publishing", "1 if this seeder publishes the view, 0 if it stands by.")
+	return m
+}
+
+func (m *metrics) observe(set *seedset.Set, work lim.Work) {
+	view := set.View
+	m.refresh.WithLabelValues(view).Observe(set.RefreshSeconds)
+	m.phi.WithLabelValues(view, "reused").Add(float64(work.Reused))
+	m.phi.WithLabelValues(view, "recomputed").Add(float64(work.Recomputed))
+	m.churn.WithLabelValues(view, "entered").Add(float64(len(set.Entered)))
+	m.churn.WithLabelValues(view, "left").Add(float64(len(set.Left)))
+	m.publishFailures.WithLabelValues(view) // a series that starts at zero shows its first rise
+	for of, n := range map[string]int{
+		"steps": set.Steps, "accounts": set.Accounts, "edges": set.Edges, "edges_kept": set.EdgesKept, "seeds": len(set.Seeds),
+	} {
+		m.size.WithLabelValues(view, of).Set(float64(n))
+	}
+	m.spread.WithLabelValues(view).Set(set.Spread)
+	m.bound.WithLabelValues(view).Set(set.Bound)
+	m.partial.WithLabelValues(view).Set(float64(len(set.Partial)))
+	m.computed.WithLabelValues(view).SetToCurrentTime()
+}
+
+// forget drops the series of a view that no longer runs.
+func (m *metrics) forget(view string) {
+	for _, vec := range m.byView {
+		vec.DeletePartialMatch(prometheus.Labels{"view": view})
+	}
+}
+
+func gauge(on bool) float64 {
+	if on {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,221 @@
+package seeder
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"sync"
+	"time"
+
+	"bellwether/internal/seedset"
+	"bellwether/pkg/stream"
+)
+
+// publish keeps a publisher running for each view until ctx ends.
+func (s *Seeder) publish(ctx context.Context) error {
+	sets, err := s.cluster.Writer(s.settings.OutTopic)
+	if err != nil {
+		return err
+	}
+	defer sets.Close()
+	changes, err := s.cluster.Writer(s.settings.OutTopic + ".changes")
+	if err != nil {
+		return err
+	}
+	defer changes.Close()
+
+	var running sync.WaitGroup
+	defer running.Wait()
+	stops := map[string]context.CancelFunc{}
+	for ctx.Err() == nil {
+		news, st := s.News(), s.board.read()
+		for name, stop := range stops {
+			if st.find(name) == nil {
+				stop()
+				delete(stops, name)
+			}
+		}
+		for _, v := range st.views {
+			if stops[v.Name] == nil {
+				viewCtx, stop := context.WithCancel(ctx)
+				stops[v.Name] = stop
+				p := &publisher{Seeder: s, view: v.Name, sets: sets, changes: changes}
+				running.Go(func() { p.run(viewCtx) })
+			}
+		}
+		select {
+		case <-news:
+		case <-ctx.Done():
+		}
+	}
+	return nil
+}
+
+// publisher writes one view to Kafka, while its group has chosen this seeder.
+// It holds no queue: a newer set makes an unsent one pointless on a compacted
+// topic, and unsent changes wait in the history.
+type publisher struct {
+	*Seeder
+	view          string
+	sets, changes *stream.Writer
+
+	roleMu sync.Mutex
+	role   role
+}
+
+type role struct {
+	seated, leading bool
+	term            int // counts the times that the lead was gained
+}
+
+func (p *publisher) run(ctx context.Context) {
+	var parts sync.WaitGroup
+	defer parts.Wait()
+	parts.Go(func() { p.persist(ctx, "election", p.elect) })
+	parts.Go(func() { p.persist(ctx, "changes", p.sendChanges) })
+	p.persist(ctx, "sets", p.sendSets)
+}
+
+// persist runs work again after each failure, until ctx ends.
+func (p *publisher) persist(ctx context.Context, what string, work func(context.Context) error) {
+	var complained time.Time
+	for {
+		err := work(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		p.failed(what, err, &complained)
+		select {
+		case <-ctx.Done():
+		case <-time.After(500 * time.Millisecond):
+		}
+	}
+}
+
+func (p *publisher) failed(what string, err error, complained *time.Time) {
+	p.metrics.publishFailures.WithLabelValues(p.view).Inc()
+	if time.Since(*complained) > 30*time.Second {
+		*complained = time.Now()
+		p.log.Warn("cannot publish yet; trying again", "view", p.view, "part", what, "error", err)
+	}
+}
+
+func (p *publisher) elect(ctx context.Context) error {
+	if err := p.sets.EnsureTopic(ctx, stream.Compacted); err != nil {
+		return err
+	}
+	var complained time.Time
+	group := stream.Group{Name: p.settings.OutTopic + ".publisher." + p.view, Topic: p.settings.OutTopic, Dir: p.settings.DataDir}
+	return p.cluster.Elect(ctx, group, func(leading bool, err error) {
+		if err != nil {
+			p.failed("election", err, &complained)
+		} else {
+			p.log.Info("elected", "view", p.view, "role", map[bool]string{true: "publisher", false: "standby"}[leading])
+		}
+		p.roleMu.Lock()
+		if leading {
+			p.role.term++
+		}
+		p.role.seated, p.role.leading = err == nil, leading
+		p.roleMu.Unlock()
+		p.metrics.publishing.WithLabelValues(p.view).Set(gauge(leading))
+		p.board.wake()
+	})
+}
+
+// each calls send with the view and the role, now and after any news, until it fails.
+func (p *publisher) each(ctx context.Context, send func(*view, role) error) error {
+	for {
+		news := p.News()
+		p.roleMu.Lock()
+		role := p.role
+		p.roleMu.Unlock()
+		if v := p.board.read().find(p.view); v != nil {
+			if err := send(v, role); err != nil {
+				return err
+			}
+		}
+		select {
+		case <-news:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (p *publisher) sendSets(ctx context.Context) error {
+	var last *seedset.Set // on the topic
+	var term int
+	var sent int64 // this seeder's own version of it
+	return p.each(ctx, func(v *view, r role) (err error) {
+		if !r.leading || !v.fresh || r.term == term && v.set.Version == sent {
+			return nil
+		}
+		// Another seeder may have written since, and a failed write may have landed.
+		if r.term != term {
+			if last, err = p.lastPublished(ctx); err != nil {
+				return err
+			}
+			term = r.term
+		}
+		if last != nil && last.Version == v.set.Version {
+			return nil
+		}
+		// A standby that takes over with stale input must not put an older set on top.
+		if p.Status().Stale != "" && last.Beyond(v.set.TopicID, v.set.Offsets) {
+			return nil
+		}
+		next := v.set.After(last).Without(p.erasures.has)
+		if err := p.sets.Write(ctx, message(p.view, next)); err != nil {
+			return err
+		}
+		last, sent = next, v.set.Version
+		p.metrics.published.WithLabelValues(p.view).SetToCurrentTime()
+		return nil
+	})
+}
+
+func (p *publisher) lastPublished(ctx context.Context) (*seedset.Set, error) {
+	latest, err := p.cluster.Latest(ctx, p.settings.OutTopic)
+	if err != nil {
+		return nil, fmt.Errorf("reading the last set from %s: %w", p.settings.OutTopic, err)
+	}
+	if set := new(seedset.Set); json.Unmarshal(latest[p.view], set) == nil {
+		return set, nil
+	}
+	return nil, nil // none, or nothing that a seeder wrote
+}
+
+func (p *publisher) sendChanges(ctx context.Context) error {
+	if err := p.changes.EnsureTopic(ctx, stream.Retained); err != nil {
+		return err
+	}
+	return p.each(ctx, func(v *view, r role) error {
+		if r.seated && !r.leading {
+			// The publisher tells of these. The last minute's are kept, in case it has just died.
+			return v.history.MarkSent(max(v.history.Sent(), time.Now().Add(-time.Minute).UnixMicro()))
+		}
+		for r.leading {
+			unsent, err := v.history.Changes(v.history.Sent(), 100)
+			if len(unsent) == 0 {
+				return err
+			}
+			var messages []stream.Message
+			for _, change := range unsent {
+				messages = append(messages, message(p.view, change))
+			}
+			if err := p.changes.Write(ctx, messages...); err != nil {
+				return err
+			}
+			if err := v.history.MarkSent(unsent[len(unsent)-1].Version); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func message(view string, record any) stream.Message {
+	value, _ := json.Marshal(record) // both kinds of record hold only plain, finite values
+	return stream.Message{Key: []byte(view), Value: value}
+}

@@ -1,0 +1,160 @@
+// Package seeder is the service that follows the ingesters' feeds, keeps each
+// view's seed set current, and publishes the sets and their changes.
+//
+// One goroutine applies changes and refreshes the sets. Everything else, the
+// API and the publishers included, reads the latest sets from a board and
+// waits on it for news, so no reader can hold up a refresh or pile up a queue.
+package seeder
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"bellwether/config"
+	"bellwether/internal/engine"
+	"bellwether/internal/history"
+	"bellwether/internal/httpd"
+	"bellwether/internal/seedset"
+	"bellwether/pkg/stream"
+)
+
+// Errors of the questions that a Seeder answers.
+var (
+	ErrNoView  = errors.New("no such view")
+	ErrLoading = errors.New("the votes are not loaded yet")
+)
+
+// Seeder is the running service.
+type Seeder struct {
+	// Server has the common routes. Add the API to it before Run.
+	Server *httpd.Server
+
+	settings config.Seeder
+	log      *slog.Logger
+	cluster  stream.Cluster
+	dialer   dialer
+	history  *history.Store
+	metrics  *metrics
+	board    board
+	reloads  chan config.Desk
+	erasures erasures
+
+	thinned, complained time.Time // when the history last was, and last failed aloud
+
+	mu      sync.Mutex // guards session and its engines
+	session *session   // nil while the votes are not all in memory
+}
+
+// New opens the data directory and binds the address. The last sets of an earlier run are served at once, as stale.
+func New(ctx context.Context, settings config.Seeder, log *slog.Logger) (s *Seeder, err error) {
+	s = &Seeder{settings: settings, log: log, reloads: make(chan config.Desk)}
+	s.board.status.Stale = "starting"
+	if s.cluster, err = settings.Kafka.Cluster(); err != nil {
+		return nil, err
+	}
+	if s.dialer, err = newDialer(settings); err != nil {
+		return nil, err
+	}
+	if s.history, err = history.Open(settings.DataDir); err != nil {
+		return nil, err
+	}
+	if s.Server, err = httpd.Listen(ctx, settings.Server, s.ready, log); err == nil {
+		s.metrics = newMetrics(s.Server.Metrics, &s.board)
+		err = s.board.configure(settings.Desk, s.history)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.history.Close())
+	}
+	return s, nil
+}
+
+// Run serves until ctx ends. It waits out every fault of Kafka and the ingesters.
+func (s *Seeder) Run(ctx context.Context) error {
+	s.log.Info("seeder is listening", "url", s.Server.URL(), "ingest", s.settings.Ingest, "topic", s.settings.OutTopic)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.Server.Serve(ctx) })
+	group.Go(func() error { return s.follow(ctx) })
+	group.Go(func() error { return s.publish(ctx) })
+	err := errors.Join(group.Wait(), s.history.Close())
+	s.log.Info("seeder has stopped")
+	return err
+}
+
+// Reload switches to other views and settings, which must be valid. Views that need a
+// graph that is not in memory are filled from new snapshots, while the old sets are served.
+func (s *Seeder) Reload(ctx context.Context, desk config.Desk) {
+	select {
+	case s.reloads <- desk:
+	case <-ctx.Done():
+	}
+}
+
+func (s *Seeder) ready() error {
+	if status := s.Status(); status.Stale != "" {
+		return errors.New(status.Stale)
+	}
+	return nil
+}
+
+// Status is the state of the input.
+type Status struct {
+	Stale string    // why the sets may be out of date, or ""
+	Lag   int64     // records that the ingesters have yet to read
+	Heard time.Time // when an ingester last sent anything
+}
+
+// Status returns the state of the input.
+func (s *Seeder) Status() Status { return s.board.read().status }
+
+// Desk returns the settings in force.
+func (s *Seeder) Desk() config.Desk { return s.board.read().desk }
+
+// News returns a channel that is closed when any set, change, view or staleness is next replaced.
+// Take it before reading them, and nothing is missed.
+func (s *Seeder) News() <-chan struct{} { return s.board.news() }
+
+// Latest returns a view's current set, marked if it is stale.
+func (s *Seeder) Latest(name string) (*seedset.Set, error) {
+	state := s.board.read()
+	switch v := state.find(name); {
+	case v == nil:
+		return nil, ErrNoView
+	case v.set == nil:
+		return nil, ErrLoading
+	case state.status.Stale != "":
+		stale := *v.set
+		stale.Stale = true
+		return &stale, nil
+	default:
+		return v.set, nil
+	}
+}
+
+// History returns a view's past.
+func (s *Seeder) History(name string) (*history.View, error) {
+	if v := s.board.read().find(name); v != nil {
+		return v.history, nil
+	}
+	return nil, ErrNoView
+}
+
+// Inspect calls ask with a view's engine, and the offsets that it reflects.
+// Refreshes wait meanwhile, so ask must not write to a client, or keep the engine.
+func (s *Seeder) Inspect(name string, ask func(e *engine.Engine, choice engine.Choice, offsets map[int32]int64)) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	v := s.board.read().find(name)
+	if v == nil {
+		return ErrNoView
+	}
+	if s.session == nil || s.session.graphOf(name) == nil {
+		return ErrLoading
+	}
+	ask(s.session.graphOf(name).Engine, v.choice(), s.session.input.offsets())
+	return nil
+}

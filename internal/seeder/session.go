@@ -1,0 +1,138 @@
+package seeder
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"runtime"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"bellwether/internal/engine"
+	"bellwether/internal/seedset"
+	"bellwether/pkg/duration"
+	"bellwether/pkg/lim"
+	"bellwether/pkg/snapshot"
+	"bellwether/pkg/step"
+)
+
+// session is the votes of one input, in memory.
+type session struct {
+	input   *input
+	graphs  []*graph
+	started time.Time
+
+	solved map[int32]int64 // the offsets of the last sets; nil if new ones are due whatever the offsets
+}
+
+// graph is an engine and the views that share it.
+type graph struct {
+	*engine.Engine
+	spec  engine.Spec
+	views []string
+}
+
+func (s *session) graphOf(view string) *graph {
+	for _, g := range s.graphs {
+		if slices.Contains(g.views, view) {
+			return g
+		}
+	}
+	return nil
+}
+
+// plan groups the views by the graph that they need, reusing those in memory.
+// It reports whether that was all of them; the others are empty.
+func (s *session) plan(st state, erased func(string) bool) (filled bool, err error) {
+	model, params := snapshot.Model(st.desk.Model.Model), s.input.header.Params
+	if model == snapshot.Paper && params.HalfLife != duration.Off {
+		return false, fmt.Errorf("the paper model needs a store with --half-life off, and this one has %v; "+
+			"choose another model, or run `ingest rebuild --half-life off`", params.HalfLife)
+	}
+	var graphs []*graph
+	filled = true
+	for _, v := range st.views {
+		spec := engine.Spec{
+			Model: model, Params: params, Beta: *v.Beta,
+			Tags: slices.Sorted(slices.Values(v.Tags)), Ignore: slices.Sorted(slices.Values(v.Ignore)),
+		}
+		same := func(g *graph) bool { return reflect.DeepEqual(g.spec, spec) }
+		if i := slices.IndexFunc(graphs, same); i >= 0 {
+			graphs[i].views = append(graphs[i].views, v.Name)
+			continue
+		}
+		g := &graph{spec: spec, views: []string{v.Name}}
+		if i := slices.IndexFunc(s.graphs, same); i >= 0 {
+			g.Engine = s.graphs[i].Engine
+		} else {
+			g.Engine, filled = engine.New(spec), false
+			g.Erased = erased
+		}
+		graphs = append(graphs, g)
+	}
+	s.graphs, s.solved = graphs, nil
+	return filled, nil
+}
+
+// apply gives an update to every graph.
+func (s *session) apply(a arrival, erased *erasures) {
+	for i := range a.Changes {
+		if a.Changes[i].Op == step.OpErase {
+			erased.add(a.Changes[i].Target)
+		}
+	}
+	if s.input.positions[a.from] = a.Position; a.Position == nil {
+		delete(s.input.positions, a.from)
+	}
+	clock, _, _ := s.input.progress()
+	for _, g := range s.graphs {
+		for i := range a.Changes {
+			g.Apply(&a.Changes[i])
+		}
+		g.Advance(clock)
+	}
+}
+
+// due reports whether the sets no longer reflect the input.
+func (s *session) due() bool { return s.input.whole() && !maps.Equal(s.solved, s.input.offsets()) }
+
+// behind reports whether an ingester is still reading what the served sets
+// already reflect, as after a hand-over or a restore. A set made now would go back in time.
+func (s *session) behind(st state) bool {
+	const settling = 10 * time.Second // before which an ingester may not know its lag
+	if _, lag, _ := s.input.progress(); s.solved != nil || lag == 0 && time.Since(s.started) > settling {
+		return false
+	}
+	offsets := s.input.offsets()
+	return slices.ContainsFunc(st.views, func(v view) bool { return v.set.Beyond(s.input.header.TopicID, offsets) })
+}
+
+// result is a view's new set, and the work that it took.
+type result struct {
+	set  seedset.Set
+	work lim.Work
+}
+
+// solve refreshes every view, one graph to a core. The results are in the order of the views.
+func (s *session) solve(views []view) []result {
+	s.solved = s.input.offsets()
+	results := make([]result, len(views))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, g := range s.graphs {
+		group.Go(func() error {
+			for i, v := range views {
+				if slices.Contains(g.views, v.Name) {
+					set, work := g.Solve(v.choice())
+					set.View, set.TopicID, set.Offsets, set.Partial = v.Name, s.input.header.TopicID, s.solved, s.input.partial
+					results[i] = result{set, work}
+				}
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return results
+}
