@@ -21,6 +21,7 @@ type Report struct {
 	Uncredited  int // activations with no followed account before them
 	Removed     int // by a retraction or an erasure
 	Refused     int
+	Streamed    bool // the rows were passed on as they came, so repeats are not known
 
 	reasons []*tally
 }
@@ -31,6 +32,7 @@ type tally struct {
 	count  int
 	detail string // of the first
 	places []place
+	shown  bool
 }
 
 type place struct {
@@ -76,18 +78,31 @@ func CheckRefusals(refused, read int, keepGoing bool) error {
 	if keepGoing || refused*100 <= read {
 		return nil
 	}
-	return fmt.Errorf("%s of %s refused, which is over 1%%; correct the input, or add --keep-going to use the rest", Commas(refused), rows(read))
+	return fmt.Errorf("%s of %s refused, which is over 1%%; correct the input, or add --keep-going to use the rest", commas(refused), Plural(read, "row"))
 }
 
-// Print writes the first refusal of each reason, and then the line of counts.
+// PrintNewRefusals explains the first refusal of each reason, once.
+func (r *Report) PrintNewRefusals(w io.Writer) {
+	for _, t := range r.reasons {
+		if !t.shown {
+			fmt.Fprintf(w, "%s: line %d: %s\n", t.places[0].file, t.places[0].line, t.detail)
+			t.shown = true
+		}
+	}
+}
+
+// Print ends the account with the line of counts.
 func (r *Report) Print(w io.Writer) {
+	r.PrintNewRefusals(w)
 	slices.SortStableFunc(r.reasons, func(a, b *tally) int { return cmp.Compare(b.count, a.count) })
 	var reasons []string
 	for _, t := range r.reasons {
-		fmt.Fprintf(w, "%s: line %d: %s\n", t.places[0].file, t.places[0].line, t.detail)
-		reasons = append(reasons, fmt.Sprintf("%s %s at %s", Commas(t.count), t.reason, t.where()))
+		reasons = append(reasons, fmt.Sprintf("%s %s at %s", commas(t.count), t.reason, t.where()))
 	}
-	line := fmt.Sprintf("%s read: %s used, %s repeated", rows(r.Read), Commas(r.Used()), Commas(r.Repeated))
+	line := fmt.Sprintf("%s read: %s used", Plural(r.Read, "row"), commas(r.Used()))
+	if !r.Streamed {
+		line += fmt.Sprintf(", %s repeated", commas(r.Repeated))
+	}
 	for _, part := range []struct {
 		count int
 		what  string
@@ -96,10 +111,10 @@ func (r *Report) Print(w io.Writer) {
 		{r.Uncredited, "with no one to credit"}, {r.Removed, "retracted or erased"},
 	} {
 		if part.count > 0 {
-			line += fmt.Sprintf(", %s %s", Commas(part.count), part.what)
+			line += fmt.Sprintf(", %s %s", commas(part.count), part.what)
 		}
 	}
-	if line += fmt.Sprintf(", %s refused", Commas(r.Refused)); r.Refused > 0 {
+	if line += fmt.Sprintf(", %s refused", commas(r.Refused)); r.Refused > 0 {
 		line += " (" + strings.Join(reasons, "; ") + ")"
 	}
 	fmt.Fprintln(w, line)
@@ -123,17 +138,18 @@ func (t *tally) where() string {
 	return "lines " + strings.Join(lines, ", ")
 }
 
-func rows(n int) string {
+// Plural writes a count of things, as in "1,200 rows".
+func Plural(n int, thing string) string {
 	if n == 1 {
-		return "1 row"
+		return "1 " + thing
 	}
-	return Commas(n) + " rows"
+	return commas(n) + " " + thing + "s"
 }
 
-// Commas writes a count with its thousands set off.
-func Commas(n int) string {
+// commas writes a count with its thousands set off.
+func commas(n int) string {
 	if n < 1000 {
 		return strconv.Itoa(n)
 	}
-	return fmt.Sprintf("%s,%03d", Commas(n/1000), n%1000)
+	return fmt.Sprintf("%s,%03d", commas(n/1000), n%1000)
 }

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+
+	"bellwether/internal/bridge"
+)
+
+type bridgeCommand struct {
+	Bluesky blueskyCommand `cmd:"" help:"Follow Bluesky's reposts into the topic."`
+}
+
+type blueskyCommand struct {
+	URL        string     `placeholder:"URL" help:"Jetstream endpoint, of either wire format. By default, Bluesky's public one."`
+	Quotes     bool       `help:"Count quote posts as reshares."`
+	CursorFile string     `default:"data/bluesky.cursor" help:"File that keeps the place in the feed across restarts."`
+	To         inputTopic `embed:"" group:"Kafka"`
+}
+
+func (*blueskyCommand) Help() string {
+	return `Reposts become steps, undone reposts retractions, and deleted accounts erasures. It runs until stopped, and resumes where it left off.
+
+Examples:
+
+  bellwether bridge bluesky
+  bellwether bridge bluesky --quotes --brokers kafka-1:9092 --topic bluesky-steps
+  bellwether bridge bluesky --url ws://localhost:6008/xrpc/network.bsky.jetstream.subscribeEvents`
+}
+
+func (c *blueskyCommand) bridge() bridge.Bluesky {
+	return bridge.Bluesky{URL: cmp.Or(c.URL, bridge.PublicURL), Quotes: c.Quotes, CursorFile: c.CursorFile}
+}
+
+func (c *blueskyCommand) Validate() error { return c.bridge().Validate() }
+
+func (c *blueskyCommand) Run(ctx context.Context, log *slog.Logger) error {
+	writer, err := c.To.writer()
+	if err != nil {
+		return err
+	}
+	defer writer.Close()
+	return c.bridge().Run(ctx, writer, log)
+}
