@@ -43,7 +43,8 @@ func (o Outcome) String() string {
 type Counts [outcomes]int
 
 // Commit applies entries in order and stores their offsets, in one synced
-// batch. Within a partition their offsets must rise. next, which may be nil,
+// batch. Within a partition their offsets must rise, except that the events of
+// one record share its offset and come together. next, which may be nil,
 // moves offsets further, past refused records and control markers. The store
 // keeps nothing of its arguments.
 //
@@ -88,10 +89,10 @@ func (t *txn) apply(entries []Entry) (counts Counts, err error) {
 	for i := 0; i < len(entries); {
 		id := entries[i].Partition
 		next := t.st.Partitions[id].Offset
-		for ; i < len(entries) && entries[i].Partition == id; i++ {
+		for least := next; i < len(entries) && entries[i].Partition == id; i++ {
 			outcome := Duplicate
-			if e := &entries[i]; e.Offset >= next {
-				next = e.Offset + 1
+			if e := &entries[i]; e.Offset >= least {
+				least, next = e.Offset, e.Offset+1
 				if outcome, err = t.applyOne(e, i); err != nil {
 					return counts, err
 				}

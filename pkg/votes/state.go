@@ -45,6 +45,8 @@ type partition struct {
 	Epoch int `json:"epoch"`
 	// Gap is the latest time that a step lost from the log may have had.
 	Gap *step.Time `json:"gap,omitempty"`
+	// LeaderEpoch is Kafka's, and has nothing to do with Epoch.
+	LeaderEpoch *int32 `json:"leader_epoch,omitempty"`
 }
 
 func newState(o Options) *state {
