@@ -12,10 +12,12 @@ import (
 type root struct {
 	cli.Common
 
-	Convert convertCommand `cmd:"" help:"Write any supported input as clean steps."`
-	Send    sendCommand    `cmd:"" help:"Send files to the input topic."`
-	Bridge  bridgeCommand  `cmd:"" help:"Follow a live feed into the input topic."`
-	Broker  brokerCommand  `cmd:"" help:"Run an embedded Kafka broker, for development."`
+	Rank     rankCommand     `cmd:"" help:"Choose seeds from files, without Kafka."`
+	Generate generateCommand `cmd:"" help:"Write synthetic cascades."`
+	Convert  convertCommand  `cmd:"" help:"Write any supported input as clean steps."`
+	Send     sendCommand     `cmd:"" help:"Send files to the input topic."`
+	Bridge   bridgeCommand   `cmd:"" help:"Follow a live feed into the input topic."`
+	Broker   brokerCommand   `cmd:"" help:"Run an embedded Kafka broker, for development."`
 }
 
 var program = cli.Program{

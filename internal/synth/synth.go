@@ -18,6 +18,9 @@ import (
 // Tags are the subjects of the cascades. Each account mostly posts about one.
 var Tags = []string{"news", "sport", "music"}
 
+// MaxAccounts is the most that a Stream may have.
+const MaxAccounts = 1_000_000_000
+
 // Stream describes a synthetic stream. Equal values give equal steps.
 type Stream struct {
 	Accounts int // at least 2
@@ -40,10 +43,6 @@ func Name(account int) string { return "synthetic-" + strconv.Itoa(account) }
 func (s Stream) Steps() iter.Seq[step.Record] {
 	return func(yield func(step.Record) bool) {
 		w := &world{Stream: s, random: rand.New(rand.NewPCG(s.Seed, 1)), now: step.At(s.Start)}
-		w.names = make([]string, s.Accounts)
-		for i := range w.names {
-			w.names[i] = Name(i)
-		}
 		for {
 			// Posts are spaced by the steps they caused, which holds the rate steady.
 			w.now += step.Time(float64(w.post()) / s.Rate * 1e6)
@@ -59,7 +58,6 @@ func (s Stream) Steps() iter.Seq[step.Record] {
 type world struct {
 	Stream
 	random   *rand.Rand
-	names    []string
 	now      step.Time
 	cascades int
 	due      schedule
@@ -91,7 +89,7 @@ func (w *world) post() int {
 			}
 			holders, has[to.account] = append(holders, to), true
 			heap.Push(&w.due, &step.Record{
-				Cascade: cascade, Source: w.names[from.account], Target: w.names[to.account],
+				Cascade: cascade, Source: Name(from.account), Target: Name(to.account),
 				SourceTime: from.since, TargetTime: to.since, Tags: tags,
 			})
 		}

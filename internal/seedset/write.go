@@ -1,0 +1,56 @@
+package seedset
+
+import (
+	"encoding/csv"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"bellwether/internal/sheet"
+)
+
+// WriteCSV writes the seeds as a table that is safe to open in a spreadsheet.
+func (s *Set) WriteCSV(w io.Writer) error {
+	rows := [][]string{{"rank", "id", "gain"}}
+	for _, seed := range s.Seeds {
+		rows = append(rows, []string{strconv.Itoa(seed.Rank), sheet.Escape(seed.ID), strconv.FormatFloat(seed.Gain, 'g', -1, 64)})
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}
+
+// WriteTable writes the seeds for a person to read.
+func (s *Set) WriteTable(w io.Writer) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "RANK\tACCOUNT\t%10s\t%10s\n", "GAIN", "SPREAD")
+	spread := 0.0
+	for _, seed := range s.Seeds {
+		spread += seed.Gain
+		fmt.Fprintf(table, "%4d\t%s\t%10s\t%10s\n", seed.Rank, Printable(seed.ID), Figure(seed.Gain), Figure(spread))
+	}
+	fmt.Fprintf(table, "\n%s\n", s.Summary())
+	return table.Flush()
+}
+
+// Summary says in a line what the set is worth and what it came from.
+func (s *Set) Summary() string {
+	return fmt.Sprintf("Spread %s, at least %d%% of the best possible; %s model, %d steps, %d accounts.",
+		Figure(s.Spread), int(100*s.Bound), s.Model.Name, s.Steps, s.Accounts)
+}
+
+// Figure writes a gain or a spread with two decimals, or two digits if it is smaller.
+func Figure(x float64) string {
+	if x > 0 && x < 0.1 {
+		return strconv.FormatFloat(x, 'g', 2, 64)
+	}
+	return strconv.FormatFloat(x, 'f', 2, 64)
+}
+
+// Printable quotes an id that holds control characters, which a terminal would obey.
+func Printable(id string) string {
+	if strings.ContainsFunc(id, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(id)
+	}
+	return id
+}
