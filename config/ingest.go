@@ -1,12 +1,81 @@
 package config
 
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"bellwether/pkg/duration"
+)
+
+// Bounds on an ingester's memory.
+const (
+	DefaultMemory Size = 1 << 30
+	MinMemory     Size = 128 << 20
+)
+
 // Ingest holds the settings of the ingester.
 type Ingest struct {
-	Topic   string `default:"diffusion-steps" help:"Topic to read steps from."`
-	Group   string `default:"bellwether" help:"Consumer group. Ingesters in one group share the partitions."`
-	DataDir string `default:"data/ingest" help:"Directory of the store."`
+	Topic          string            `default:"diffusion-steps" help:"Topic to read steps from."`
+	Group          string            `default:"bellwether" help:"Consumer group. Ingesters in one group share the partitions."`
+	DataDir        string            `default:"data/ingest" help:"Directory of the store."`
+	Memory         Size              `default:"1GiB" help:"Memory that the process keeps within, however large the store."`
+	SessionTimeout duration.Duration `default:"20s" help:"How long the group waits for an ingester that has stopped before it moves its partitions."`
 
 	Decay  Decay  `embed:"" group:"Votes"`
+	Input  Input  `embed:"" group:"Records"`
 	Kafka  Kafka  `embed:"" group:"Kafka"`
 	Server Server `embed:"" group:"HTTP" set:"listen=127.0.0.1:7070"`
+}
+
+// Kafka allows 249 characters, and the rejects topic adds nine.
+var inputTopic = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,240}$`)
+
+// Validate checks the ranges.
+func (in Ingest) Validate() error {
+	switch session := time.Duration(in.SessionTimeout); {
+	case !inputTopic.MatchString(in.Topic):
+		return fmt.Errorf("topic is %q; it must be 1 to 240 letters, digits, dots, dashes and underscores", in.Topic)
+	case in.Group == "" || in.DataDir == "":
+		return errors.New("group and data-dir cannot be empty")
+	case in.Memory < MinMemory:
+		return fmt.Errorf("memory is %v; it must be at least %v", in.Memory, MinMemory)
+	case session < time.Second || session > 30*time.Minute:
+		return fmt.Errorf("session-timeout is %v; it must be from 1s to 30m", in.SessionTimeout)
+	}
+	return nil
+}
+
+// Size is a number of bytes.
+type Size int64
+
+var sizeText = regexp.MustCompile(`^([0-9.]+) *(?:([kmgt])(i?))?b?$`)
+
+// UnmarshalText reads sizes such as 512MiB, 2Gi and 1.5GB. Without the i, the units are powers of 1000.
+func (s *Size) UnmarshalText(text []byte) error {
+	if parts := sizeText.FindStringSubmatch(strings.ToLower(string(text))); parts != nil {
+		base, power := 1000.0, strings.Index(" kmgt", parts[2])
+		if parts[3] != "" {
+			base = 1024
+		}
+		n, err := strconv.ParseFloat(parts[1], 64)
+		if n *= math.Pow(base, float64(power)); err == nil && n < 1<<62 {
+			*s = Size(n)
+			return nil
+		}
+	}
+	return fmt.Errorf("%q is not a size such as 512MiB or 2GiB", text)
+}
+
+// String gives four digits of the largest binary unit that fits.
+func (s Size) String() string {
+	n, units := float64(s), []string{"B", "KiB", "MiB", "GiB", "TiB"}
+	for ; n >= 1024 && len(units) > 1; n /= 1024 {
+		units = units[1:]
+	}
+	return fmt.Sprintf("%.4g%s", n, units[0])
 }

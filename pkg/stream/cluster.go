@@ -12,6 +12,8 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"strings"
 	"time"
 
@@ -103,6 +105,11 @@ func (c Cluster) transport(topic string) (t *kafka.Transport, err error) {
 func (c Cluster) about(topic string, err error) error {
 	if err == nil {
 		return nil
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = fmt.Errorf("the broker hung up, as it does when it stops or if its TLS or SASL settings differ: %w", err)
+	} else if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" {
+		err = fmt.Errorf("no broker answers: %w", dial)
 	}
 	return fmt.Errorf("topic %s at %s: %w", topic, c, err)
 }

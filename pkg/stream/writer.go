@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net"
 	"sync/atomic"
 	"time"
 
@@ -212,11 +210,6 @@ func (w *Writer) EnsureTopic(ctx context.Context, cleanup Cleanup) error {
 	}
 	if err != nil {
 		w.transport.CloseIdleConnections()
-	}
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = fmt.Errorf("the broker hung up, as it does if TLS or SASL is set differently there: %w", err)
-	} else if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" {
-		err = fmt.Errorf("no broker answers: %w", dial)
 	}
 	return w.cluster.about(w.topic, err)
 }

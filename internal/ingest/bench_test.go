@@ -1,0 +1,194 @@
+package ingest_test
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"log/slog"
+	"math"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
+	"github.com/segmentio/kafka-go"
+
+	"bellwether/config"
+	"bellwether/internal/broker"
+	"bellwether/internal/ingest"
+	"bellwether/internal/kafkatest"
+	"bellwether/internal/synth"
+	"bellwether/pkg/stream"
+)
+
+var benchSteps = flag.Int("steps", 2_000_000, "steps in BenchmarkIngest")
+
+const benchPartitions = 4
+
+// BenchmarkIngest reads one topic with the service and then with the ingester that
+// anyone would write first, and compares the CPU time of this process.
+//
+//	go test ./internal/ingest -run '^$' -bench Ingest -benchtime 1x -timeout 1h -steps 20000000
+func BenchmarkIngest(b *testing.B) {
+	k := benchmarkBroker(b)
+	topic, n := k.Topic(benchPartitions), *benchSteps
+	// The stream lasts two horizons, so that expiry runs for half of it.
+	var messages []stream.Message
+	for r := range synth.Week(n/10, n/2, 1).First(n) {
+		if messages = append(messages, message(r)); len(messages) == 10_000 {
+			k.Write(topic, messages...)
+			messages = messages[:0]
+		}
+	}
+	k.Write(topic, messages...)
+
+	rates := map[string]float64{}
+	for _, c := range []struct {
+		name string
+		read func(*testing.B, *kafkatest.Kafka, string, int)
+	}{{"service", readWithService}, {"obvious", readObviously}} {
+		b.Run(c.name, func(b *testing.B) {
+			runtime.GC()
+			start := cpuTime(b)
+			for b.Loop() {
+				c.read(b, k, topic, n)
+			}
+			rates[c.name] = float64(n*b.N) / (cpuTime(b) - start).Seconds()
+			b.ReportMetric(rates[c.name], "steps/cpu-s")
+			if len(rates) == 2 {
+				b.ReportMetric(rates["service"]/rates["obvious"], "service/obvious")
+			}
+		})
+	}
+}
+
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+func readWithService(b *testing.B, k *kafkatest.Kafka, topic string, n int) {
+	settings := config.Ingest{
+		Topic: topic, Group: k.Name(), DataDir: b.TempDir(), Decay: config.Decay{Tau: config.DefaultHalfLife},
+		Kafka: k.Settings(), Server: config.Server{Listen: "127.0.0.1:0"},
+	}
+	operator := ingest.Operator{Settings: settings, Log: slog.New(slog.DiscardHandler)}
+	ctx, stop := context.WithCancel(b.Context())
+	defer stop()
+	service, err := ingest.New(ctx, settings, operator.Log)
+	must(b, err)
+	done := make(chan error, 1)
+	go func() { done <- service.Run(ctx) }()
+	for read := 0; read < n; {
+		select {
+		case err := <-done:
+			b.Fatal(err)
+		case <-time.After(100 * time.Millisecond):
+		}
+		status, err := operator.Status(ctx)
+		must(b, err)
+		read = 0
+		for _, offset := range status.Offsets {
+			read += int(offset)
+		}
+		if read == n && status.Votes < int64(n/3) {
+			b.Fatalf("only %d votes are stored", status.Votes)
+		}
+	}
+	stop()
+	must(b, <-done)
+}
+
+// readObviously is kafka-go's Reader, encoding/json, and a Get and a Set for each
+// step, in synced batches of 1,000, with Pebble tuned for look-ups. It finds no
+// duplicates and expires nothing.
+func readObviously(b *testing.B, k *kafkatest.Kafka, topic string, n int) {
+	options := &pebble.Options{CacheSize: 512 << 20, MemTableSize: 64 << 20, Logger: quietPebble{pebble.DefaultLogger}}
+	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
+	db, err := pebble.Open(b.TempDir(), options)
+	must(b, err)
+	defer db.Close()
+	reader := kafka.NewReader(kafka.ReaderConfig{
+		Brokers: k.Brokers, Topic: topic, GroupID: k.Name(), MaxBytes: 10e6, QueueCapacity: 10_000, MaxWait: 250 * time.Millisecond,
+	})
+	defer reader.Close()
+
+	batch := db.NewIndexedBatch()
+	for i := 1; i <= n; i++ {
+		m, err := reader.FetchMessage(b.Context())
+		var s struct {
+			Cascade, Source, Target string
+			SourceTime              float64 `json:"source_time"`
+			TargetTime              float64 `json:"target_time"`
+		}
+		if err == nil {
+			err = json.Unmarshal(m.Value, &s)
+		}
+		if err != nil {
+			b.Fatal(err)
+		}
+		key, total := []byte(s.Target+"\x00"+s.Source), math.Exp(-max(0, s.TargetTime-s.SourceTime)/86400)
+		if old, closer, err := batch.Get(key); err == nil {
+			total += math.Float64frombits(binary.LittleEndian.Uint64(old))
+			closer.Close()
+		}
+		_ = batch.Set(key, binary.LittleEndian.AppendUint64(nil, math.Float64bits(total)), nil)
+		if i%1000 == 0 || i == n {
+			must(b, batch.Commit(pebble.Sync))
+			batch.Reset()
+		}
+	}
+}
+
+type quietPebble struct{ pebble.Logger }
+
+func (quietPebble) Infof(string, ...any) {}
+
+const brokerDirVariable = "BELLWETHER_TEST_BROKER_DIR"
+
+// benchmarkBroker returns a broker whose CPU time is not this process's: the real one, or else a child.
+func benchmarkBroker(b *testing.B) *kafkatest.Kafka {
+	if os.Getenv(kafkatest.BrokersVariable) != "" {
+		return kafkatest.New(b)
+	}
+	child := exec.Command(os.Args[0])
+	child.Env, child.Stderr = append(os.Environ(), brokerDirVariable+"="+b.TempDir()), os.Stderr
+	in, err := child.StdinPipe()
+	must(b, err)
+	out, err := child.StdoutPipe()
+	must(b, err)
+	must(b, child.Start())
+	b.Cleanup(func() {
+		in.Close()
+		must(b, child.Wait())
+	})
+	address, err := bufio.NewReader(out).ReadString('\n')
+	must(b, err)
+	return kafkatest.At(b, strings.TrimSpace(address))
+}
+
+// serveBenchmarkBroker is that child's main. It lasts until its input closes.
+func serveBenchmarkBroker() {
+	dir := os.Getenv(brokerDirVariable)
+	if dir == "" {
+		return
+	}
+	embedded, err := broker.Start(broker.Options{DataDir: dir})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(embedded.Addr())
+	_, _ = io.Copy(io.Discard, os.Stdin)
+	os.Exit(0)
+}

@@ -1,0 +1,44 @@
+package ingest
+
+import (
+	"net/http"
+
+	"bellwether/internal/httpd"
+)
+
+// maxFeeds bounds the snapshots in progress, each of which holds buffers and old files.
+const maxFeeds = 32
+
+func (g *Ingester) serveFeed() http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if g.health.partitions() == nil {
+			httpd.Error(w, http.StatusServiceUnavailable, "this ingester has no partitions yet: %v", g.health.ready())
+			return
+		}
+		select {
+		case g.feeds <- struct{}{}:
+			defer func() { <-g.feeds }()
+		default:
+			httpd.Error(w, http.StatusTooManyRequests, "this ingester already serves its limit of %d feeds", maxFeeds)
+			return
+		}
+		w.Header().Set("Content-Type", "application/octet-stream")
+		w.Header().Set("Cache-Control", "no-store")
+		if r.Method == http.MethodHead {
+			return
+		}
+		g.log.Info("a feed has started", "client", r.RemoteAddr)
+		err := g.store.WriteFeed(r.Context(), feedWriter{w})
+		g.log.Info("a feed has ended", "client", r.RemoteAddr, "cause", err)
+	}
+}
+
+// feedWriter sends each write at once, and gives up on a client that stops reading.
+type feedWriter struct{ w http.ResponseWriter }
+
+func (f feedWriter) Write(p []byte) (int, error) {
+	httpd.KeepWriting(f.w)
+	return f.w.Write(p)
+}
+
+func (f feedWriter) Flush() error { return http.NewResponseController(f.w).Flush() }

@@ -1,0 +1,277 @@
+package ingest_test
+
+import (
+	"bytes"
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"go.uber.org/goleak"
+
+	"bellwether/config"
+	"bellwether/internal/ingest"
+	"bellwether/internal/kafkatest"
+	"bellwether/pkg/duration"
+	"bellwether/pkg/step"
+	"bellwether/pkg/stream"
+	"bellwether/pkg/votes"
+)
+
+func TestMain(m *testing.M) {
+	serveBenchmarkBroker()
+	_ = flag.Set("test.parallel", "16") // these tests mostly wait; the command line still overrides it
+	goleak.VerifyTestMain(m)
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantText(t *testing.T, got any, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(fmt.Sprint(got), part) {
+			t.Errorf("%q is missing from: %v", part, got)
+		}
+	}
+}
+
+// rig is a topic, and the settings of an ingester for it.
+type rig struct {
+	*kafkatest.Kafka
+	t        *testing.T
+	settings config.Ingest
+	sent     int // steps
+}
+
+// newRig makes no topic if partitions is 0.
+func newRig(t *testing.T, k *kafkatest.Kafka, partitions int) *rig {
+	t.Helper()
+	r := &rig{Kafka: k, t: t, settings: config.Ingest{
+		Topic: k.Name(), Group: k.Name(), DataDir: t.TempDir(), Memory: config.MinMemory,
+		// Longer than a test waits, so none passes by waiting it out.
+		SessionTimeout: duration.Duration(4 * time.Minute),
+		Decay:          config.Decay{Tau: duration.Duration(time.Hour)},
+		Kafka:          k.Settings(), Server: config.Server{Listen: "127.0.0.1:0"},
+	}}
+	if partitions > 0 {
+		k.Create(r.settings.Topic, partitions, nil)
+	}
+	return r
+}
+
+var epoch = time.Now().Add(-time.Hour)
+
+// nth is a step that differs from all others.
+func nth(i int) step.Record {
+	return step.Record{Source: fmt.Sprint("s", i%7), Target: fmt.Sprint("t", i), SourceTime: step.NoTime, TargetTime: step.At(epoch) + step.Time(i)}
+}
+
+func message(r step.Record) stream.Message {
+	return stream.Message{Key: []byte(r.Key()), Value: r.AppendJSON(nil)}
+}
+
+// send writes n new steps.
+func (r *rig) send(n int) {
+	r.t.Helper()
+	var messages []stream.Message
+	for range n {
+		messages = append(messages, message(nth(r.sent)))
+		r.sent++
+	}
+	r.Write(r.settings.Topic, messages...)
+}
+
+// produce writes through franz-go, which can set what a stream.Writer cannot.
+func (r *rig) produce(client *kgo.Client, records ...*kgo.Record) {
+	r.t.Helper()
+	for _, record := range records {
+		record.Topic = r.settings.Topic
+	}
+	must(r.t, client.ProduceSync(r.t.Context(), records...).FirstErr())
+}
+
+func (r *rig) operator() ingest.Operator {
+	return ingest.Operator{Settings: r.settings, Log: slog.New(slog.DiscardHandler)}
+}
+
+// service is a running ingester.
+type service struct {
+	*rig
+	url    string
+	dir    string
+	logs   logBuffer
+	cancel func()
+	wait   func() error
+}
+
+type logBuffer struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (b *logBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(p)
+}
+
+func (b *logBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.String()
+}
+
+func (r *rig) start() *service { return r.startIn(r.settings.DataDir) }
+
+func (r *rig) startIn(dir string) *service {
+	r.t.Helper()
+	ctx, cancel := context.WithCancel(r.t.Context())
+	s := &service{rig: r, dir: dir, cancel: cancel}
+	settings := r.settings
+	settings.DataDir = dir
+	g, err := ingest.New(ctx, settings, slog.New(slog.NewTextHandler(&s.logs, &slog.HandlerOptions{Level: slog.LevelDebug})))
+	must(r.t, err)
+	done := make(chan error, 1)
+	go func() { done <- g.Run(ctx) }()
+	s.url, s.wait = g.URL(), sync.OnceValue(func() error { return <-done })
+	r.t.Cleanup(func() {
+		cancel()
+		if err := s.wait(); r.t.Failed() {
+			r.t.Logf("%s ended with %v after:\n%s", s.url, err, &s.logs)
+		}
+	})
+	return s
+}
+
+func (s *service) stop() {
+	s.t.Helper()
+	s.cancel()
+	must(s.t, s.wait())
+}
+
+// failure waits for the service to stop by itself.
+func (s *service) failure() error {
+	defer time.AfterFunc(kafkatest.Patience, s.cancel).Stop()
+	return s.wait()
+}
+
+var client = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+
+func (s *service) open(path string) *http.Response {
+	s.t.Helper()
+	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodGet, s.url+path, nil)
+	must(s.t, err)
+	response, err := client.Do(request)
+	must(s.t, err)
+	return response
+}
+
+func (s *service) get(path string) string {
+	s.t.Helper()
+	response := s.open(path)
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	must(s.t, err)
+	return string(text)
+}
+
+// await waits until the route's answer has the text.
+func (s *service) await(path, text string) {
+	s.t.Helper()
+	kafkatest.Eventually(s.t, fmt.Sprintf("%s says %q", path, text), func() bool { return strings.Contains(s.get(path), text) })
+}
+
+// picture is what a feed has shown.
+type picture struct {
+	votes.Header
+	votes.Position
+	targets []string // of the votes, sorted
+}
+
+// watch follows the feed, through any number of new starts, until done.
+func (s *service) watch(what string, done func(*picture) bool) (p *picture) {
+	s.t.Helper()
+	kafkatest.Eventually(s.t, what, func() bool {
+		response := s.open("/v1/feed")
+		defer response.Body.Close()
+		defer time.AfterFunc(kafkatest.Patience, func() { response.Body.Close() }).Stop()
+		feed, err := votes.OpenFeed(response.Body)
+		if err != nil {
+			return false
+		}
+		p = &picture{Header: feed.Header}
+		for update, err := feed.Next(); err == nil; update, err = feed.Next() {
+			for _, change := range update.Changes {
+				if change.Op == step.OpStep {
+					p.targets = append(p.targets, change.Target)
+				}
+			}
+			if update.Position != nil {
+				if p.Position = *update.Position; done(p) {
+					slices.Sort(p.targets)
+					return true
+				}
+			}
+		}
+		return false
+	})
+	return p
+}
+
+// caughtUp waits until the service holds so many partitions, and has read to their ends.
+func (s *service) caughtUp(partitions int) *picture {
+	s.t.Helper()
+	ends := s.Ends(s.settings.Topic)
+	return s.watch("it has caught up", func(p *picture) bool {
+		for id, offset := range p.Offsets {
+			if offset < ends[id] {
+				return false
+			}
+		}
+		return len(p.Offsets) == partitions && p.Lag == 0 && !p.Stalled
+	})
+}
+
+// wantSteps checks that the pictures hold, between them, each step from the first onwards, once.
+func (r *rig) wantSteps(first int, pictures ...*picture) {
+	r.t.Helper()
+	got, want := map[string]int{}, map[string]int{}
+	for _, p := range pictures {
+		for _, target := range p.targets {
+			got[target]++
+		}
+	}
+	for i := first; i < r.sent; i++ {
+		want[nth(i).Target] = 1
+	}
+	if !maps.Equal(got, want) {
+		r.t.Errorf("the feeds have %d targets, want %d, each once: %.300s", len(got), len(want), fmt.Sprint(got))
+	}
+}
+
+// rejected waits for n records on the rejects topic, and returns the headers of each with its value.
+func (r *rig) rejected(n int) (all []map[string]string) {
+	r.t.Helper()
+	for _, record := range r.Read(r.settings.Topic+".rejected", n) {
+		fields := map[string]string{"value": string(record.Value)}
+		for _, h := range record.Headers {
+			fields[h.Key] = string(h.Value)
+		}
+		all = append(all, fields)
+	}
+	return all
+}

@@ -1,0 +1,147 @@
+package ingest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"sync"
+	"time"
+
+	"bellwether/pkg/stream"
+	"bellwether/pkg/votes"
+)
+
+// stallAfter is several times the second in which even an idle broker answers.
+const stallAfter = 4 * time.Second
+
+// health is how far the ingester has got. A stall is the absence of progress,
+// whatever its cause: an outage, a silent broker, or the rejects topic.
+type health struct {
+	mu       sync.Mutex
+	claims   map[int32]progress // nil while out of the group
+	advanced time.Time          // when anything last did
+	cause    error              // the last thing to go wrong since
+}
+
+type progress struct {
+	offset, end int64
+	// goal is where the partition ended when it was claimed. Until it is there, the ingester is not ready.
+	goal  int64
+	heard time.Time
+}
+
+func (p progress) lag() int64 { return max(0, p.end-p.offset) }
+
+func (h *health) claim(topic stream.Topic, from map[int32]stream.Cursor) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	claims := map[int32]progress{}
+	for id, cursor := range from {
+		p, held := h.claims[id]
+		if end := topic.Partitions[id].End; !held {
+			p = progress{end: end, goal: end, heard: time.Now()}
+		}
+		p.offset = cursor.Offset
+		claims[id] = p
+	}
+	if h.claims == nil {
+		h.advanced = time.Now()
+	}
+	h.claims = claims
+}
+
+func (h *health) resign() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.claims = nil
+}
+
+// expect notes where the partitions end, if records will be left after these
+// marks, and reports whether any will.
+func (h *health) expect(reached map[int32]mark) (left bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for id, at := range reached {
+		if p := h.claims[id]; at.end > at.Offset {
+			p.end, left = at.end, true
+			h.claims[id] = p
+		}
+	}
+	return left
+}
+
+// advance notes that the marks are stored, and reports whether that ends a wait.
+func (h *health) advance(reached map[int32]mark) (recovered bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.advanced = time.Now()
+	for id, at := range reached {
+		h.claims[id] = progress{offset: at.Offset, end: at.end, goal: min(h.claims[id].goal, at.end), heard: h.advanced}
+	}
+	if recovered = h.cause != nil && !h.stalled(); recovered {
+		h.cause = nil
+	}
+	return recovered
+}
+
+func (h *health) fail(err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.cause = err
+}
+
+func (h *health) stalled() bool {
+	stalled := h.claims == nil || time.Since(h.advanced) > stallAfter
+	for _, p := range h.claims {
+		stalled = stalled || time.Since(p.heard) > stallAfter
+	}
+	return stalled
+}
+
+func (h *health) totalLag() (lag int64) {
+	for _, p := range h.claims {
+		lag += p.lag()
+	}
+	return lag
+}
+
+func (h *health) lag() int64 {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.totalLag()
+}
+
+// tell passes the lag to the feeds. It holds the lock, so that no older word can follow.
+func (h *health) tell(store *votes.Store) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	store.SetLag(h.totalLag(), h.stalled())
+}
+
+// partitions is nil while the ingester is out of the group.
+func (h *health) partitions() map[int32]progress {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return maps.Clone(h.claims)
+}
+
+var errStalled = errors.New("stalled")
+
+// ready is nil if the ingester is in the group, has caught up once, and is not stalled.
+func (h *health) ready() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.claims == nil {
+		return fmt.Errorf("%w: %w", errStalled, cmp.Or(h.cause, errors.New("connecting to Kafka")))
+	}
+	if h.stalled() {
+		return fmt.Errorf("%w: %w", errStalled, cmp.Or(h.cause, errors.New("a fetch, a commit or a write to Kafka has not finished")))
+	}
+	for _, p := range h.claims {
+		if p.offset < p.goal {
+			return fmt.Errorf("catching up: %d records to go", h.totalLag())
+		}
+	}
+	return nil
+}

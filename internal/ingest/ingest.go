@@ -1,0 +1,159 @@
+// Package ingest is the service that reads a Kafka topic into a store of votes
+// and feeds them to seeders, and the operator's commands on that store.
+//
+// The store is the truth about offsets. The consumer group only says which
+// partitions to read: each assignment, and each fault, starts a new session from
+// the stored offsets, so nothing in memory has to survive either.
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"bellwether/config"
+	"bellwether/internal/decode"
+	"bellwether/internal/httpd"
+	"bellwether/pkg/stream"
+	"bellwether/pkg/votes"
+)
+
+// Ingester is the service.
+type Ingester struct {
+	settings config.Ingest
+	log      *slog.Logger
+	store    *votes.Store
+	decoder  *decode.Decoder
+	clock    wallClock
+
+	reader  *stream.Reader
+	member  *stream.Member
+	rejects *stream.Writer
+	input   *stream.Writer // for erasures
+
+	server  *httpd.Server
+	control net.Listener
+	feeds   chan struct{} // holds a token for each
+	metrics *metrics
+	health  health
+
+	// held is the partitions that no other member can have read since this one last did.
+	held map[int32]bool
+	// Each of these could otherwise flood the log.
+	waits, refusals throttle
+}
+
+// New opens the store and binds the address. It does not touch Kafka. Call
+// [Ingester.Run] next, which releases both when it returns.
+func New(ctx context.Context, settings config.Ingest, log *slog.Logger) (_ *Ingester, err error) {
+	settings.Memory = cmp.Or(settings.Memory, config.DefaultMemory)
+	g := &Ingester{settings: settings, log: log, clock: newWallClock(), feeds: make(chan struct{}, maxFeeds)}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, g.close())
+		}
+	}()
+	if g.decoder, err = decode.New(settings.Input); err != nil {
+		return nil, err
+	}
+	if err := g.connect(); err != nil {
+		return nil, err
+	}
+	if g.store, err = votes.Open(settings.DataDir, storeOptions(settings, log)); err != nil {
+		return nil, err
+	}
+	if g.control, err = listenControl(ctx, settings.DataDir); err != nil {
+		return nil, err
+	}
+	if g.server, err = httpd.Listen(ctx, settings.Server, g.health.ready, log); err != nil {
+		return nil, err
+	}
+	g.metrics = newMetrics(g)
+	g.server.Handle("GET /v1/feed", g.serveFeed())
+	return g, nil
+}
+
+func storeOptions(settings config.Ingest, log *slog.Logger) votes.Options {
+	return votes.Options{Params: settings.Decay.Params(config.DefaultHalfLife), Topic: settings.Topic, Memory: int64(settings.Memory), Log: log}
+}
+
+// batchLimit is the share of memory for one decompressed batch. Each of the two loads can hold on to one.
+func batchLimit(settings config.Ingest) int { return int(min(settings.Memory/16, 1<<30)) }
+
+func (g *Ingester) connect() error {
+	s := g.settings
+	cluster, err := s.Kafka.Cluster()
+	if err != nil {
+		return err
+	}
+	g.member = cluster.Member(stream.Group{Name: s.Group, Topic: s.Topic, Dir: s.DataDir, SessionTimeout: time.Duration(s.SessionTimeout)})
+	if g.input, err = cluster.Writer(s.Topic); err != nil {
+		return err
+	}
+	if g.rejects, err = cluster.Writer(s.Topic + ".rejected"); err != nil {
+		return err
+	}
+	g.reader, err = cluster.Reader(s.Topic, batchLimit(s))
+	return err
+}
+
+func (g *Ingester) close() error {
+	if g.reader != nil {
+		g.reader.Close()
+		g.rejects.Close()
+		g.input.Close()
+	}
+	if g.control != nil {
+		_ = g.control.Close() // serving it has closed it already
+	}
+	if g.store != nil {
+		return g.store.Close()
+	}
+	return nil
+}
+
+// URL is where the ingester serves HTTP.
+func (g *Ingester) URL() string { return g.server.URL() }
+
+// Run serves until ctx ends, and then returns nil. It waits out every fault of
+// Kafka's, and stops with an error only when an operator has to decide or act.
+func (g *Ingester) Run(ctx context.Context) error {
+	params := storeOptions(g.settings, g.log).Params
+	g.log.Info("ingest is listening", "url", g.URL(), "topic", g.settings.Topic, "group", g.settings.Group,
+		"data_dir", g.settings.DataDir, "tau", params.Tau, "half_life", params.HalfLife, "horizon", params.Horizon)
+	group, running := errgroup.WithContext(ctx)
+	for _, task := range []func(context.Context) error{g.server.Serve, g.serveControl, g.watch, g.consume} {
+		group.Go(func() error { return task(running) })
+	}
+	err := cmp.Or(group.Wait(), g.store.Err())
+	if err = cmp.Or(err, g.close()); err == nil {
+		g.log.Info("ingest has stopped")
+	}
+	return err
+}
+
+// watch tells the feeds of a stall, and ends the run if the store fails while idle.
+func (g *Ingester) watch(ctx context.Context) error {
+	for sleep(ctx, 250*time.Millisecond) {
+		if err := g.store.Err(); err != nil {
+			return err
+		}
+		g.health.tell(g.store)
+	}
+	return nil
+}
+
+// sleep reports whether d passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

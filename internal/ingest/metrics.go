@@ -1,0 +1,106 @@
+package ingest
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"bellwether/pkg/votes"
+)
+
+type metrics struct {
+	records  *prometheus.CounterVec
+	refusals *prometheus.CounterVec
+	commits  prometheus.Histogram
+}
+
+// Outcomes besides the store's.
+const (
+	outcomeRefused = "refused"
+	outcomeIgnored = "ignored"
+)
+
+func newMetrics(g *Ingester) *metrics {
+	m := &metrics{
+		records: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "records_total", Help: "Records read and committed, by what became of them.",
+		}, []string{"outcome"}),
+		refusals: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "refusals_total", Help: "Records refused, by reason.",
+		}, []string{"reason"}),
+		commits: prometheus.NewHistogram(prometheus.HistogramOpts{
+			Name: "commit_seconds", Help: "Time to apply and sync one batch.", Buckets: prometheus.ExponentialBuckets(0.0005, 2, 15),
+		}),
+	}
+	m.count(newLoad(), votes.Counts{}) // so that each outcome shows from the start
+	prometheus.WrapRegistererWithPrefix("bellwether_ingest_", g.server.Metrics).MustRegister(m.records, m.refusals, m.commits, gauges{g})
+	return m
+}
+
+func (m *metrics) committed(l *load, counts votes.Counts, took time.Duration) {
+	m.count(l, counts)
+	m.commits.Observe(took.Seconds())
+}
+
+func (m *metrics) count(l *load, counts votes.Counts) {
+	for outcome, n := range counts {
+		m.records.WithLabelValues(votes.Outcome(outcome).String()).Add(float64(n))
+	}
+	refused := 0
+	for reason, n := range l.refused {
+		m.refusals.WithLabelValues(string(reason)).Add(float64(n))
+		refused += n
+	}
+	m.records.WithLabelValues(outcomeRefused).Add(float64(refused))
+	m.records.WithLabelValues(outcomeIgnored).Add(float64(l.ignored))
+}
+
+// gauges reads the ingester's state at each scrape.
+type gauges struct{ *Ingester }
+
+// Describe sends nothing, as the set of partitions changes.
+func (gauges) Describe(chan<- *prometheus.Desc) {}
+
+func (g gauges) Collect(out chan<- prometheus.Metric) {
+	var labels prometheus.Labels
+	gauge := func(name, help string, value float64) {
+		out <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, labels), prometheus.GaugeValue, value)
+	}
+	ready, claims := g.health.ready(), g.health.partitions()
+	gauge("ready", "1 if /readyz says so.", bit(ready == nil))
+	gauge("stalled", "1 if Kafka is out of reach or holds the ingester up.", bit(errors.Is(ready, errStalled)))
+	gauge("partitions", "Partitions that this ingester holds.", float64(len(claims)))
+	gauge("memory_bytes", "Memory that the process holds.", float64(readMemory().held))
+	gauge("memory_limit_bytes", "The setting of --memory.", float64(g.settings.Memory))
+	if disk, err := vfs.Default.GetDiskUsage(g.settings.DataDir); err == nil {
+		gauge("disk_free_bytes", "Free space on the store's file system.", float64(disk.AvailBytes))
+	}
+	status, err := g.store.Status()
+	if err != nil {
+		return // the run is ending with that error
+	}
+	gauge("store_bytes", "Size of the store on disk.", float64(status.Bytes))
+	gauge("votes", "Votes in the store.", float64(status.Votes))
+	gauge("pending_erasures", "Erasures in force whose names may still be in the files.", float64(status.PendingErasures))
+	gauge("feeds", "Feeds being served.", float64(status.Feeds))
+	if !status.Clock.IsZero() {
+		gauge("clock_seconds", "The latest target time accepted, as Unix time.", float64(status.Clock.UnixMicro())/1e6)
+	}
+	for id, p := range claims {
+		labels = prometheus.Labels{"partition": strconv.Itoa(int(id))}
+		gauge("offset", "The next offset to be stored.", float64(p.offset))
+		gauge("lag_records", "Offsets waiting to be read, as of the last fetch.", float64(p.lag()))
+		gauge("partial", "1 if steps within the horizon may be missing.", bit(slices.Contains(status.Partial, id)))
+	}
+}
+
+func bit(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
+}
