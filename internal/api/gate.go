@@ -1,0 +1,41 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+)
+
+// gate lets one piece of work through at a time, and then stays shut for so long that
+// the work fills only a share of the time. A count of requests would not do: one
+// question costs microseconds and another as much as a refresh.
+type gate struct {
+	share    float64
+	patience time.Duration
+	turn     chan struct{}
+}
+
+func newGate(share float64, patience time.Duration) *gate {
+	return &gate{share, patience, make(chan struct{}, 1)}
+}
+
+// pass waits for a turn and calls work, which reports how much time it used.
+func (g *gate) pass(ctx context.Context, work func() time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, g.patience)
+	defer cancel()
+	select {
+	case g.turn <- struct{}{}:
+	case <-ctx.Done():
+		return refuse(http.StatusTooManyRequests, "too many questions are waiting; ask again")
+	}
+	var used time.Duration
+	defer func() { time.AfterFunc(time.Duration(float64(used)*(1/g.share-1)), func() { <-g.turn }) }()
+	used = work()
+	return nil
+}
+
+func timed(work func()) time.Duration {
+	start := time.Now()
+	work()
+	return time.Since(start)
+}
