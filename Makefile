@@ -4,10 +4,13 @@ GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 
 export CGO_ENABLED ?= 0
 
-.PHONY: build test test-kafka lint
+.PHONY: build demo test test-kafka lint
 
 build: ## Put ingest, seeder and bellwether in bin/
 	go build $(GOFLAGS_BUILD) -o bin/ ./cmd/...
+
+demo: build ## Watch the pipeline run: on synthetic data, FILE=steps.csv or SOURCE=bluesky
+	@bin/bellwether demo $(if $(SOURCE),--source "$$SOURCE") $(ARGS) $(if $(FILE),-- "$$FILE")
 
 test: ## Run every test that needs only Go
 	go test ./...

@@ -9,7 +9,18 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"github.com/alecthomas/kong"
 )
+
+// Defaults returns settings as a program has them when it is given none.
+func Defaults[T Ingest | Seeder]() T {
+	var settings T
+	if err := kong.ApplyDefaults(&settings); err != nil {
+		panic(err) // a default in a tag is wrong
+	}
+	return settings
+}
 
 // Secret is text that prints as a placeholder, so that no log or error can carry it.
 type Secret struct{ value *string }

@@ -53,6 +53,9 @@ type Views struct {
 	noDefault bool
 }
 
+// Empty reports whether no view is named.
+func (v Views) Empty() bool { return len(v.list) == 0 }
+
 // A name is a Kafka key, a directory and part of a URL.
 var viewName = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.-]{0,49}$`)
 

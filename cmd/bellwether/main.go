@@ -12,6 +12,7 @@ import (
 type root struct {
 	cli.Common
 
+	Demo     demoCommand     `cmd:"" help:"Run the whole pipeline in one process, and watch it."`
 	Rank     rankCommand     `cmd:"" help:"Choose seeds from files, without Kafka."`
 	Generate generateCommand `cmd:"" help:"Write synthetic cascades."`
 	Convert  convertCommand  `cmd:"" help:"Write any supported input as clean steps."`

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"bellwether/config"
+	"bellwether/internal/cli"
+	"bellwether/internal/dataset"
+	"bellwether/internal/demo"
+	"bellwether/pkg/duration"
+	"bellwether/pkg/snapshot"
+)
+
+type demoCommand struct {
+	Paths  []string `arg:"" optional:"" name:"file" help:"Files to replay in place of synthetic data."`
+	Source string   `default:"synthetic" enum:"synthetic,bluesky" help:"What to show without a file: ${enum}."`
+	URL    string   `placeholder:"URL" help:"Jetstream endpoint for --source bluesky. By default, Bluesky's public one."`
+	Speed  float64  `placeholder:"N" help:"Run N times as fast as real time. By default a file takes about a minute."`
+
+	Desk   config.Desk   `embed:"" group:"Seeds"`
+	Decay  config.Decay  `embed:"" group:"Votes"`
+	Files  config.Files  `embed:"" group:"Input"`
+	Server config.Server `embed:"" group:"HTTP" set:"listen=127.0.0.1:8080"`
+}
+
+func (*demoCommand) Help() string {
+	return `Runs a broker, ingest and the seeder in one process, shows the top seeds here, and serves the web page. Nothing is left on disk.
+
+Examples:
+
+  bellwether demo
+  bellwether demo steps.csv.gz --speed 3600
+  bellwether demo --source bluesky`
+}
+
+func (c *demoCommand) Run(ctx context.Context, log *slog.Logger) error {
+	source, err := c.source(ctx)
+	if err != nil {
+		return err
+	}
+	if snapshot.Model(c.Desk.Model.Model) == snapshot.Paper {
+		c.Decay.HalfLife = duration.Off
+	}
+	c.Decay.HalfLife = cmp.Or(c.Decay.HalfLife, source.HalfLife)
+	if c.Desk.Views.Empty() {
+		if err := c.Desk.Views.UnmarshalText([]byte(source.Views)); err != nil {
+			return err
+		}
+	}
+	// The services' routine lines would scroll the table away.
+	if !log.Enabled(ctx, slog.LevelDebug) {
+		log = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	}
+	return demo.Demo{Source: source, Decay: c.Decay, Desk: c.Desk, Server: c.Server}.Run(ctx, os.Stdout, log)
+}
+
+func (c *demoCommand) source(ctx context.Context) (demo.Source, error) {
+	switch {
+	case !(c.Speed >= 0):
+		return demo.Source{}, cli.Usagef("speed is %v; it must be above 0", c.Speed)
+	case len(c.Paths) > 0 && c.Source == "bluesky":
+		return demo.Source{}, cli.Usagef("give a file or --source bluesky, not both")
+	case len(c.Paths) > 0:
+		records, err := dataset.Read(ctx, c.Paths, c.Files, os.Stderr)
+		if err != nil {
+			return demo.Source{}, err
+		}
+		c.Decay.HalfLife = fileParams(c.Decay, snapshot.Model(c.Desk.Model.Model), records.Set()).HalfLife
+		return demo.Replay(filepath.Base(c.Paths[0]), records, c.Speed), nil
+	case c.Source == "bluesky":
+		feed := (&blueskyCommand{URL: c.URL, Quotes: c.Files.Quotes}).bridge()
+		if err := feed.Validate(); err != nil {
+			return demo.Source{}, cli.Usagef("%w", err)
+		}
+		c.Desk.ProfileURL = cmp.Or(c.Desk.ProfileURL, "https://bsky.app/profile/{id}")
+		return demo.Bluesky(feed), nil
+	case c.Speed != 0 && (c.Speed < 0.01 || c.Speed > 500):
+		return demo.Source{}, cli.Usagef("speed is %v; for synthetic data it must be from 0.01 to 500", c.Speed)
+	}
+	return demo.Synthetic(cmp.Or(c.Speed, 1)), nil
+}
