@@ -2,7 +2,6 @@ package votes
 
 import (
 	"os"
-	"strings"
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -60,7 +59,7 @@ func (d *disk) run(f func() error) error {
 }
 
 func (d *disk) write(path string, op func() error) error {
-	if !strings.HasPrefix(path, d.scope) {
+	if path != d.scope && d.PathDir(path) != d.scope {
 		return op()
 	}
 	d.writing.RLock()

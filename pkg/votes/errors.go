@@ -40,6 +40,19 @@ func (e *MismatchError) Error() string {
 		"or run `ingest rebuild` to read the topic again", e.Setting, e.Stored, e.Given)
 }
 
+// corruption is an [ErrCorrupt].
+type corruption struct {
+	dir    string
+	cause  error
+	wayOut string
+}
+
+func (c *corruption) Error() string {
+	return fmt.Sprintf("%s: %v (%v): %s", c.dir, ErrCorrupt, c.cause, c.wayOut)
+}
+
+func (c *corruption) Unwrap() error { return ErrCorrupt }
+
 // explain gives a failure of the store in dir its class and its way out.
 func explain(dir string, err error) error {
 	switch {
@@ -48,8 +61,7 @@ func explain(dir string, err error) error {
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		return diskFull(dir, err)
 	case errors.Is(err, errMalformed), pebble.IsCorruptionError(err):
-		return fmt.Errorf("%s: %w (%w): run `ingest restore` with a backup, or `ingest rebuild` to read the topic again",
-			dir, ErrCorrupt, err)
+		return &corruption{dir, err, "run `ingest restore` with a backup, or `ingest rebuild` to read the topic again"}
 	default:
 		return fmt.Errorf("the store in %s failed: %w", dir, err)
 	}

@@ -73,6 +73,8 @@ func openDatabase(dir, name string, o Options, mode access) (database, error) {
 		// Hashes and weights do not compress, and anyone can check an erasure with grep.
 		Compression: func() *sstable.CompressionProfile { return sstable.NoCompression },
 	}
+	// Excising would hide a part of a file and leave it on disk, names and all.
+	options.Experimental.EnableDeleteOnlyCompactionExcises = func() bool { return false }
 	var opened *pebble.DB
 	err := db.run(func() (err error) {
 		opened, err = pebble.Open(path, options)

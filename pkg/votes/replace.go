@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"syscall"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -16,16 +17,16 @@ import (
 // Backup copies the store, which may be running, into a new or empty directory.
 // The copy is a store itself. On the same file system it shares the big files.
 func (s *Store) Backup(to string) error {
+	if marked, err := (directory{fs: s.options.FS, path: to}).inspect(); err != nil {
+		return err
+	} else if marked {
+		return fmt.Errorf("%s already holds a store or a backup: name a new or empty directory", to)
+	}
 	target, err := lockDirectory(s.options.FS, to, true)
 	if err != nil {
 		return err
 	}
 	defer target.lock.Close()
-	if taken, err := target.has(liveDB); err != nil {
-		return err
-	} else if taken {
-		return fmt.Errorf("%s already holds a store or a backup: name a new or empty directory", to)
-	}
 	return target.replace(func() error {
 		return s.use(func() error {
 			if err := s.db.Checkpoint(target.join(nextDB), pebble.WithFlushedWAL()); err != nil {
@@ -82,9 +83,8 @@ func Restore(ctx context.Context, dir, backup string, o Options) error {
 			return addErasures(db, erasures)
 		})
 	})
-	if errors.Is(err, ErrCorrupt) {
-		o.Log.Debug("the backup failed its check", "error", err)
-		return fmt.Errorf("the backup in %s cannot be used (%w): %s is as it was; try another backup, or `ingest rebuild`", backup, ErrCorrupt, dir)
+	if c, ok := errors.AsType[*corruption](err); ok {
+		return &corruption{backup, c.cause, "nothing was restored; try another backup, or `ingest rebuild`"}
 	}
 	return err
 }
@@ -92,7 +92,7 @@ func Restore(ctx context.Context, dir, backup string, o Options) error {
 // lockBackup keeps a running store from being copied as if it were a backup.
 func lockBackup(files vfs.FS, path string) (directory, error) {
 	d, err := lockDirectory(files, path, false)
-	if errors.Is(err, syscall.EROFS) { // nothing can be running there
+	if errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission) { // a backup may well be read-only
 		d.lock, err = io.NopCloser(nil), nil
 	}
 	if err != nil {
@@ -164,10 +164,9 @@ func Rebuild(dir string, o Options) error {
 		err = withDatabase(dir, nextDB, o, create, func(db *pebble.DB) error { return carryOver(old.DB, db, newState(o)) })
 		return cmp.Or(err, old.run(old.Close))
 	})
-	if errors.Is(err, ErrCorrupt) {
-		o.Log.Debug("the store cannot be rebuilt", "error", err)
-		return fmt.Errorf("%s: %w, and a rebuild would lose its follows and erasures: run `ingest restore` with a backup, "+
-			"or move the directory away to start from what the topic still holds", dir, ErrCorrupt)
+	if c, ok := errors.AsType[*corruption](err); ok {
+		return &corruption{dir, c.cause, "a rebuild would lose its follows and erasures, so run `ingest restore` " +
+			"with a backup, or move the directory away to start from what the topic still holds"}
 	}
 	return err
 }

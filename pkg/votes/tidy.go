@@ -57,11 +57,11 @@ func (s *Store) Tidy(ctx context.Context) error {
 	for ctx.Err() == nil {
 		var slice func(*txn) error
 		switch st := s.state.Load(); {
-		case st.Params.passed(st.Expired, goal.floor(), 16):
+		case st.Params.passed(st.Expired, goal.floor(), 16),
+			st.Sweep != nil && st.Params.passed(st.Expired, st.floor(), 8): // a long sweep must not hold it up
 			slice = (*txn).expire
 		case st.Sweep != nil || st.Swept.behind(goal):
 			slice = (*txn).sweep
-			goal = goal.withClock(st.Clock) // a long sweep must not hold up expiry
 		default:
 			return s.compact(ctx)
 		}
@@ -70,12 +70,6 @@ func (s *Store) Tidy(ctx context.Context) error {
 		}
 	}
 	return ctx.Err()
-}
-
-func (st *state) withClock(clock step.Time) *state {
-	c := *st
-	c.Clock = clock
-	return &c
 }
 
 // passed reports whether the floor has moved on from then by more than one nth of the horizon.

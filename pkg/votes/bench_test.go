@@ -1,0 +1,200 @@
+package votes
+
+import (
+	"encoding/binary"
+	"flag"
+	"io"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"strconv"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"bellwether/pkg/duration"
+	"bellwether/pkg/step"
+)
+
+var benchSteps = flag.Int("steps", 2_000_000, "steps in each benchmark's stream")
+
+const (
+	benchBatch      = 10_000
+	benchPartitions = 4
+)
+
+// workload is a stream with power-law accounts that is the same each time it is played.
+type workload struct {
+	gap      step.Time // between steps
+	horizons int64     // that the stream spans, or 0 for none
+	shuffled bool
+	ids      bool
+	plays    int
+}
+
+func (w workload) options() Options {
+	o := testOptions(nil)
+	o.Memory, o.manual, o.Params.Horizon = DefaultMemory, false, duration.Off
+	if w.horizons > 0 {
+		o.Params.Horizon = duration.Duration(int64(w.gap) * int64(*benchSteps) / w.horizons * 1000)
+	}
+	return o
+}
+
+// play returns the CPU time of the whole process, less that of making up the steps.
+func (w workload) play(commit func([]Entry)) time.Duration {
+	names := make([]string, 1<<18)
+	for i := range names {
+		names[i] = strconv.Itoa(1e9 + i*7919)
+	}
+	entries := make([]Entry, benchBatch)
+	run := func(commit func([]Entry)) time.Duration {
+		start, offset := cpuTime(), int64(0)
+		for range max(1, w.plays) {
+			rng := rand.New(rand.NewPCG(1, 2))
+			name := func() string { return names[int(math.Exp2(18*rng.Float64()))-1] }
+			for n := 0; n < *benchSteps; n += benchBatch {
+				for i := range entries {
+					// As from Kafka: a run from each partition, over the same stretch of time.
+					const run = benchBatch / benchPartitions
+					at := epoch + w.gap*step.Time(n+i%run*benchPartitions+rng.IntN(100))
+					if w.shuffled {
+						at = epoch + w.gap*step.Time(rng.IntN(*benchSteps))
+					}
+					r := step.Record{Cascade: name(), Source: name(), Target: names[rng.IntN(len(names))], SourceTime: at - step.Time(rng.IntN(1e9)), TargetTime: at}
+					if w.ids {
+						r.ID = names[rng.IntN(len(names))]
+					}
+					entries[i] = Entry{r, int32(i / run), offset, at}
+					offset++
+				}
+				commit(entries)
+			}
+		}
+		return cpuTime() - start
+	}
+	idle := run(func([]Entry) {})
+	return (run(commit) - idle) / time.Duration(max(1, w.plays))
+}
+
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+func perStep(d time.Duration) float64 { return float64(d) / float64(*benchSteps) }
+
+func (w workload) fill(b *testing.B, dir string) (*Store, time.Duration) {
+	s := mustOpen(b, dir, w.options())
+	claim(s, benchPartitions)
+	go func() { _ = s.WriteFeed(b.Context(), io.Discard) }()
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	cost := w.play(func(entries []Entry) {
+		_, err := s.Commit(entries, nil)
+		must(b, err)
+	})
+	start := cpuTime()
+	must(b, s.Tidy(b.Context())) // whatever the background has put off
+	cost += cpuTime() - start
+	runtime.ReadMemStats(&after)
+	b.ReportMetric(perStep(cost), "cpu-ns/step")
+	b.ReportMetric(float64(after.Mallocs-before.Mallocs-1<<18)/float64(*benchSteps), "allocs/step")
+	b.ReportMetric(0, "ns/op")
+	return s, cost
+}
+
+var dense = workload{gap: 20, horizons: 4} // 50,000 steps a second
+
+// BenchmarkCommit plays each stream once, with a feed attached: use -benchtime 1x.
+func BenchmarkCommit(b *testing.B) {
+	streams := map[string]workload{
+		"dense":    dense,
+		"sparse":   {gap: 120 * second},
+		"twice":    {gap: 20, plays: 2},
+		"shuffled": {gap: 120 * second, shuffled: true},
+		"ids":      {gap: 20, horizons: 4, ids: true},
+	}
+	for _, name := range slices.Sorted(maps.Keys(streams)) {
+		b.Run(name, func(b *testing.B) { streams[name].fill(b, b.TempDir()) })
+	}
+}
+
+// BenchmarkRestart fills a store, and then times opening it and taking a snapshot.
+func BenchmarkRestart(b *testing.B) {
+	w, dir := workload{gap: 20}, b.TempDir()
+	s, _ := w.fill(b, dir)
+	must(b, s.Close())
+	start := time.Now()
+	s = mustOpen(b, dir, w.options())
+	b.ReportMetric(time.Since(start).Seconds(), "open-s")
+
+	claim(s, benchPartitions)
+	began := cpuTime()
+	r := startFeed(b, s)
+	for u := (Update{}); u.Position == nil; {
+		var err error
+		u, err = r.feed.Next()
+		must(b, err)
+	}
+	b.ReportMetric(perStep(cpuTime()-began), "snapshot-cpu-ns/step")
+	status, err := s.Status()
+	must(b, err)
+	b.ReportMetric(float64(status.Bytes)/float64(status.Votes), "disk-B/step")
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	b.ReportMetric(float64(memory.Sys>>20), "peak-MiB")
+}
+
+// BenchmarkLayout compares blocks with a key for each edge, at its best: sorted
+// merges, summed beforehand, with no steps kept, no duplicates found and no expiry.
+func BenchmarkLayout(b *testing.B) {
+	s, blocks := dense.fill(b, b.TempDir())
+	must(b, s.Close())
+
+	db, err := pebble.Open(b.TempDir(), &pebble.Options{
+		CacheSize: 128 << 20, MemTableSize: 64 << 20, Logger: pebbleLog{log: testOptions(nil).Log},
+		Merger: &pebble.Merger{Name: "sum", Merge: func(_, value []byte) (pebble.ValueMerger, error) {
+			total := new(sum)
+			return total, total.MergeNewer(value)
+		}},
+	})
+	must(b, err)
+	defer db.Close()
+	totals := map[string]float64{}
+	edges := dense.play(func(entries []Entry) {
+		clear(totals)
+		for i := range entries {
+			e := &entries[i]
+			totals[e.Target+"\x00"+e.Source] += testParams.Weight(e.Delay())
+		}
+		batch := db.NewBatch()
+		defer batch.Close()
+		for _, key := range slices.Sorted(maps.Keys(totals)) {
+			must(b, batch.Merge([]byte(key), sum(totals[key]).bytes(), nil))
+		}
+		must(b, batch.Commit(pebble.Sync))
+	})
+	b.ReportMetric(perStep(edges), "key-per-edge-cpu-ns/step")
+	b.ReportMetric(float64(edges)/float64(blocks), "times-faster")
+}
+
+type sum float64
+
+func (s sum) bytes() []byte {
+	return binary.LittleEndian.AppendUint64(nil, math.Float64bits(float64(s)))
+}
+
+func (s *sum) MergeNewer(value []byte) error {
+	*s += sum(math.Float64frombits(binary.LittleEndian.Uint64(value)))
+	return nil
+}
+
+func (s *sum) MergeOlder(value []byte) error { return s.MergeNewer(value) }
+
+func (s *sum) Finish(bool) ([]byte, io.Closer, error) { return s.bytes(), nil, nil }

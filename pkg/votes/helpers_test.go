@@ -1,0 +1,230 @@
+package votes
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"bellwether/pkg/duration"
+	"bellwether/pkg/step"
+)
+
+const (
+	second = step.Time(1e6)
+	hour   = 3600 * second
+	epoch  = 1772366400 * second
+)
+
+var testParams = Params{Tau: duration.Duration(time.Hour), HalfLife: duration.Duration(time.Hour), Horizon: duration.Duration(7 * time.Hour)}
+
+// testOptions leave tidying to the test. With a nil file system they use the real one.
+func testOptions(files vfs.FS) Options {
+	return Options{Params: testParams, Topic: "steps", Memory: MinMemory, FS: files, Log: slog.New(slog.DiscardHandler), manual: true}
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// claim gives the store the first n partitions, of n.
+func claim(s *Store, n int) {
+	claims := map[int32]Claim{}
+	for id := range int32(n) {
+		claims[id] = Claim{Generation: 1}
+	}
+	s.SetClaims(n, claims)
+}
+
+const testPartitions = 3
+
+func mustOpen(t testing.TB, dir string, o Options) *Store {
+	t.Helper()
+	s, err := Open(dir, o)
+	must(t, err)
+	t.Cleanup(func() { _ = s.Close() })
+	claim(s, testPartitions)
+	return s
+}
+
+func reshare(source, target string, at step.Time) step.Record {
+	return step.Record{Source: source, Target: target, SourceTime: step.NoTime, TargetTime: at}
+}
+
+func withID(r step.Record, id string) step.Record {
+	r.ID = id
+	return r
+}
+
+func follow(source, target string) step.Record {
+	return step.Record{Op: step.OpFollow, Source: source, Target: target}
+}
+
+func unfollow(source, target string) step.Record {
+	return step.Record{Op: step.OpUnfollow, Source: source, Target: target}
+}
+
+func retract(target, id string) step.Record {
+	return step.Record{Op: step.OpRetract, Target: target, ID: id}
+}
+
+func erase(account string) step.Record { return step.Record{Op: step.OpErase, Account: account} }
+
+// commit appends records to a partition, all with the same Kafka timestamp.
+func commit(t testing.TB, s *Store, partition int32, records ...step.Record) Counts {
+	t.Helper()
+	entries := make([]Entry, len(records))
+	next := s.Offsets()[partition]
+	for i, r := range records {
+		entries[i] = Entry{r, partition, next + int64(i), epoch}
+	}
+	counts, err := s.Commit(entries, nil)
+	must(t, err)
+	return counts
+}
+
+// replica is what a seeder makes of a feed. It fails the test on a change that makes no sense.
+type replica struct {
+	t        testing.TB
+	feed     *Feed
+	stop     func()
+	held     map[string]*holding
+	position *Position
+}
+
+type holding struct {
+	Change
+	copies int // steps that differ only in their ids cast the same vote
+}
+
+func describe(op step.Op, partition int32, v Vote) string {
+	if op == step.OpFollow {
+		return fmt.Sprintf("%d: %s follows %s", partition, v.Target, v.Source)
+	}
+	return fmt.Sprintf("%d: %s>%s at %d weight %v cascade %x %q", partition, v.Source, v.Target, v.Time-epoch, v.Weight, v.Cascade, v.Tags)
+}
+
+// subscribe reads a feed to the end of its snapshot.
+func subscribe(t testing.TB, s *Store) *replica {
+	t.Helper()
+	r := startFeed(t, s)
+	for r.position == nil {
+		r.next()
+	}
+	for _, h := range r.held {
+		if h.Op == step.OpStep && h.Time < r.feed.Header.Params.Floor(r.position.Clock) {
+			t.Fatalf("the snapshot has an expired vote: %+v", h)
+		}
+	}
+	return r
+}
+
+func startFeed(t testing.TB, s *Store) *replica {
+	t.Helper()
+	pr, pw := io.Pipe()
+	go func() { pw.CloseWithError(s.WriteFeed(context.Background(), pw)) }()
+	feed, err := OpenFeed(pr)
+	must(t, err)
+	return &replica{t: t, feed: feed, stop: func() { pr.Close() }, held: map[string]*holding{}}
+}
+
+func (r *replica) next() Update {
+	r.t.Helper()
+	u, err := r.feed.Next()
+	must(r.t, err)
+	for _, c := range u.Changes {
+		r.apply(c)
+	}
+	r.position = u.Position
+	return u
+}
+
+func (r *replica) apply(c Change) {
+	switch c.Op {
+	case step.OpErase:
+		maps.DeleteFunc(r.held, func(_ string, h *holding) bool { return h.Source == c.Target || h.Target == c.Target })
+	case step.OpStep, step.OpFollow:
+		key := describe(c.Op, c.Partition, c.Vote)
+		if r.held[key] == nil {
+			r.held[key] = &holding{Change: c}
+		}
+		r.held[key].copies++
+	default:
+		undone := map[step.Op]step.Op{step.OpRetract: step.OpStep, step.OpUnfollow: step.OpFollow}[c.Op]
+		key := describe(undone, c.Partition, c.Vote)
+		h := r.held[key]
+		if h == nil {
+			r.t.Fatalf("the feed takes back what it never carried: %s", key)
+		} else if h.copies--; h.copies == 0 {
+			delete(r.held, key)
+		}
+	}
+}
+
+// catchUp reads until the replica has all that the store has committed.
+func (r *replica) catchUp(s *Store) {
+	r.t.Helper()
+	want := s.Offsets()
+	for id := range r.feed.Header.Claims {
+		for r.position == nil || r.position.Offsets[id] < want[id] {
+			r.next()
+		}
+	}
+}
+
+// end reads the feed to its end, and returns why that came.
+func (r *replica) end() error {
+	for {
+		if _, err := r.feed.Next(); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *replica) lines() (lines []string) {
+	floor := r.feed.Header.Params.Floor(r.position.Clock)
+	for key, h := range r.held {
+		if h.Op == step.OpFollow || h.Time >= floor {
+			lines = append(lines, slices.Repeat([]string{key}, h.copies)...)
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+// contents is a snapshot of the store, a line for each vote and follow.
+func contents(t testing.TB, s *Store) []string {
+	t.Helper()
+	r := subscribe(t, s)
+	r.stop()
+	return r.lines()
+}
+
+func wantLines(t testing.TB, got []string, want ...string) {
+	t.Helper()
+	if !slices.Equal(got, want) {
+		lacks := func(from, in []string) []string {
+			return slices.DeleteFunc(slices.Clone(from), func(line string) bool { return slices.Contains(in, line) })
+		}
+		t.Fatalf("got %d lines, want %d\nmissing: %q\nextra:   %q", len(got), len(want), lacks(want, got), lacks(got, want))
+	}
+}
+
+// eventually waits for work in the background, for longer than a loaded machine needs.
+func eventually(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("gave up waiting until", what)
+		}
+	}
+}
