@@ -1,6 +1,7 @@
 package votes
 
 import (
+	"cmp"
 	"encoding/binary"
 	"flag"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"syscall"
 	"testing"
 	"time"
+	"unsafe"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -22,10 +24,7 @@ import (
 
 var benchSteps = flag.Int("steps", 2_000_000, "steps in each benchmark's stream")
 
-const (
-	benchBatch      = 10_000
-	benchPartitions = 4
-)
+const benchPartitions = 4
 
 // workload is a stream with power-law accounts that is the same each time it is played.
 type workload struct {
@@ -34,6 +33,7 @@ type workload struct {
 	shuffled bool
 	ids      bool
 	plays    int
+	batch    int // default 10,000
 }
 
 func (w workload) options() Options {
@@ -51,23 +51,29 @@ func (w workload) play(commit func([]Entry)) time.Duration {
 	for i := range names {
 		names[i] = strconv.Itoa(1e9 + i*7919)
 	}
-	entries := make([]Entry, benchBatch)
+	entries := make([]Entry, cmp.Or(w.batch, 10_000))
 	run := func(commit func([]Entry)) time.Duration {
 		start, offset := cpuTime(), int64(0)
 		for range max(1, w.plays) {
 			rng := rand.New(rand.NewPCG(1, 2))
-			name := func() string { return names[int(math.Exp2(18*rng.Float64()))-1] }
-			for n := 0; n < *benchSteps; n += benchBatch {
+			var text []byte // a batch's names lie together, as they do in a fetch
+			name := func(i int) string {
+				text = append(text, names[i]...)
+				return unsafe.String(&text[len(text)-len(names[i])], len(names[i]))
+			}
+			popular := func() string { return name(int(math.Exp2(18*rng.Float64())) - 1) }
+			for n := 0; n < *benchSteps; n += len(entries) {
+				text = text[:0]
 				for i := range entries {
 					// As from Kafka: a run from each partition, over the same stretch of time.
-					const run = benchBatch / benchPartitions
+					run := len(entries) / benchPartitions
 					at := epoch + w.gap*step.Time(n+i%run*benchPartitions+rng.IntN(100))
 					if w.shuffled {
 						at = epoch + w.gap*step.Time(rng.IntN(*benchSteps))
 					}
-					r := step.Record{Cascade: name(), Source: name(), Target: names[rng.IntN(len(names))], SourceTime: at - step.Time(rng.IntN(1e9)), TargetTime: at}
+					r := step.Record{Cascade: popular(), Source: popular(), Target: name(rng.IntN(len(names))), SourceTime: at - step.Time(rng.IntN(1e9)), TargetTime: at}
 					if w.ids {
-						r.ID = names[rng.IntN(len(names))]
+						r.ID = name(rng.IntN(len(names)))
 					}
 					entries[i] = Entry{r, int32(i / run), offset, at}
 					offset++
@@ -118,6 +124,7 @@ func BenchmarkCommit(b *testing.B) {
 		"sparse":   {gap: 120 * second},
 		"twice":    {gap: 20, plays: 2},
 		"shuffled": {gap: 120 * second, shuffled: true},
+		"small":    {gap: 20, horizons: 4, batch: 500},
 		"ids":      {gap: 20, horizons: 4, ids: true},
 	}
 	for _, name := range slices.Sorted(maps.Keys(streams)) {
@@ -125,8 +132,8 @@ func BenchmarkCommit(b *testing.B) {
 	}
 }
 
-// BenchmarkRestart fills a store, and then times opening it and taking a snapshot.
-func BenchmarkRestart(b *testing.B) {
+// BenchmarkLargeStore fills a store, and then times opening it, a snapshot and an erasure.
+func BenchmarkLargeStore(b *testing.B) {
 	w, dir := workload{gap: 20}, b.TempDir()
 	s, _ := w.fill(b, dir)
 	must(b, s.Close())
@@ -146,6 +153,20 @@ func BenchmarkRestart(b *testing.B) {
 	status, err := s.Status()
 	must(b, err)
 	b.ReportMetric(float64(status.Bytes)/float64(status.Votes), "disk-B/step")
+
+	// The most popular account is in every block.
+	start = time.Now()
+	commit(b, s, 0, erase("1000000000"))
+	var slowest time.Duration
+	for status.PendingErasures = 1; status.PendingErasures > 0; time.Sleep(10 * time.Millisecond) {
+		began := time.Now()
+		commit(b, s, 0)
+		slowest = max(slowest, time.Since(began))
+		status, err = s.Status()
+		must(b, err)
+	}
+	b.ReportMetric(time.Since(start).Seconds(), "erase-s")
+	b.ReportMetric(slowest.Seconds(), "slowest-commit-s")
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
 	b.ReportMetric(float64(memory.Sys>>20), "peak-MiB")

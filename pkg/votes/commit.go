@@ -73,8 +73,7 @@ type scratch struct {
 	steps    []pending
 	suspects []*pending
 	open     map[int32]*openBlock
-	rows     map[hashKey][]byte // follows and ids that this commit has written
-	lookups  *pebble.Iterator
+	rows     rows
 	bytes    []byte
 	votes    []Vote
 }
@@ -82,7 +81,9 @@ type scratch struct {
 func (t *txn) apply(entries []Entry) (counts Counts, err error) {
 	t.frame = t.feeds.newFrame()
 	t.scratch.steps = t.scratch.steps[:0]
-	defer t.forgetRows()
+	if err := t.readRows(entries); err != nil {
+		return counts, err
+	}
 	stored := t.st.Clock // no stored step is later
 
 	// Entries come in runs from one partition, so its offset is looked up once a run.
@@ -108,6 +109,7 @@ func (t *txn) apply(entries []Entry) (counts Counts, err error) {
 	}
 	counts[Accepted] -= duplicates
 	counts[Duplicate] += duplicates
+	t.writeRows()
 	t.writeBlocks(entries)
 	return counts, nil
 }
@@ -117,9 +119,9 @@ func (t *txn) applyOne(e *Entry, index int) (Outcome, error) {
 	case step.OpStep:
 		return t.step(e, index)
 	case step.OpFollow, step.OpUnfollow:
-		return t.follow(e)
+		return t.follow(e, t.scratch.rows.of[index])
 	case step.OpRetract:
-		return Retract, t.retract(e)
+		return Retract, t.retract(e, t.scratch.rows.of[index])
 	case step.OpErase:
 		t.erase(e)
 		return Erase, nil
@@ -134,7 +136,7 @@ func (t *txn) step(e *Entry, index int) (Outcome, error) {
 	case e.TargetTime < t.st.floor():
 		return Late, nil
 	case e.ID != "":
-		return t.stepWithID(e)
+		return t.stepWithID(e, t.scratch.rows.of[index])
 	}
 	// A duplicate cannot move the clock, for the first copy had the same time.
 	t.st.Clock = max(t.st.Clock, e.TargetTime)
@@ -143,38 +145,4 @@ func (t *txn) step(e *Entry, index int) (Outcome, error) {
 	}
 	t.scratch.steps = append(t.scratch.steps, pending{fingerprint: t.fingerprint(&e.Record), entry: int32(index)})
 	return Accepted, nil
-}
-
-// row reads a follow or an id as this commit has left it, or nil. The bytes
-// are valid until the next call.
-func (t *txn) row(key hashKey) (value []byte, err error) {
-	if value, ok := t.scratch.rows[key]; ok {
-		return value, nil
-	}
-	if t.scratch.lookups == nil {
-		if t.scratch.lookups, err = t.db.NewIter(&pebble.IterOptions{UseL6Filters: true}); err != nil {
-			return nil, err
-		}
-	}
-	t.scratch.bytes = append(t.scratch.bytes[:0], key[:]...)
-	if !t.scratch.lookups.SeekPrefixGE(t.scratch.bytes) {
-		return nil, t.scratch.lookups.Error()
-	}
-	return t.scratch.lookups.ValueAndErr()
-}
-
-func (t *txn) setRow(key hashKey, value []byte) {
-	if t.scratch.rows == nil {
-		t.scratch.rows = map[hashKey][]byte{}
-	}
-	t.scratch.rows[key] = value
-	t.set(key[:], value)
-}
-
-func (t *txn) forgetRows() {
-	clear(t.scratch.rows)
-	if t.scratch.lookups != nil {
-		_ = t.scratch.lookups.Close() // row has reported any error
-		t.scratch.lookups = nil
-	}
 }

@@ -1,6 +1,7 @@
 package votes
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -99,9 +100,9 @@ func (d directory) mark() error {
 	return errors.Join(marker.Sync(), marker.Close(), syncDir(d.fs, d.path), syncDir(d.fs, d.fs.PathDir(d.path)))
 }
 
-func (d directory) has(name string) (bool, error) {
+func (d directory) hasStore() (bool, error) {
 	names, err := d.fs.List(d.path)
-	return slices.Contains(names, name), err
+	return slices.Contains(names, liveDB), err
 }
 
 // settle undoes a replacement that was cut short, or clears up after a whole one.
@@ -121,13 +122,18 @@ func (d directory) settle() error {
 // replace has build fill nextDB and then puts that in liveDB's place. A crash
 // or a failure leaves one or the other, whole.
 func (d directory) replace(build func() error) error {
-	err := build()
-	if err == nil {
-		if err = d.rename(liveDB, priorDB); err == nil || errors.Is(err, fs.ErrNotExist) {
-			err = d.rename(nextDB, liveDB)
-		}
+	if err := build(); err != nil {
+		_ = d.settle() // the next to lock the directory tries again
+		return err
 	}
-	return errors.Join(err, d.settle())
+	err := d.rename(liveDB, priorDB)
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		err = d.rename(nextDB, liveDB)
+	}
+	if err := cmp.Or(err, d.settle()); err != nil {
+		return explain(d.path, err)
+	}
+	return nil
 }
 
 func (d directory) rename(from, to string) error {

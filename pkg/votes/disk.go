@@ -2,6 +2,7 @@ package votes
 
 import (
 	"os"
+	"strings"
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -85,7 +86,16 @@ func (d *disk) open(path string, op func() (vfs.File, error)) (vfs.File, error) 
 }
 
 func (d *disk) Create(path string, category vfs.DiskWriteCategory) (vfs.File, error) {
-	return d.open(path, func() (vfs.File, error) { return d.FS.Create(path, category) })
+	return d.open(path, func() (vfs.File, error) {
+		// Pebble names its new manifest in a marker before it syncs the directory,
+		// so a power loss could keep the marker and lose the manifest.
+		if strings.HasPrefix(d.PathBase(path), "marker.manifest.") {
+			if err := syncDir(d.FS, d.PathDir(path)); err != nil {
+				return nil, err
+			}
+		}
+		return d.FS.Create(path, category)
+	})
 }
 
 func (d *disk) OpenDir(path string) (vfs.File, error) {

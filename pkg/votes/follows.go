@@ -67,6 +67,9 @@ func (r *followRow) encode() []byte {
 }
 
 func decodeFollowRow(value []byte) (followRow, error) {
+	if value == nil {
+		return followRow{}, nil
+	}
 	d := decoder{rest: value}
 	r := followRow{source: d.text(), target: d.text()}
 	for range d.count(5) {
@@ -77,7 +80,7 @@ func decodeFollowRow(value []byte) (followRow, error) {
 	return r, d.finish()
 }
 
-func (t *txn) follow(e *Entry) (Outcome, error) {
+func (t *txn) follow(e *Entry, at *slot) (Outcome, error) {
 	outcome := Follow
 	switch {
 	case e.Source == e.Target:
@@ -87,12 +90,7 @@ func (t *txn) follow(e *Entry) (Outcome, error) {
 	case e.Op == step.OpUnfollow:
 		outcome = Unfollow
 	}
-	key := newHashKey(tableFollows, t.st.Seed, e.Source, e.Target)
-	var row followRow
-	value, err := t.row(key)
-	if value != nil && err == nil {
-		row, err = decodeFollowRow(value)
-	}
+	row, err := decodeFollowRow(at.value)
 	was := row.standing()
 	if err != nil || !row.hear(e) {
 		return outcome, err
@@ -113,6 +111,6 @@ func (t *txn) follow(e *Entry) (Outcome, error) {
 	if !now.follows {
 		row.source, row.target = "", ""
 	}
-	t.setRow(key, row.encode())
+	at.set(row.encode())
 	return outcome, nil
 }

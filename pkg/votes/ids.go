@@ -39,6 +39,9 @@ func (r *idRow) encode() []byte {
 }
 
 func decodeIDRow(value []byte) (r idRow, err error) {
+	if value == nil {
+		return r, nil
+	}
 	d := decoder{rest: value}
 	switch r.kind = idKind(d.upTo(int(idAwaited))); r.kind {
 	case idAbsent:
@@ -65,27 +68,18 @@ func (r *idRow) standing(st *state) idKind {
 	return r.kind
 }
 
-func (t *txn) readID(e *Entry) (key hashKey, row idRow, err error) {
-	key = newHashKey(tableIDs, t.st.Seed, e.Target, e.ID)
-	value, err := t.row(key)
-	if value != nil && err == nil {
-		row, err = decodeIDRow(value)
-	}
-	return key, row, err
-}
-
-func (t *txn) replaceID(key hashKey, old, row *idRow) {
+func (t *txn) replaceID(at *slot, old, row *idRow) {
 	if old.counted(t.st) {
 		t.st.count(old.partition, -1)
 	}
 	if row.kind == idVote {
 		t.st.count(row.partition, 1)
 	}
-	t.setRow(key, row.encode())
+	at.set(row.encode())
 }
 
-func (t *txn) stepWithID(e *Entry) (Outcome, error) {
-	key, old, err := t.readID(e)
+func (t *txn) stepWithID(e *Entry, at *slot) (Outcome, error) {
+	old, err := decodeIDRow(at.value)
 	if err != nil {
 		return 0, err
 	}
@@ -102,12 +96,12 @@ func (t *txn) stepWithID(e *Entry) (Outcome, error) {
 		t.frame.add(step.OpStep, e.Partition, &row.Vote)
 	}
 	t.st.Clock = max(t.st.Clock, e.TargetTime)
-	t.replaceID(key, &old, &row)
+	t.replaceID(at, &old, &row)
 	return outcome, nil
 }
 
-func (t *txn) retract(e *Entry) error {
-	key, old, err := t.readID(e)
+func (t *txn) retract(e *Entry, at *slot) error {
+	old, err := decodeIDRow(at.value)
 	if err != nil {
 		return err
 	}
@@ -123,6 +117,6 @@ func (t *txn) retract(e *Entry) error {
 	if kind == idVote && !t.erased.either(old.Source, old.Target) {
 		t.frame.add(step.OpRetract, old.partition, &old.Vote)
 	}
-	t.replaceID(key, &old, &row)
+	t.replaceID(at, &old, &row)
 	return nil
 }

@@ -43,10 +43,6 @@ func appendColumn(b []byte, partition int32, name byte) []byte {
 	return append(binary.BigEndian.AppendUint32(append(b, tableBlocks), uint32(partition)), name)
 }
 
-func (s span) options() *pebble.IterOptions {
-	return &pebble.IterOptions{LowerBound: s.lower, UpperBound: s.upper}
-}
-
 // hashKey is the key of a follow or of a step with an id.
 type hashKey [1 + 16]byte
 

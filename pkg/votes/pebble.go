@@ -73,6 +73,10 @@ func openDatabase(dir, name string, o Options, mode access) (database, error) {
 		// Hashes and weights do not compress, and anyone can check an erasure with grep.
 		Compression: func() *sstable.CompressionProfile { return sstable.NoCompression },
 	}
+	// A file's filter is read whole, so a look-up that misses the cache wants it small.
+	for level := range options.TargetFileSizes {
+		options.TargetFileSizes[level] = 16 << 20
+	}
 	// Excising would hide a part of a file and leave it on disk, names and all.
 	options.Experimental.EnableDeleteOnlyCompactionExcises = func() bool { return false }
 	var opened *pebble.DB
@@ -96,7 +100,7 @@ func withDatabase(dir, name string, o Options, mode access, f func(*pebble.DB) e
 	if err != nil {
 		return err
 	}
-	if err := db.run(func() error { return errors.Join(f(db.DB), db.DB.Close()) }); err != nil {
+	if err := db.run(func() error { return errors.Join(f(db.DB), db.Close()) }); err != nil {
 		return db.fail(err)
 	}
 	return nil

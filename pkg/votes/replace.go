@@ -53,7 +53,7 @@ func Restore(ctx context.Context, dir, backup string, o Options) error {
 		return err
 	}
 	defer d.lock.Close()
-	replacing, err := d.has(liveDB)
+	replacing, err := d.hasStore()
 	if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func lockBackup(files vfs.FS, path string) (directory, error) {
 	if err != nil {
 		return d, err
 	}
-	if whole, err := d.has(liveDB); !whole {
+	if whole, err := d.hasStore(); !whole {
 		return d, errors.Join(cmp.Or(err, d.noStore()), d.lock.Close())
 	}
 	return d, nil
@@ -153,7 +153,7 @@ func Rebuild(dir string, o Options) error {
 		return err
 	}
 	defer d.lock.Close()
-	if exists, err := d.has(liveDB); !exists {
+	if exists, err := d.hasStore(); !exists {
 		return cmp.Or(err, d.noStore())
 	}
 	err = d.replace(func() error {

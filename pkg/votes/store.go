@@ -11,8 +11,6 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
-
-	"bellwether/pkg/step"
 )
 
 // Bounds on [Options.Memory].
@@ -118,7 +116,7 @@ func open(path string, o Options, own bool) (*Store, error) {
 }
 
 func (s *Store) load(own bool) error {
-	exists, err := s.dir.has(liveDB)
+	exists, err := s.dir.hasStore()
 	switch {
 	case err != nil:
 	case !exists && !own:
@@ -186,103 +184,4 @@ func (s *Store) use(f func() error) error {
 		}
 		return f()
 	})
-}
-
-// txn is one atomic change to the store.
-type txn struct {
-	*Store
-	st    *state // a copy to change
-	frame *frame // what the feeds are to be told, or nil if there are none
-}
-
-// set and delete cannot fail on a batch without an index.
-func (t *txn) set(key, value []byte) { _ = t.batch.Set(key, value, nil) }
-func (t *txn) delete(key []byte)     { _ = t.batch.Delete(key, nil) }
-func (t *txn) deleteSpan(s span)     { _ = t.batch.DeleteRange(s.lower, s.upper, nil) }
-
-// write runs f and commits what it did, with the state. Any error stops the
-// store, for f may have changed what is in memory. Only a synced write may
-// change what a feed shows.
-func (s *Store) write(durability *pebble.WriteOptions, f func(*txn) error) error {
-	return s.use(func() error {
-		s.writing.Lock()
-		defer s.writing.Unlock()
-		if err := s.Err(); err != nil {
-			return err
-		}
-		s.batch.Reset()
-		t := &txn{Store: s, st: s.state.Load().clone()}
-		err := f(t)
-		if err == nil {
-			err = t.st.save(s.batch, nil)
-		}
-		if err == nil {
-			err = s.batch.Commit(durability)
-		}
-		if err != nil {
-			return s.db.fail(err)
-		}
-		s.state.Store(t.st)
-		if durability.Sync {
-			s.feeds.publish(t.st, t.frame)
-			s.markUntidy()
-		}
-		return nil
-	})
-}
-
-// Bind records the cluster and the topic that the store reads, the first time,
-// and refuses any others with a [MismatchError]. Call it before [Store.Commit].
-func (s *Store) Bind(clusterID, topicID string) error {
-	var mismatch error
-	err := s.write(pebble.Sync, func(t *txn) error {
-		mismatch = cmp.Or(differ("cluster id", t.st.ClusterID, clusterID), differ("topic id", t.st.TopicID, topicID))
-		if mismatch == nil {
-			t.st.ClusterID, t.st.TopicID = clusterID, topicID
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return mismatch
-}
-
-// Offsets gives the next offset to read in each partition that has been read.
-func (s *Store) Offsets() map[int32]int64 { return s.state.Load().offsets() }
-
-// DropPartition forgets a partition's votes, offset and gap, so that it can be
-// read again from the start. Its follows, retractions and erasures stand.
-func (s *Store) DropPartition(id int32) error {
-	return s.write(pebble.Sync, func(t *txn) error {
-		p := t.st.Partitions[id]
-		t.st.Garbage += p.Votes
-		t.st.Partitions[id] = partition{Epoch: p.Epoch + 1}
-		t.deleteSpan(span{column(id, columnPrints).lower, column(id, columnVotes).upper})
-		return nil
-	})
-}
-
-// MarkPartial moves a partition's offset past a gap in the log, to next. The
-// partition is partial until the floor passes latest, the latest time that a
-// lost step may have had.
-func (s *Store) MarkPartial(id int32, next int64, latest step.Time) error {
-	return s.write(pebble.Sync, func(t *txn) error {
-		t.st.advance(id, next)
-		if p := t.st.Partitions[id]; p.Gap == nil || *p.Gap < latest {
-			p.Gap = &latest
-			t.st.Partitions[id] = p
-		}
-		return nil
-	})
-}
-
-// needSpace refuses to start on a write that could fill the disk.
-func (s *Store) needSpace(bytes uint64) error {
-	need := bytes + budget(s.options.Memory).reserve()
-	// Not every file system can say, and a write that fails is caught in any case.
-	if usage, err := s.options.FS.GetDiskUsage(s.dir.path); err == nil && usage.AvailBytes < need {
-		return diskFull(s.dir.path, fmt.Errorf("%d MiB free, %d MiB needed", usage.AvailBytes>>20, need>>20))
-	}
-	return nil
 }

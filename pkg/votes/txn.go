@@ -1,0 +1,60 @@
+package votes
+
+import (
+	"fmt"
+
+	"github.com/cockroachdb/pebble/v2"
+)
+
+// txn is one atomic change to the store.
+type txn struct {
+	*Store
+	st    *state // a copy to change
+	frame *frame // what the feeds are to be told, or nil if there are none
+}
+
+// set and delete cannot fail on a batch without an index.
+func (t *txn) set(key, value []byte) { _ = t.batch.Set(key, value, nil) }
+func (t *txn) delete(key []byte)     { _ = t.batch.Delete(key, nil) }
+func (t *txn) deleteSpan(s span)     { _ = t.batch.DeleteRange(s.lower, s.upper, nil) }
+
+// write runs f and commits what it did, with the state. Any error stops the
+// store, for f may have changed what is in memory. Only a synced write may
+// change what a feed shows.
+func (s *Store) write(durability *pebble.WriteOptions, f func(*txn) error) error {
+	return s.use(func() error {
+		s.writing.Lock()
+		defer s.writing.Unlock()
+		if err := s.Err(); err != nil {
+			return err
+		}
+		s.batch.Reset()
+		t := &txn{Store: s, st: s.state.Load().clone()}
+		err := f(t)
+		if err == nil {
+			err = t.st.save(s.batch, nil)
+		}
+		if err == nil {
+			err = s.batch.Commit(durability)
+		}
+		if err != nil {
+			return s.db.fail(err)
+		}
+		s.state.Store(t.st)
+		if durability.Sync {
+			s.feeds.publish(t.st, t.frame)
+			s.markUntidy()
+		}
+		return nil
+	})
+}
+
+// needSpace refuses to start on a write that could fill the disk.
+func (s *Store) needSpace(bytes uint64) error {
+	need := bytes + budget(s.options.Memory).reserve()
+	// Not every file system can say, and a write that fails is caught in any case.
+	if usage, err := s.options.FS.GetDiskUsage(s.dir.path); err == nil && usage.AvailBytes < need {
+		return diskFull(s.dir.path, fmt.Errorf("%d MiB free, %d MiB needed", usage.AvailBytes>>20, need>>20))
+	}
+	return nil
+}
