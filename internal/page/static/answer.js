@@ -1,0 +1,54 @@
+// @ts-check
+// Keeps the answer to a question that changes as the page does, with one request in flight at most.
+
+import { get } from "./api.js";
+
+const RETRY = 3000;
+
+/** @template T */
+export class Answer {
+  /** @type {T | undefined} */ value;
+  /** @type {Error | undefined} */ error;
+  #subject = "";
+  #asked = "";
+  #busy = false;
+  #route;
+  #changed;
+
+  /** @param {string} route @param {() => void} changed */
+  constructor(route, changed) {
+    this.#route = route;
+    this.#changed = changed;
+  }
+
+  /**
+   * Returns what is known so far, and asks again if the question or the turn is new.
+   * @param {import("./api.js").Query} subject an answer about another subject is dropped at once
+   * @param {import("./api.js").Query} detail an answer with other details is shown until the next arrives
+   * @param {number} turn
+   */
+  ask(subject, detail = {}, turn = 0) {
+    const about = JSON.stringify(subject), question = JSON.stringify([subject, detail, turn]);
+    if (about !== this.#subject) [this.#subject, this.#asked, this.value, this.error] = [about, "", undefined, undefined];
+    if (question !== this.#asked && !this.#busy) {
+      [this.#asked, this.#busy] = [question, true];
+      this.#fetch(about, { ...subject, ...detail });
+    }
+    return this.value;
+  }
+
+  /** @param {string} about @param {import("./api.js").Query} query */
+  async #fetch(about, query) {
+    let value, error;
+    try {
+      value = await get(this.#route, query);
+    } catch (/** @type {any} */ e) {
+      // A passing fault leaves the last answer up. One that is gone, as after an erasure, does not.
+      [value, error] = [e.status === 404 ? undefined : this.value, e];
+      setTimeout(() => (this.#asked = ""), RETRY);
+    }
+    if (about === this.#subject) [this.value, this.error] = [value, error];
+    this.#busy = false;
+    this.#changed();
+  }
+}

@@ -1,0 +1,56 @@
+// @ts-check
+// Requests to the seeder, with the token. URLs are relative, so the page also works under a proxy's prefix.
+
+export class Refusal extends Error {
+  /** @param {number} status @param {string} message */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+const TOKEN = "bellwether-token";
+export const hasToken = () => sessionStorage.getItem(TOKEN) !== null;
+/** @param {string} token */
+export const keepToken = (token) => sessionStorage.setItem(TOKEN, token);
+
+/** @typedef {Record<string, string | number>} Query */
+
+/** @param {string} route @param {Query} query @param {AbortSignal} signal */
+export async function request(route, query = {}, signal = AbortSignal.timeout(30_000)) {
+  const search = new URLSearchParams(Object.entries(query).map(([name, value]) => [name, String(value)]));
+  const headers = new Headers();
+  if (hasToken()) headers.set("Authorization", `Bearer ${sessionStorage.getItem(TOKEN)}`);
+  const response = await fetch(`v1/${route}?${search}`, { headers, signal });
+  if (response.ok) return response;
+  const body = await response.json().catch(() => ({})); // a proxy's error is not JSON
+  throw new Refusal(response.status, body.error ?? `the server answered ${response.status}`);
+}
+
+/** @param {string} route @param {Query} [query] */
+export const get = async (route, query) => (await request(route, query)).json();
+
+/** Saves an answer as a file. A plain link could not send the token. @param {string} name @param {string} route @param {Query} query */
+export async function download(name, route, query) {
+  const href = URL.createObjectURL(await (await request(route, query)).blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/**
+ * Yields the name and the data of each server-sent event. EventSource could not send the token either.
+ * @param {Response} response
+ * @returns {AsyncGenerator<[string, any]>}
+ */
+export async function* events(response) {
+  const reader = /** @type {ReadableStream} */ (response.body).pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    const blocks = (rest + chunk.value).split("\n\n");
+    rest = blocks.pop() ?? "";
+    for (const block of blocks) {
+      const [, name, data] = block.match(/^event: (\w+)\ndata: (.*)$/s) ?? [];
+      if (name) yield [name, JSON.parse(data)];
+    }
+  }
+}
