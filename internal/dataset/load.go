@@ -30,6 +30,7 @@ func Read(ctx context.Context, paths []string, options config.Files, stderr io.W
 	}
 	l, bar := NewLog(), progress.New("reading", size)
 	var read, refused [2]int // of steps and of follows, so that a large graph cannot hide bad steps
+	var empty []string
 	for _, file := range files {
 		before, kind := l.Report, 0
 		if file.Follows {
@@ -39,12 +40,18 @@ func Read(ctx context.Context, paths []string, options config.Files, stderr io.W
 		if err = l.read(ctx, &file); err != nil {
 			break
 		}
+		if l.Report.Read == before.Read && len(paths) > 1 {
+			empty = append(empty, file.Name())
+		}
 		read[kind] += l.Report.Read - before.Read
 		refused[kind] += l.Report.Refused - before.Refused
 	}
 	_ = bar.Finish() // it only draws
 	if err != nil {
 		return nil, err
+	}
+	for _, name := range empty {
+		fmt.Fprintf(stderr, "%s has no rows\n", name)
 	}
 	l.Settle(options.Reroute)
 	if !options.Reroute && l.allStars() {
@@ -64,8 +71,14 @@ func Read(ctx context.Context, paths []string, options config.Files, stderr io.W
 }
 
 func (l *Log) read(ctx context.Context, file *input.File) error {
-	start := len(l.rows)
+	start, read := len(l.rows), l.Report.Read
+	var accounts []string
 	err := file.Scan(ctx, func(rows []input.Row) error {
+		accounts = accounts[:0]
+		for i := range rows {
+			accounts = append(accounts, rows[i].Record.Source, rows[i].Record.Target)
+		}
+		l.accounts.Prefetch(accounts)
 		for i := range rows {
 			if row := &rows[i]; l.Report.Count(file, row) {
 				l.Add(&row.Record, row.Line)
@@ -73,8 +86,13 @@ func (l *Log) read(ctx context.Context, file *input.File) error {
 		}
 		return nil
 	})
-	if err == nil && !file.Options.KeepStrays {
-		l.refuseStrays(file, l.rows[start:])
+	switch {
+	case err != nil:
+		return err
+	case file.Follows && l.Report.Read == read:
+		return fmt.Errorf("%s holds no follows", file.Name())
+	case file.Options.KeepStrays:
+		return nil
 	}
-	return err
+	return l.checkDates(file, l.rows[start:])
 }

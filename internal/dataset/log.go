@@ -72,8 +72,10 @@ func (l *Log) Add(record *step.Record, line int) {
 			l.tags = append(l.tags, strings.Split(strings.Clone(list), separator))
 		}
 	}
-	if len(l.rows) == cap(l.rows) {
-		l.rows = slices.Grow(l.rows, len(l.rows)) // append alone would copy a large log five times over
+	if n := len(l.rows); n == cap(l.rows) { // append alone would copy a large log five times over
+		grown := make([]row, n, 2*n)
+		copy(grown, l.rows)
+		l.rows = grown
 	}
 	l.rows = append(l.rows, r)
 }

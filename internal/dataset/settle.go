@@ -3,6 +3,7 @@ package dataset
 import (
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 
 	"bellwether/pkg/step"
 )
@@ -50,14 +51,40 @@ func (id identity) hash(seed uint64) uint64 {
 	return mix(mix(h, uint64(id.source)<<32|uint64(id.target)), uint64(id.cascade)<<32|uint64(id.id))
 }
 
-// markRepeats marks self-steps, and every copy of a step but the first. Its
-// table holds only row numbers: a map of identities would be ten times the size.
+// markRepeats marks self-steps, and every copy of a step but the first. Copies
+// without an id have the same time, so a log in order of time, as most are, is
+// taken in blocks whose tables stay in the processor's cache.
 func (l *Log) markRepeats() {
-	rowBits := bits.Len(uint(len(l.rows)))
-	slots := make([]uint32, 2<<rowBits) // some bits of the hash above the row's number plus one
-	mask, rowMask, seed := uint64(len(slots)-1), uint32(1<<rowBits-1), rand.Uint64()
+	const blockRows = 4096
+	starts, last := []int{0}, step.NoTime
 	for i := range l.rows {
 		r := &l.rows[i]
+		if r.op != step.OpStep {
+			continue
+		}
+		if r.id != 0 || r.time < last {
+			starts = starts[:1]
+			break
+		}
+		if r.time > last && i-starts[len(starts)-1] >= blockRows {
+			starts = append(starts, i)
+		}
+		last = r.time
+	}
+	end := len(l.rows)
+	for _, start := range slices.Backward(starts) {
+		markRepeats(l.rows[start:end])
+		end = start
+	}
+}
+
+// markRepeats keeps only row numbers in its table. A map of identities would be ten times the size.
+func markRepeats(rows []row) {
+	rowBits := bits.Len(uint(len(rows)))
+	slots := make([]uint32, 2<<rowBits) // some bits of the hash above the row's number plus one
+	mask, rowMask, seed := uint64(len(slots)-1), uint32(1<<rowBits-1), rand.Uint64()
+	for i := range rows {
+		r := &rows[i]
 		if r.fate != stands {
 			continue
 		}
@@ -74,7 +101,7 @@ func (l *Log) markRepeats() {
 			if slot := slots[at]; slot == 0 {
 				slots[at] = tag | uint32(i+1)
 				break
-			} else if slot&^rowMask == tag && l.rows[slot&rowMask-1].identity() == id {
+			} else if slot&^rowMask == tag && rows[slot&rowMask-1].identity() == id {
 				r.fate = repeated
 				break
 			}

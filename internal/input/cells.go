@@ -1,6 +1,7 @@
 package input
 
 import (
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -73,7 +74,8 @@ func trim(text string) string {
 // isGap reports whether text is how R, pandas, Excel or a SQL client writes a missing value.
 func isGap(text string) bool {
 	switch text {
-	case "NA", "N/A", "#N/A", "<NA>", "NaN", "NULL", `\N`, "(null)", "[NULL]", "#REF!", "#NAME?", "#VALUE!":
+	case "NA", "N/A", "#N/A", "<NA>", "NaN", "NULL", `\N`, "(null)", "[NULL]", "n/a", "-",
+		"#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!":
 		return true
 	}
 	return false
@@ -82,18 +84,31 @@ func isGap(text string) bool {
 // mayBeGap adds the words for a gap that could also be an account's name.
 func mayBeGap(text string) bool {
 	switch text {
-	case "null", "None", "nan", "NaT", "n/a", "-":
+	case "null", "None", "nan", "NaT":
 		return true
 	}
 	return isGap(text)
 }
 
-// value undoes the two ways of making a spreadsheet keep text as it is.
-func (c cell) value() string {
-	if c.text == "" || c.text[0] != '=' && c.text[0] != '\'' {
-		return c.text
+var thousands = regexp.MustCompile(`^'*[1-9]\d{0,2}([,\x{a0}\x{202f}]\d{3})+$`)
+
+// grouped reports whether text is an integer as a spreadsheet shows it, 1,234, behind any apostrophes.
+func grouped(text string) bool {
+	if len(text) < 5 {
+		return false
 	}
-	if len(c.text) > 3 && c.text[:2] == `="` && strings.IndexByte(c.text[2:], '"') == len(c.text)-3 {
+	separator := text[len(text)-4]
+	return (separator == ',' || separator >= utf8.RuneSelf) && thousands.MatchString(text)
+}
+
+// value undoes a spreadsheet's grouping of digits, and the two ways of making it leave text alone.
+func (c cell) value() string {
+	switch {
+	case grouped(c.text) && c.text[0] == '\'':
+		return c.text[1:]
+	case grouped(c.text):
+		return plain(c.text)
+	case len(c.text) > 3 && c.text[:2] == `="` && strings.IndexByte(c.text[2:], '"') == len(c.text)-3:
 		return c.text[2 : len(c.text)-1]
 	}
 	return sheet.Unescape(c.text)
@@ -101,7 +116,9 @@ func (c cell) value() string {
 
 // appendCell writes text so that [split] and [cell.value] give it back, and a spreadsheet does not run it.
 func appendCell(dst []byte, text string) []byte {
-	text = sheet.Escape(text)
+	if text = sheet.Escape(text); grouped(text) {
+		text = "'" + text
+	}
 	if !strings.ContainsAny(text, ",;\t\"\r\n") && trim(text) == text && !mayBeGap(text) && !strings.HasPrefix(text, "#") {
 		return append(dst, text...)
 	}

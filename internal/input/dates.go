@@ -42,7 +42,7 @@ func (t *table) localTimes(line int, fields step.Fields) error {
 	sure := d.respell(&fields, step.FieldSourceTime)
 	sure = d.respell(&fields, step.FieldTargetTime) && sure
 	if !sure && !d.settled() {
-		return t.wait(waitingRow{Row{Line: line}, &fields})
+		return t.wait(waitingRow{Row{Line: line}, new(fields)})
 	}
 	if d.settled() && len(d.waiting) > 0 {
 		waiting := d.waiting
@@ -79,6 +79,7 @@ func (t *table) wait(row waitingRow) error {
 var (
 	localDate = regexp.MustCompile(`^(\d{1,4}|\pL{3,9})[-/. ]+(\d{1,2}|\pL{3,9})[-/., ]+(\d{4}|\d{1,2})` +
 		`(?:[T, ]+(\d{1,2})[:.](\d\d)(?:[:.](\d\d)([.,]\d+)?)?[\s\p{Zs}]*([AaPp][Mm])?)?\s*(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?$`)
+	shortDashed   = regexp.MustCompile(`^\d\d-\d\d-\d\d\b`) // the year may be at either end
 	groupedNumber = regexp.MustCompile(`^(\d{1,3}(?:[,.'’\p{Zs}]\d{3}){3,}|\d+)(?:[.,](\d+))?([eE]\+?\d+)?$`)
 )
 
@@ -95,7 +96,7 @@ func (d *dates) respell(fields *step.Fields, field step.Field) (sure bool) {
 		return true
 	}
 	m := localDate.FindStringSubmatch(text)
-	if m == nil {
+	if m == nil || shortDashed.MatchString(text) {
 		return true
 	}
 	year, month, day, sure := d.arrange(m[1], m[2], m[3])

@@ -69,7 +69,7 @@ type binder struct {
 }
 
 // bind finds the fields among the names of the columns. The error is a [headerError].
-func (f File) bind(names []string) (*layout, error) {
+func (f File) bind(names []string, useSynonyms bool) (*layout, error) {
 	b := binder{File: f, names: names}
 	for _, name := range names {
 		b.plain = append(b.plain, plain(name))
@@ -77,7 +77,7 @@ func (f File) bind(names []string) (*layout, error) {
 	for field := range b.columns {
 		b.columns[field] = -1
 	}
-	err := cmp.Or(b.given(), b.known())
+	err := cmp.Or(b.given(), b.known(useSynonyms))
 	if err == nil {
 		err = b.complete()
 	}
@@ -113,7 +113,7 @@ func (b *binder) given() (err error) {
 }
 
 // known binds fields by their own names, and then by synonyms.
-func (b *binder) known() error {
+func (b *binder) known(useSynonyms bool) error {
 	others := &stepSynonyms
 	if b.Follows {
 		others = &followSynonyms
@@ -127,7 +127,7 @@ func (b *binder) known() error {
 	for field := range step.NumFields {
 		errs = append(errs, b.take(field, func(name string) bool {
 			// A column called "event" holds a kind, and only "event_id" a name.
-			return name != "event" && slices.Contains(others[field], strings.TrimSuffix(name, "id"))
+			return useSynonyms && name != "event" && slices.Contains(others[field], strings.TrimSuffix(name, "id"))
 		}))
 	}
 	return cmp.Or(errs...)
@@ -139,7 +139,8 @@ func (b *binder) take(field step.Field, matches func(string) bool) error {
 		return nil
 	}
 	for column, name := range b.plain {
-		if !matches(name) || slices.Contains(b.columns[:], column) {
+		// Databases keep their own fields, such as _id, behind an underscore.
+		if !matches(name) || strings.HasPrefix(b.names[column], "_") || slices.Contains(b.columns[:], column) {
 			continue
 		}
 		if b.has(field) {
@@ -155,12 +156,14 @@ func (b *binder) has(field step.Field) bool { return b.columns[field] >= 0 }
 
 // complete settles a column such as "user", and checks that nothing is missing.
 func (b *binder) complete() error {
+	// A log names a "user". With a "target" and no source, it is steps that lack a column.
+	unsided := !b.has(step.FieldTarget) || b.Options.Columns[step.FieldTarget] != ""
 	side := step.FieldTarget
 	if b.has(side) {
 		side = step.FieldSource
 	}
 	// In a table of tweets, "source" is the app that posted, and "user" has not reshared from it.
-	appColumn := !b.Follows && b.has(step.FieldSource) && b.names[b.columns[step.FieldSource]] == "source" && b.Options.Columns[step.FieldSource] == ""
+	appColumn := !b.Follows && b.has(step.FieldSource) && b.plain[b.columns[step.FieldSource]] == "source" && b.Options.Columns[step.FieldSource] == ""
 	if !appColumn {
 		if err := b.take(side, func(name string) bool { return slices.Contains(eitherSide, strings.TrimSuffix(name, "id")) }); err != nil {
 			return err
@@ -172,7 +175,7 @@ func (b *binder) complete() error {
 		need = nil // what a row needs depends on its op
 	case b.Follows:
 		need = need[:2]
-	case format == "activations" || format != "steps" && !b.has(step.FieldSource) && b.has(step.FieldCascade):
+	case format == "activations" || format != "steps" && !b.has(step.FieldSource) && b.has(step.FieldCascade) && unsided:
 		b.activations, need[0] = true, step.FieldCascade
 	}
 	for _, field := range need {
@@ -181,7 +184,7 @@ func (b *binder) complete() error {
 		case b.Follows:
 			return fmt.Errorf("no column is the %s among %s; head the columns source,target or followee,follower", field, b.list())
 		default:
-			return fmt.Errorf("no column is the %s among %s; name it with --columns %s=NAME, or by number if there is no header", field, b.list(), field)
+			return fmt.Errorf("no column is the %s among %s; name it with --columns %s=NAME, or give its number", field, b.list(), field)
 		}
 	}
 	if b.activations && len(b.Options.Follows) == 0 {

@@ -35,7 +35,7 @@ func (s *scanner) json(t *text) error {
 			return nil
 		case err != nil:
 			s.emit(t.line, step.Record{}, err)
-		case line != "":
+		case line != "" && !isRemark(line):
 			j.object(t.line, strings.TrimSuffix(line, ","))
 		}
 	}
@@ -52,6 +52,9 @@ func (j *objects) bracketed(t *text) {
 			arrays--
 		case ',', ' ', '\t', '\r', '\n':
 		default:
+			if head[0] != '{' && t.skipRemark() {
+				continue
+			}
 			line := t.line + 1
 			value, whole := t.value()
 			if t.err != nil && !errors.Is(t.err, io.EOF) {
@@ -129,9 +132,9 @@ type objects struct {
 	steps   step.Decoder
 	parser  rawjson.Parser
 
-	// An object is a row whose header is its keys. These are of the last one.
-	keys, spare []string
-	layout      *layout
+	// An object is a row whose header is its keys.
+	keys, spare []string // of the last object, and a buffer
+	layout      *layout  // of the last that had one
 	wrong       error
 }
 
@@ -143,8 +146,13 @@ func (j *objects) object(line int, value string) {
 		return
 	}
 	object, _ := j.parser.Parse(value)
+	if name := j.platform(object); name != "" {
+		j.decoder, _ = decode.New(config.Input{InputFormat: name, Quotes: j.Options.Quotes})
+		j.object(line, value)
+		return
+	}
 	if object.Kind() == rawjson.Object && !j.fit(object) {
-		j.unfit(line, value, object)
+		j.unwrap(line, value, object)
 		return
 	}
 	var record step.Record
@@ -153,6 +161,15 @@ func (j *objects) object(line int, value string) {
 		record, err = j.check(j.layout, &fields)
 	}
 	j.emit(line, record, err)
+}
+
+// platform names the platform that the object is an event of, if that is for the file to say.
+func (j *objects) platform(object rawjson.Value) string {
+	if j.layout != nil || j.Follows || object.Get("target").Exists() || object.Get("op").Exists() ||
+		j.Options.InputFormat == "steps" || j.Options.InputFormat == "activations" || j.Options.Columns != (config.Columns{}) {
+		return ""
+	}
+	return decode.Platform(object)
 }
 
 // fit finds the fields among the object's keys, and reports whether all are there.
@@ -173,9 +190,13 @@ func (j *objects) fit(object rawjson.Value) bool {
 		return j.wrong == nil
 	}
 	j.keys, j.spare = keys, j.keys
-	if j.layout, j.wrong = j.bind(keys); j.wrong != nil {
+	// In a record of our own other fields are ignored, as they are on the topic.
+	own := slices.Contains(keys, "op") || slices.Contains(keys, "source") && slices.Contains(keys, "target") && slices.Contains(keys, "target_time")
+	l, err := j.bind(keys, !own)
+	if j.wrong = err; err != nil {
 		return false
 	}
+	j.layout = l
 	for field, column := range j.layout.columns {
 		if j.steps.Paths[field] = ""; column >= 0 && keys[column] != step.Field(field).String() {
 			j.steps.Paths[field] = keys[column]
@@ -184,13 +205,8 @@ func (j *objects) fit(object rawjson.Value) bool {
 	return true
 }
 
-// unfit deals with an object that is not a record: a platform's event, a wrapper round a list, or a mistake.
-func (j *objects) unfit(line int, value string, object rawjson.Value) {
-	if name := decode.Platform(object); name != "" && j.Options.InputFormat != "steps" && !j.Follows && j.Options.Columns == (config.Columns{}) {
-		j.decoder, _ = decode.New(config.Input{InputFormat: name, Quotes: j.Options.Quotes})
-		j.object(line, value)
-		return
-	}
+// unwrap reads the records in an object such as {"steps": […]}, and refuses any other.
+func (j *objects) unwrap(line int, value string, object rawjson.Value) {
 	var items []string
 	lists := 0
 	for _, member := range object.Members() {

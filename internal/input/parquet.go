@@ -57,7 +57,7 @@ func (s *scanner) parquet(file *os.File) (err error) {
 		}
 		names = append(names, strings.Join(path, "."))
 	}
-	l, err := s.bind(names)
+	l, err := s.bind(names, true)
 	if err != nil {
 		return err
 	}

@@ -91,7 +91,7 @@ func (f File) Scan(ctx context.Context, use func([]Row) error) error {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	const batches = 4
+	const batches = 16
 	s := &scanner{File: f, ctx: ctx, live: size < 0, full: make(chan []Row, batches), free: make(chan []Row, batches)}
 	for range batches - 1 {
 		s.free <- nil
@@ -132,7 +132,7 @@ type scanner struct {
 	err        error
 }
 
-const batchRows = 2048
+const batchRows = 1024
 
 func (s *scanner) emit(line int, record step.Record, err error) {
 	if s.rows = append(s.rows, Row{record, err, line}); len(s.rows) == batchRows {

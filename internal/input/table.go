@@ -19,7 +19,7 @@ const titleLines = 100
 const delimiters = ",\t;| "
 
 // furniture is the lines that SQL clients and people put among rows: rules, counts and comments.
-var furniture = regexp.MustCompile(`^\s*([-+=|:,;\s]*|\(\d+ rows?( affected)?\)|\d+ rows? (selected|in set).*|#(\s.*|[^,;|\t]*))\s*$`)
+var furniture = regexp.MustCompile(`^\s*([-+=|:,;\s]*|\(\d+ rows?( affected)?\)|\d+ rows? (selected|in set).*|#(\s.*|[^,;|\t]*)|\x60{3}\w*)\s*$`)
 
 // table reads CSV, TSV and their like.
 type table struct {
@@ -45,13 +45,13 @@ func (s *scanner) table(text *text) error {
 	}
 	for {
 		line, err := text.next()
-		if err == nil {
+		switch {
+		case err == nil:
 			err = t.row(line)
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return t.dates.unsettled()
-		} else {
-			t.emit(text.line, step.Record{}, err)
-			continue
+		default:
+			err = t.release(text.line, step.Record{}, err)
 		}
 		if err != nil {
 			return err
@@ -102,7 +102,7 @@ func (t *table) tryHeader(line string, delimiter byte) (err error) {
 	if delimiter == ' ' && (strings.ContainsAny(line, ",;\t#") || t.width > int(step.NumFields)) {
 		names = nil
 	}
-	t.layout, err = t.bind(names)
+	t.layout, err = t.bind(names, true)
 	return err
 }
 
@@ -137,7 +137,7 @@ func (t *table) headerless(line string) (err error) {
 			names[i] = strconv.Itoa(i + 1)
 		}
 	}
-	if t.layout, err = t.bind(names); err != nil {
+	if t.layout, err = t.bind(names, true); err != nil {
 		return fmt.Errorf("line %d: %w", t.text.line, err)
 	}
 	// Columns may go by number and still have a header: a word where the time should be.
@@ -234,7 +234,7 @@ func (t *table) fields(fields *step.Fields, cells []cell) error {
 		c := cells[column]
 		switch field := step.Field(field); {
 		case c.text == "":
-		case c.text[0]-'0' <= 9 && field != step.FieldTags:
+		case c.text[0]-'0' <= 9 && (field == step.FieldSourceTime || field == step.FieldTargetTime):
 			fields.Text[field] = c.text
 		case field == step.FieldSource || field == step.FieldTarget || field == step.FieldAccount:
 			if c.quoted || !isGap(c.text) {

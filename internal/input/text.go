@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"bellwether/pkg/step"
 )
@@ -37,7 +38,22 @@ func (t *text) head() []byte {
 	return head
 }
 
-// first skips blank space at the start, settles how lines end, and returns the next byte, if any.
+// isRemark reports whether a line is a comment, or the fence round text that was copied from a page.
+func isRemark(line string) bool {
+	return strings.HasPrefix(line, "//") || strings.HasPrefix(line, "```") || strings.HasPrefix(line, "# ") && !strings.ContainsAny(line, ",;\t")
+}
+
+// skipRemark passes over the next line if it is a remark.
+func (t *text) skipRemark() bool {
+	line, _, _ := bytes.Cut(t.head(), []byte{t.newline})
+	if !isRemark(string(line)) {
+		return false
+	}
+	_, _ = t.next() // t.err keeps what matters
+	return true
+}
+
+// first skips blank space and remarks at the start, settles how lines end, and returns the next byte, if any.
 func (t *text) first() byte {
 	for t.err == nil {
 		head := t.head()
@@ -47,7 +63,7 @@ func (t *text) first() byte {
 			t.newline = '\r'
 		}
 		t.skip(head[:len(head)-len(rest)])
-		if len(rest) > 0 {
+		if len(rest) > 0 && !t.skipRemark() {
 			return rest[0]
 		}
 	}

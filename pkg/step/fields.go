@@ -2,6 +2,7 @@ package step
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 )
@@ -56,7 +57,7 @@ type Fields struct {
 // Record checks the fields that the op uses, and ignores the rest. The error
 // is a [*Refusal]. A step later than latest is refused.
 func (f *Fields) Record(latest Time) (Record, error) {
-	c := checker{Fields: f}
+	c := checker{Fields: *f}
 	r := Record{Op: c.op(), SourceTime: NoTime}
 	switch r.Op {
 	case OpStep:
@@ -85,8 +86,8 @@ func (f *Fields) Record(latest Time) (Record, error) {
 
 // checker keeps the first refusal among a record's fields.
 type checker struct {
-	*Fields
-	err error
+	Fields // a copy, because a pointer would follow the error to the heap
+	err    error
 }
 
 func (c *checker) refuse(reason Reason, format string, args ...any) {
@@ -134,28 +135,36 @@ func (c *checker) id(field Field, limit int) string {
 }
 
 // unfloat undoes what a trip through floating point does to an integer id: 17.0
-// is 17. It reports false if digits may be lost. An exponent with neither a
-// point nor a sign, as in 12e45, is how hexadecimal looks and no float does.
+// and 1.7e+01 are 17. It reports false if digits may be lost. An exponent with
+// neither a point nor a sign, as in 12e45, is how hexadecimal looks and no float does.
 func unfloat(text string) (id string, exact bool) {
 	number := strings.TrimPrefix(text, "-")
-	whole := digits(number)
-	if whole == 0 || whole == len(number) {
+	n := digits(number)
+	if n == 0 || n == len(number) {
 		return text, true
 	}
-	rest := number[whole:]
-	if rest == ".0" {
-		const firstInexact = "9007199254740992" // 2^53
-		return text[:len(text)-2], whole < len(firstInexact) || whole == len(firstInexact) && number < firstInexact
-	}
+	whole, rest, fraction := number[:n], number[n:], ""
 	pointed := rest[0] == '.' || rest[0] == ','
 	if pointed {
-		rest = rest[1+digits(rest[1:]):]
+		end := 1 + digits(rest[1:])
+		fraction, rest = rest[1:end], rest[end:]
 	}
-	if rest == "" || rest[0]|0x20 != 'e' {
-		return text, true
+	if number[n:] != ".0" {
+		if rest == "" || rest[0]|0x20 != 'e' {
+			return text, true
+		}
+		exponent, signed := strings.CutPrefix(rest[1:], "+")
+		if exponent == "" || digits(exponent) < len(exponent) || !pointed && !signed {
+			return text, true
+		}
+		shift, err := strconv.Atoi(exponent)
+		if err != nil || shift > len(fraction) || strings.Trim(fraction[shift:], "0") != "" {
+			return text, false
+		}
+		whole += fraction[:shift]
 	}
-	exponent, signed := strings.CutPrefix(rest[1:], "+")
-	return text, exponent == "" || digits(exponent) < len(exponent) || !pointed && !signed
+	value, err := strconv.ParseUint(whole, 10, 64)
+	return text[:len(text)-len(number)] + whole, err == nil && value < 1<<53
 }
 
 // digits counts the decimal digits that text starts with.

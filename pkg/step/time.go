@@ -69,19 +69,24 @@ func ParseTime(text string) (Time, error) {
 	return At(t), nil
 }
 
-// layouts are RFC 3339 as databases and data frames bend it, and the forms of
-// X and of mail. Each takes a fraction of a second. None has a zone's name,
-// which package time would take for UTC if it did not know it.
-var layouts = []string{
-	"2006-01-02 15:04:05", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z07", "2006-01-02 15:04:05Z0700",
-	"2006-01-02 15:04:05 Z07:00", "2006-01-02 15:04:05 Z0700", "2006-01-02 15:04", "2006-01-02 15:04Z07:00",
-	time.DateOnly, time.RubyDate, time.RFC1123Z, "Mon, 02 Jan 2006 15:04:05", "20060102T150405Z0700",
-}
+// Each layout takes a fraction of a second. None has a zone's name, which
+// package time would take for UTC if it did not know it.
+var (
+	// dashedLayouts are RFC 3339 as databases and data frames bend it.
+	dashedLayouts = []string{
+		"2006-01-02 15:04:05", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z07", "2006-01-02 15:04:05Z0700",
+		"2006-01-02 15:04:05 Z07:00", "2006-01-02 15:04:05 Z0700", "2006-01-02 15:04", "2006-01-02 15:04Z07:00",
+		time.DateOnly,
+	}
+	// otherLayouts are those of X, of mail and HTTP, and of ISO 8601 without separators.
+	otherLayouts = []string{time.RubyDate, time.RFC1123Z, "Mon, 02 Jan 2006 15:04:05", "20060102T150405Z0700"}
+)
 
 func parseLoosely(text string) (t time.Time, err error) {
 	text = strings.TrimSuffix(strings.TrimSuffix(strings.ToUpper(text), " UTC"), " GMT")
-	if len(text) > 10 && text[10] == 'T' {
-		text = text[:10] + " " + text[11:]
+	layouts := otherLayouts
+	if len(text) > 4 && text[4] == '-' {
+		layouts, text = dashedLayouts, strings.Replace(text, "T", " ", 1)
 	}
 	for _, layout := range layouts {
 		if t, err = time.Parse(layout, text); err == nil {
@@ -134,13 +139,14 @@ func parseUnix(text string) (Time, error) {
 
 // leading is the number that the first n digits of a and then b make, padded with zeros.
 func leading(a, b string, n int) (t Time) {
-	for _, part := range [...]string{a, b} {
-		for i := 0; i < len(part) && n > 0; i, n = i+1, n-1 {
-			t = 10*t + Time(part[i]-'0')
-		}
+	n = max(0, n)
+	a = a[:min(n, len(a))]
+	b = b[:min(n-len(a), len(b))]
+	for i := range len(a) {
+		t = 10*t + Time(a[i]-'0')
 	}
-	for ; n > 0; n-- {
-		t *= 10
+	for i := range len(b) {
+		t = 10*t + Time(b[i]-'0')
 	}
-	return t
+	return t * Time(math.Pow10(n-len(a)-len(b)))
 }
