@@ -56,7 +56,7 @@ func (j *objects) bracketed(t *text) {
 				continue
 			}
 			line := t.line + 1
-			value, whole := t.value()
+			value, whole := t.value(&j.parser)
 			if t.err != nil && !errors.Is(t.err, io.EOF) {
 				return
 			}
@@ -73,7 +73,7 @@ func (j *objects) bracketed(t *text) {
 }
 
 // value reads up to the bracket that ends a value, or the comma after one that has none.
-func (t *text) value() (_ string, whole bool) {
+func (t *text) value(parser *rawjson.Parser) (text string, whole bool) {
 	var value []byte
 	var n nesting
 	line := t.line + 1
@@ -86,15 +86,20 @@ func (t *text) value() (_ string, whole bool) {
 		t.skip(head[:end])
 		if len(value) > step.MaxBytes {
 			t.err = fmt.Errorf("line %d: %w; write one record a line, and check its quotes and brackets", line, errTooLarge)
-		} else if done {
-			return string(value), true
+			return "", false
+		}
+		if whole = done; whole {
+			break
 		}
 	}
-	// Whatever followed an open bracket or quote is lost with it, and that may be most of the file.
-	if _, err := new(rawjson.Parser).Parse(string(value)); errors.Is(t.err, io.EOF) && err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
-		t.err = fmt.Errorf("line %d: a quote or bracket does not close, so the records after it cannot be told apart: %w", line, err)
+	// A stray quote or bracket joins many records into one, which must not pass for one refusal.
+	text = string(value)
+	if strings.Count(text, "{") > 1 && (t.err == nil || errors.Is(t.err, io.EOF)) {
+		if _, err := parser.Parse(text); err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
+			t.err = fmt.Errorf("line %d: the record is not JSON, so those after it cannot be told apart: %w", line, err)
+		}
 	}
-	return string(value), false
+	return text, whole
 }
 
 // nesting follows brackets and quotes from one piece of text to the next.
@@ -153,6 +158,10 @@ func (j *objects) object(line int, value string) {
 	}
 	if object.Kind() == rawjson.Object && !j.fit(object) {
 		j.unwrap(line, value, object)
+		return
+	}
+	if object.Get("target").Kind() >= rawjson.Array && object.Get("target", "0").Exists() && j.Options.Columns[step.FieldTarget] == "" {
+		j.refuse(line, step.WrongFormat, `the object holds whole columns; write one object a record, as pandas does with orient="records"`)
 		return
 	}
 	var record step.Record

@@ -62,7 +62,13 @@ func (s *scanner) parquet(file *os.File) (err error) {
 		return err
 	}
 	line := 0
-	for _, group := range table.RowGroups() {
+	for i, group := range table.RowGroups() {
+		// A page is decompressed whole, so huge values must be caught from the index.
+		for column, chunk := range table.Metadata().RowGroups[i].Columns {
+			if slices.Contains(l.columns[:], column) && chunk.MetaData.TotalUncompressedSize/max(1, group.NumRows()) > step.MaxBytes {
+				return fmt.Errorf("row %d: %w", line+1, errTooLarge)
+			}
+		}
 		if err := s.rowGroup(l, group, line); err != nil {
 			return err
 		}
@@ -76,7 +82,8 @@ func (s *scanner) rowGroup(l *layout, group parquet.RowGroup, line int) error {
 	for field, i := range l.columns {
 		if i >= 0 {
 			chunk := group.ColumnChunks()[i]
-			c := &parquetColumn{field: step.Field(field), kind: chunk.Type(), reader: parquet.NewColumnChunkValueReader(chunk)}
+			leaf, _ := group.Schema().Lookup(group.Schema().Columns()[i]...)
+			c := &parquetColumn{field: step.Field(field), kind: chunk.Type(), list: leaf.MaxRepetitionLevel > 0, reader: parquet.NewColumnChunkValueReader(chunk)}
 			defer c.reader.Close()
 			columns = append(columns, c)
 		}
@@ -106,6 +113,7 @@ func (s *scanner) rowGroup(l *layout, group parquet.RowGroup, line int) error {
 type parquetColumn struct {
 	field  step.Field
 	kind   parquet.Type
+	list   bool
 	reader parquet.ColumnChunkValueReader
 	buffer [256]parquet.Value
 	values []parquet.Value
@@ -135,7 +143,7 @@ func (c *parquetColumn) read(fields *step.Fields) (refusal error) {
 			refusal = step.Refuse(step.BadRow, "%s is a list; it must be one value", c.field)
 		case c.field != step.FieldTags:
 			fields.Text[c.field] = text
-		case value.DefinitionLevel() <= 1 && n == 0 && !(c.more() && c.values[0].RepetitionLevel() > 0):
+		case !c.list:
 			fields.Tags = splitTags(text)
 		case n <= step.MaxTags:
 			fields.Tags = append(fields.Tags, text)

@@ -63,7 +63,7 @@ func (s *scanner) table(text *text) error {
 // delimiter that takes. If none does, it explains the one that came closest.
 func (t *table) findHeader() error {
 	var closest error
-	best := -1
+	best, first := -1, true
 	for range titleLines {
 		line, err := t.text.next()
 		if errors.Is(err, io.EOF) {
@@ -74,8 +74,11 @@ func (t *table) findHeader() error {
 		if strings.ContainsRune(line, 0) {
 			return errors.New("it is binary, or UTF-16 without a byte-order mark; save it as UTF-8 text")
 		}
-		if t.numbered(line) && !furniture.MatchString(line) && !strings.HasPrefix(line, "sep=") {
-			return t.headerless(line)
+		if !furniture.MatchString(line) && !strings.HasPrefix(line, "sep=") {
+			if first && t.numbered(line) {
+				return t.headerless(line)
+			}
+			first = false
 		}
 		for _, delimiter := range []byte(delimiters) {
 			var wrong headerError
