@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"bellwether/pkg/votes"
 )
@@ -80,6 +81,9 @@ func perform(ctx context.Context, store *votes.Store, name, argument string) (st
 }
 
 func (g *Ingester) serveControl(ctx context.Context) error {
+	if g.control == nil {
+		return nil
+	}
 	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		status, err := perform(r.Context(), g.store, strings.TrimPrefix(r.URL.Path, "/"), r.URL.Query().Get("argument"))
 		if err != nil {
@@ -100,6 +104,16 @@ func (g *Ingester) serveControl(ctx context.Context) error {
 		return err
 	}
 	return nil
+}
+
+// whileLocked tries again for a moment, so that a service that is starting and a
+// command that only looks at its store do not turn each other away.
+func whileLocked(ctx context.Context, try func() error) error {
+	for start := time.Now(); ; {
+		if err := try(); !errors.Is(err, votes.ErrLocked) || time.Since(start) > 2*time.Second || !sleep(ctx, 10*time.Millisecond) {
+			return err
+		}
+	}
 }
 
 var errNotRunning = errors.New("no ingest is running on this directory")

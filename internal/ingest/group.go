@@ -134,8 +134,8 @@ func (g *Ingester) obey(ctx context.Context, assignments <-chan stream.Assignmen
 func (g *Ingester) take(a stream.Assignment) {
 	if a.Expelled() {
 		g.log.Warn("the group went on without this ingester, which gives up its partitions and joins again", "cause", a.Err)
+		g.health.resign(a.Err)
 		g.store.SetClaims(0, nil)
-		g.health.resign()
 	}
 	if a.Err != nil {
 		return

@@ -1,6 +1,7 @@
 package ingest_test
 
 import (
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -114,6 +115,25 @@ func TestSharedTopicNeedsKeysAndPassesErasuresOn(t *testing.T) {
 	}
 }
 
+func TestErasuresReadAloneReachThoseWhoJoinLater(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, kafkatest.New(t), 4)
+	r.send(100)
+	w, err := r.Writer(r.settings.Topic)
+	must(t, err)
+	defer w.Close()
+	for id := range int32(4) {
+		must(t, w.WriteTo(t.Context(), id, message(step.Record{Op: step.OpErase, Account: nth(int(id)).Target})))
+	}
+	ends := r.Ends(r.settings.Topic)
+	if p := r.readAll(4); !maps.Equal(p.Offsets, ends) || !maps.Equal(r.Ends(r.settings.Topic), ends) {
+		t.Error("a lone ingester wrote to its topic")
+	}
+	first, second := r.pair()
+	second.await("/metrics", `records_total{outcome="erase"} 8`) // four in each of its partitions
+	r.wantSteps(4, first.caughtUp(2), second.caughtUp(2))
+}
+
 func TestErasureIsPassedOnBeforeItsOffsetIsStored(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, kafkatest.NewFake(t), 4)
@@ -143,7 +163,7 @@ func TestExpelledIngesterGivesUpItsClaims(t *testing.T) {
 	s := r.start()
 	s.caughtUp(2)
 	fault := r.Fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Heartbeat, kmsg.JoinGroup}, Err: kerr.UnknownMemberID, Count: -1})
-	s.await("/v1/feed", "no partitions yet") // the feed that was open has to end first
+	s.await("/v1/feed", "no partitions yet")
 	wantText(t, s.get("/readyz"), "UNKNOWN_MEMBER_ID")
 	fault.Remove()
 	r.send(10)

@@ -51,10 +51,10 @@ func (h *health) claim(topic stream.Topic, from map[int32]stream.Cursor) {
 	h.claims = claims
 }
 
-func (h *health) resign() {
+func (h *health) resign(why error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.claims = nil
+	h.claims, h.cause = nil, why
 }
 
 // expect notes where the partitions end, if records will be left after these

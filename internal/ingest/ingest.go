@@ -64,14 +64,18 @@ func New(ctx context.Context, settings config.Ingest, log *slog.Logger) (_ *Inge
 	if err := g.connect(); err != nil {
 		return nil, err
 	}
-	if g.store, err = votes.Open(settings.DataDir, storeOptions(settings, log)); err != nil {
-		return nil, err
-	}
-	if g.control, err = listenControl(ctx, settings.DataDir); err != nil {
+	err = whileLocked(ctx, func() (err error) {
+		g.store, err = votes.Open(settings.DataDir, storeOptions(settings, log))
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
 	if g.server, err = httpd.Listen(ctx, settings.Server, g.health.ready, log); err != nil {
 		return nil, err
+	}
+	if g.control, err = listenControl(ctx, settings.DataDir); err != nil { // some shared folders cannot hold a socket
+		log.Warn("status, backup and verify will work only while ingest is stopped", "cause", err)
 	}
 	g.metrics = newMetrics(g)
 	g.server.Handle("GET /v1/feed", g.serveFeed())
@@ -107,9 +111,6 @@ func (g *Ingester) close() error {
 		g.reader.Close()
 		g.rejects.Close()
 		g.input.Close()
-	}
-	if g.control != nil {
-		_ = g.control.Close() // serving it has closed it already
 	}
 	if g.store != nil {
 		return g.store.Close()

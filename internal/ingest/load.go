@@ -17,9 +17,6 @@ import (
 // not its target: its copies, or its retraction, might go to another ingester.
 const WrongKey step.Reason = "wrong_key"
 
-// forwardedHeader marks an erasure that an ingester passed on, so that none passes it on again.
-const forwardedHeader = "bellwether-forwarded"
-
 // A load is full at either of these.
 const (
 	loadEntries = 32 << 10
@@ -90,8 +87,11 @@ func (d *loader) add(l *load, r *kgo.Record, latest step.Time) {
 	for i := range outcomes {
 		entry.Record = outcomes[i].Record
 		err := outcomes[i].Err
-		if err == nil && d.shared {
-			err = share(l, &entry, r.Key)
+		if err == nil && entry.Op == step.OpErase {
+			l.erasures = append(l.erasures, entry)
+		} else if err == nil && d.shared && string(r.Key) != entry.Target {
+			err = step.Refuse(WrongKey, "the key is %s and the target is %s; when ingesters share a topic, producers must key by target",
+				step.Quote(string(r.Key)), step.Quote(entry.Target))
 		}
 		if err == nil {
 			l.entries = append(l.entries, entry)
@@ -107,17 +107,6 @@ func (d *loader) add(l *load, r *kgo.Record, latest step.Time) {
 	if first != nil { // a page with several bad events is copied once
 		l.rejects = append(l.rejects, reject{first, r.Partition, r.Offset, r.Key, r.Value})
 	}
-}
-
-// share applies the rules of a topic that several ingesters read.
-func share(l *load, e *votes.Entry, key []byte) error {
-	if e.Op == step.OpErase {
-		l.erasures = append(l.erasures, *e)
-	} else if string(key) != e.Target {
-		return step.Refuse(WrongKey, "the key is %s and the target is %s; when ingesters share a topic, producers must key by target",
-			step.Quote(string(key)), step.Quote(e.Target))
-	}
-	return nil
 }
 
 // addOversize refuses a whole batch that could not be opened.

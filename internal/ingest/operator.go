@@ -43,14 +43,16 @@ func (o Operator) Backup(ctx context.Context, to string) (Status, error) {
 	return o.operate(ctx, "backup", to)
 }
 
-func (o Operator) operate(ctx context.Context, name, argument string) (Status, error) {
-	status, err := ask(ctx, o.Settings.DataDir, name, argument)
-	if errors.Is(err, errNotRunning) {
-		err = o.withStore(func(store *votes.Store) (err error) {
+func (o Operator) operate(ctx context.Context, name, argument string) (status Status, err error) {
+	err = whileLocked(ctx, func() (err error) {
+		if status, err = ask(ctx, o.Settings.DataDir, name, argument); !errors.Is(err, errNotRunning) {
+			return err
+		}
+		return o.withStore(func(store *votes.Store) (err error) {
 			status, err = perform(ctx, store, name, argument)
 			return err
 		})
-	}
+	})
 	return status, err
 }
 

@@ -164,7 +164,11 @@ func (p *pump) commit(ctx context.Context, l *load) error {
 	if err := p.copyRejects(ctx, l.rejects); err != nil {
 		return err
 	}
-	if err := p.forward(ctx, l.erasures, len(p.topic.Partitions)); err != nil {
+	if !p.shared {
+		if err := p.owe(l.erasures); err != nil {
+			return stop(err)
+		}
+	} else if err := p.forward(ctx, p.topic, l.erasures); err != nil {
 		return err
 	}
 	next := map[int32]int64{}

@@ -8,7 +8,6 @@ import (
 
 	"bellwether/pkg/step"
 	"bellwether/pkg/stream"
-	"bellwether/pkg/votes"
 )
 
 // reject is a refused record.
@@ -72,24 +71,4 @@ func (g *Ingester) copyLarge(ctx context.Context, r reject) error {
 			return err
 		}
 	}
-}
-
-// forward passes erasures to the other partitions, and so to every ingester.
-func (g *Ingester) forward(ctx context.Context, erasures []votes.Entry, partitions int) error {
-	if len(erasures) == 0 {
-		return nil
-	}
-	for p := range int32(partitions) {
-		var messages []stream.Message
-		for _, e := range erasures {
-			if e.Partition != p {
-				origin := stream.Header{Key: forwardedHeader, Value: fmt.Appendf(nil, "%d:%d", e.Partition, e.Offset)}
-				messages = append(messages, stream.Message{Key: []byte(e.Account), Value: e.AppendJSON(nil), Headers: []stream.Header{origin}})
-			}
-		}
-		if err := g.input.WriteTo(ctx, p, messages...); err != nil {
-			return fmt.Errorf("passing an erasure to partition %d: %w", p, err)
-		}
-	}
-	return nil
 }

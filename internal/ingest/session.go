@@ -43,6 +43,11 @@ func (g *Ingester) session(ctx context.Context, a stream.Assignment) error {
 		return err
 	}
 	g.hold(a.Partitions)
+	if !alone {
+		if err := g.forwardOwed(ctx, topic, a.Partitions); err != nil {
+			return err
+		}
+	}
 	claims := map[int32]votes.Claim{}
 	for _, p := range a.Partitions {
 		claims[p] = votes.Claim{Generation: a.Generation}

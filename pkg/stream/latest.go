@@ -26,7 +26,6 @@ func (c Cluster) Latest(ctx context.Context, name string) (map[string][]byte, er
 	for p, log := range topic.Partitions {
 		unread[int32(p)] = Cursor{Offset: log.Start}
 	}
-	done := errors.New("read to the end")
 	err = reader.Read(ctx, topic, maps.Clone(unread), func(b *Batch) error {
 		for _, r := range b.Records {
 			if r.Value == nil {
@@ -39,12 +38,9 @@ func (c Cluster) Latest(ctx context.Context, name string) (map[string][]byte, er
 			delete(unread, b.Partition)
 		}
 		if len(unread) == 0 {
-			return done
+			return ErrEnough
 		}
 		return nil
 	})
-	if !errors.Is(err, done) {
-		return nil, err
-	}
-	return values, nil
+	return values, err
 }

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"time"
@@ -69,6 +70,9 @@ type Oversize struct {
 	Raw     []byte // as Kafka stores it
 }
 
+// ErrEnough, from a callback of [Reader.Read], ends the read with no error.
+var ErrEnough = errors.New("enough was read")
+
 // Read passes batches to deliver, one at a time and in each partition's order,
 // and fetches more meanwhile. A broker with nothing new yields an empty batch
 // for each of its partitions once a second.
@@ -83,10 +87,9 @@ func (r *Reader) Read(ctx context.Context, topic Topic, from map[int32]Cursor, d
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	fetched := make(chan []kmsg.FetchResponseTopicPartition)
-	for leader, partitions := range led {
-		group.Go(func() error {
-			return r.cluster.about(r.topic, r.follow(ctx, topic, leader, partitions, maps.Clone(from), fetched))
-		})
+	for _, partitions := range led {
+		want := fetch{topic: topic, partitions: partitions, cursors: maps.Clone(from), bytes: min(fetchBytes, r.batchSize/len(led))}
+		group.Go(func() error { return r.cluster.about(r.topic, r.follow(ctx, want, fetched)) })
 	}
 	group.Go(func() error {
 		parser := newParser(r, from)
@@ -101,22 +104,23 @@ func (r *Reader) Read(ctx context.Context, topic Topic, from map[int32]Cursor, d
 			}
 		}
 	})
-	return group.Wait()
+	if err := group.Wait(); !errors.Is(err, ErrEnough) {
+		return err
+	}
+	return nil
 }
 
 // follow fetches from one leader. It takes the next offsets from the batches'
 // headers, so it need not wait for them to be opened.
-func (r *Reader) follow(ctx context.Context, topic Topic, leader int32, partitions []int32, cursors map[int32]Cursor,
-	fetched chan<- []kmsg.FetchResponseTopicPartition,
-) error {
-	for wait := time.Duration(0); ; wait = fetchWait {
-		answers, err := r.fetch(ctx, topic, leader, partitions, cursors, wait)
+func (r *Reader) follow(ctx context.Context, f fetch, fetched chan<- []kmsg.FetchResponseTopicPartition) error {
+	for ; ; f.wait = fetchWait {
+		answers, err := r.fetch(ctx, f)
 		if err != nil {
 			return err
 		}
 		for _, answer := range answers {
 			for batch := range batches(answer.RecordBatches) {
-				cursors[answer.Partition] = batch.next()
+				f.cursors[answer.Partition] = batch.next()
 			}
 		}
 		select {
@@ -125,25 +129,33 @@ func (r *Reader) follow(ctx context.Context, topic Topic, leader int32, partitio
 			return ctx.Err()
 		}
 		// A broker fills its answer in the order asked, so take turns at being first.
-		partitions = append(partitions[1:], partitions[0])
+		f.partitions = append(f.partitions[1:], f.partitions[0])
 	}
 }
 
-func (r *Reader) fetch(ctx context.Context, topic Topic, leader int32, partitions []int32, cursors map[int32]Cursor,
-	wait time.Duration,
-) ([]kmsg.FetchResponseTopicPartition, error) {
+// fetch is a request for partitions that have one leader.
+type fetch struct {
+	topic      Topic
+	partitions []int32
+	cursors    map[int32]Cursor
+	bytes      int
+	wait       time.Duration // for the first record
+}
+
+func (r *Reader) fetch(ctx context.Context, f fetch) ([]kmsg.FetchResponseTopicPartition, error) {
 	wanted := kmsg.NewFetchRequestTopic()
-	wanted.Topic, wanted.TopicID = r.topic, topic.id
-	for _, p := range partitions {
+	wanted.Topic, wanted.TopicID = r.topic, f.topic.id
+	for _, p := range f.partitions {
 		one := kmsg.NewFetchRequestTopicPartition()
-		one.Partition, one.FetchOffset, one.PartitionMaxBytes = p, cursors[p].Offset, partitionFetchBytes
-		one.CurrentLeaderEpoch = topic.Partitions[p].epoch // so that a new leader is checked for gaps first
+		one.Partition, one.FetchOffset, one.PartitionMaxBytes = p, f.cursors[p].Offset, partitionFetchBytes
+		one.CurrentLeaderEpoch = f.topic.Partitions[p].epoch // so that a new leader is checked for gaps first
 		wanted.Partitions = append(wanted.Partitions, one)
 	}
 	request := kmsg.NewPtrFetchRequest()
 	request.Topics = []kmsg.FetchRequestTopic{wanted}
 	request.ReplicaID, request.IsolationLevel = -1, 1 // a consumer, of committed records
-	request.MinBytes, request.MaxBytes, request.MaxWaitMillis = 1, fetchBytes, int32(wait.Milliseconds())
+	request.MinBytes, request.MaxBytes, request.MaxWaitMillis = 1, int32(f.bytes), int32(f.wait.Milliseconds())
+	leader := f.topic.Partitions[f.partitions[0]].leader
 	response, err := request.RequestWith(ctx, r.client.Broker(int(leader)))
 	if err == nil {
 		err = kerr.ErrorForCode(response.ErrorCode)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"hash/crc32"
 	"slices"
@@ -36,7 +35,6 @@ func read(t *testing.T, c stream.Cluster, name string, from, to int64) (values [
 	must(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), kafkatest.Patience)
 	defer cancel()
-	done := errors.New("done")
 	err = r.Read(ctx, topic, map[int32]stream.Cursor{0: {Offset: from}}, func(b *stream.Batch) error {
 		for _, record := range b.Records {
 			values = append(values, string(record.Value))
@@ -45,13 +43,10 @@ func read(t *testing.T, c stream.Cluster, name string, from, to int64) (values [
 			values = append(values, fmt.Sprintf("%d too large at %d", b.Oversize.Records, b.Oversize.Offset))
 		}
 		if b.Next.Offset == to {
-			return done
+			return stream.ErrEnough
 		}
 		return nil
 	})
-	if errors.Is(err, done) {
-		err = nil
-	}
 	return values, err
 }
 

@@ -174,17 +174,16 @@ func (r *Reader) Retention(ctx context.Context) (keeps time.Duration, compacted 
 	return keeps, strings.Contains(policy, "compact"), err
 }
 
-// FirstTime returns the timestamp of the oldest record that a partition still
-// has, and false if it has none.
+// FirstTime returns the latest timestamp in the oldest batch that a partition
+// still has, and false if it has none.
 func (r *Reader) FirstTime(ctx context.Context, topic Topic, partition int32) (time.Time, bool, error) {
-	log := topic.Partitions[partition]
-	answers, err := r.fetch(ctx, topic, log.leader, []int32{partition}, map[int32]Cursor{partition: {Offset: log.Start}}, 0)
+	start := map[int32]Cursor{partition: {Offset: topic.Partitions[partition].Start}}
+	answers, err := r.fetch(ctx, fetch{topic: topic, partitions: []int32{partition}, cursors: start, bytes: 1})
 	if err != nil {
 		return time.Time{}, false, r.cluster.about(r.topic, err)
 	}
 	for _, answer := range answers {
 		for batch := range batches(answer.RecordBatches) {
-			// The start may lie inside the batch, and nothing before it is later than this.
 			return batch.latestTime(), true, nil
 		}
 	}
