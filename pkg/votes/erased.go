@@ -78,7 +78,7 @@ func (e erased) len() (n int) {
 	return n
 }
 
-// export gives the erasures of a store whose own key is key.
+// export gives the erasures, with Others only if there are Hashes too. key is the store's own.
 func (e erased) export(key []byte) Erasures {
 	all := Erasures{Key: key}
 	for _, k := range e {
@@ -87,8 +87,8 @@ func (e erased) export(key []byte) Erasures {
 			hashes = append(hashes, hash[:])
 		}
 		slices.SortFunc(hashes, bytes.Compare)
-		if bytes.Equal(k.key, key) {
-			all.Hashes = hashes
+		if all.Hashes == nil {
+			all.Key, all.Hashes = k.key, hashes
 		} else {
 			all.Others = append(all.Others, Erasures{Key: k.key, Hashes: hashes})
 		}
