@@ -1,0 +1,116 @@
+package diffusion
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+)
+
+// ruler lays the edges into each account end to end, so that one random
+// distance finds the next live edge and the dead ones cost nothing.
+//
+// Under LT an edge is as long as its weight, and the distance is uniform. Under
+// IC its length is −ln(1−p) and the distance is exponential, which for equal
+// edges is the geometric skip of Guo, Wang, Wei and Chen (2020).
+type ruler struct {
+	rows   []row
+	source []uint32
+	marks  []float64 // where each edge begins; only for rows that are uneven
+}
+
+type row struct {
+	start, end uint32
+	density    float64 // edges per unit of length, or uneven
+}
+
+const uneven = -1
+
+func newRuler(g *Graph, model Model) *ruler {
+	length := func(p float64) float64 {
+		if model == LT {
+			return p
+		}
+		return min(-math.Log1p(-p), 40) // no draw is longer, and sums stay finite
+	}
+	r := &ruler{rows: make([]row, g.Accounts()), source: g.source}
+	for v := range r.rows {
+		start, end := g.start[v], g.start[v+1]
+		ps := g.p[start:end]
+		switch {
+		case slices.ContainsFunc(ps, func(p float64) bool { return p != ps[0] }):
+			if r.marks == nil {
+				r.marks = make([]float64, len(g.p)+1)
+			}
+			r.rows[v] = row{start, end, uneven}
+			for i := start; i < end; i++ {
+				r.marks[i+1] = r.marks[i] + length(g.p[i])
+			}
+		case len(ps) > 0 && ps[0] > 0:
+			r.rows[v] = row{start, end, min(1/length(ps[0]), 1e16)} // a skip must fit an int64
+		}
+	}
+	return r
+}
+
+// skip returns the edge at a distance from the start of a row, or else its end.
+func (r *ruler) skip(w row, distance float64) uint32 {
+	if w.density == uneven {
+		return r.search(w, distance)
+	}
+	return w.start + uint32(min(int64(distance*w.density), int64(w.end-w.start)))
+}
+
+func (r *ruler) search(w row, distance float64) uint32 {
+	point := r.marks[w.start] + distance
+	if point >= r.marks[w.end] {
+		return w.end
+	}
+	// Most skips are short, and a scan of a few marks beats halving them.
+	const few = 16
+	for mid := w.start + few; w.end-w.start > few; mid = w.start + (w.end-w.start)/2 {
+		if r.marks[mid] <= point {
+			w.start = mid
+		} else {
+			w.end = mid
+		}
+	}
+	for r.marks[w.start+1] <= point {
+		w.start++
+	}
+	return w.start
+}
+
+// splitMix is the SplitMix64 generator. Unlike those of math/rand, it can be
+// restarted for every account of every run at no cost.
+type splitMix uint64
+
+// Uint64 implements [rand.Source].
+func (s *splitMix) Uint64() uint64 {
+	*s += 0x9e3779b97f4a7c15
+	z := uint64(*s)
+	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
+	z = (z ^ z>>27) * 0x94d049bb133111eb
+	return z ^ z>>31
+}
+
+// branch returns the ith number of a seed's stream, which serves as the seed of another.
+func branch(seed uint64, i int) uint64 {
+	s := splitMix(seed + uint64(i)*0x9e3779b97f4a7c15)
+	return s.Uint64()
+}
+
+// unit maps random bits to [0, 1).
+func unit(bits uint64) float64 { return float64(int64(bits>>11)) / (1 << 53) }
+
+// dice draws from distributions. Setting its state restarts it.
+type dice struct {
+	*rand.Rand
+	state splitMix
+	_     [64]byte // keeps two threads' dice off one cache line
+}
+
+func newDice(seed uint64) *dice {
+	d := &dice{state: splitMix(seed)}
+	d.Rand = rand.New(&d.state)
+	return d
+}

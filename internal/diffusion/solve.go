@@ -1,0 +1,113 @@
+package diffusion
+
+import (
+	"context"
+	"math"
+)
+
+// Seed is a chosen account, and the spread that it adds to those before it.
+type Seed struct {
+	Account uint32
+	Gain    float64
+}
+
+// Solution is the result of [Solve].
+type Solution struct {
+	Seeds   []Seed  // their gains come from samples that had no part in choosing them
+	Spread  float64 // the sum of the gains; seeds count themselves
+	Bound   float64 // the seeds reach at least this share of the best possible spread
+	Samples int
+}
+
+const (
+	greedyShare = 1 - 1/math.E
+	// Past the guarantee, better seeds are worth this many times the samples, up to this much memory.
+	patience      = 32
+	refineMembers = maxMembers / 8
+)
+
+// Solve chooses k seeds, or every account if there are fewer. They reach at
+// least 1 − 1/e − ε of the best possible spread, except with a probability of 1
+// in the number of accounts, or 1 in 1,000 if that is less.
+//
+// The stopping rule is that of Tang, Tang, Xiao and Yuan (2018): choose seeds on
+// some samples, check them on as many fresh ones, and double until the bounds
+// meet. Here a failed check's samples join those that choose.
+//
+// The guarantee alone lets through seeds that owe their place to luck. Luck
+// shows as a spread that is greater on the samples that chose than on the fresh
+// ones, so doubling goes on until that excess is within ε too.
+func Solve(ctx context.Context, g *Graph, k int, epsilon float64, o Options) (Solution, error) {
+	k = min(k, g.Accounts())
+	if k < 1 {
+		return Solution{}, nil
+	}
+	s := newSampler(g, o)
+	if err := s.postSentinel(ctx, k); err != nil {
+		return Solution{}, err
+	}
+	size := lanes * (16 + k/8)
+	first, err := s.draw(ctx, size)
+	if err != nil {
+		return Solution{}, err
+	}
+	batches, enough := []*batch{first}, math.MaxInt
+	// The two bounds of round i may each fail with probability δ/2^(i+1), which adds up to δ.
+	for risk := 1 / float64(4*max(g.Accounts(), 1000)); ; risk, size = risk/2, size*2 {
+		seeds, chosen, best := maxCover(batches, k, s.sentinel)
+		fresh, err := s.draw(ctx, size)
+		if err != nil {
+			return Solution{}, err
+		}
+		batches = append(batches, fresh)
+		held, worth := 0.0, float64(g.Accounts())/float64(size)
+		for i, seed := range seeds {
+			gain := float64(fresh.cover(seed.Account))
+			held, seeds[i].Gain = held+gain, gain*worth
+		}
+		bound := lowerBound(held, risk) / min(upperBound(float64(best), risk), float64(size))
+		if bound < greedyShare-epsilon {
+			continue
+		}
+		enough = min(enough, patience*size)
+		noise := math.Sqrt(held * (1 - held/float64(size)))
+		if float64(chosen)-held+noise <= epsilon*held || size >= enough || s.members.Load() > refineMembers {
+			return Solution{Seeds: seeds, Spread: held * worth, Bound: bound, Samples: 2 * size}, nil
+		}
+	}
+}
+
+// lowerBound is how low the expectation of a count of samples can be, but for a risk (Tang et al., equation 5).
+func lowerBound(count, risk float64) float64 {
+	a := -math.Log(risk)
+	return max(0, math.Pow(math.Sqrt(count+2*a/9)-math.Sqrt(a/2), 2)-a/18)
+}
+
+// upperBound is how high it can be.
+func upperBound(count, risk float64) float64 {
+	a := -math.Log(risk)
+	return math.Pow(math.Sqrt(count+a/2)+math.Sqrt(a/2), 2)
+}
+
+// postSentinel looks for an account that reaches a quarter of the graph alone.
+// Where cascades take off like that, whole samples are nearly as large as the
+// graph, and fixing one seed early keeps them small (Guo et al. 2020). It must
+// be clearly worth 1/k of the graph, or greedy could miss its 1 − 1/e.
+func (s *sampler) postSentinel(ctx context.Context, k int) error {
+	if k < 10 {
+		return nil
+	}
+	const size = 256
+	pilot, err := s.draw(ctx, size)
+	if err != nil {
+		return err
+	}
+	most := size / 4
+	for u := range uint32(len(s.order)) {
+		if n := len(pilot.holding(u)); n > most {
+			most, s.sentinel = n, u
+		}
+	}
+	s.members.Store(0)
+	return nil
+}
