@@ -21,15 +21,18 @@ func (s *Set) WriteCSV(w io.Writer) error {
 }
 
 // WriteTable writes the seeds for a person to read.
-func (s *Set) WriteTable(w io.Writer) error {
+func (s *Set) WriteTable(w io.Writer) error { return Table(w, s.Seeds, s.Summary()) }
+
+// Table writes any seeds, and a line that sums them up.
+func Table(w io.Writer, seeds []Seed, summary string) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "RANK\tACCOUNT\t%10s\t%10s\n", "GAIN", "SPREAD")
 	spread := 0.0
-	for _, seed := range s.Seeds {
+	for _, seed := range seeds {
 		spread += seed.Gain
 		fmt.Fprintf(table, "%4d\t%s\t%10s\t%10s\n", seed.Rank, Printable(seed.ID), Figure(seed.Gain), Figure(spread))
 	}
-	fmt.Fprintf(table, "\n%s\n", s.Summary())
+	fmt.Fprintf(table, "\n%s\n", summary)
 	return table.Flush()
 }
 
