@@ -19,6 +19,9 @@ type root struct {
 	Send     sendCommand     `cmd:"" help:"Send files to the input topic."`
 	Bridge   bridgeCommand   `cmd:"" help:"Follow a live feed into the input topic."`
 	Broker   brokerCommand   `cmd:"" help:"Run an embedded Kafka broker, for development."`
+
+	Completion completionCommand `cmd:"" help:"Print the script that makes Tab work in a shell."`
+	Complete   completeCommand   `cmd:"" name:"__complete" hidden:""`
 }
 
 var program = cli.Program{
