@@ -1,0 +1,77 @@
+# One file for ingest, seeder and bellwether: pass it with --config or BELLWETHER_CONFIG.
+#
+# Each key is a flag. A flag, then a BELLWETHER_* variable, overrides the file. A key at the
+# top is for every program that has that flag; one under ingester or seeder is for that
+# service alone. To set a key, take away the # in front of it. The values shown are the
+# defaults, except those marked "example".
+
+# ---- Views: the subjects that you watch, each with a seed set of its own ----
+# The seeder reloads them on SIGHUP, and `bellwether rank --view NAME` ranks one from files.
+# The view "all", of every step, runs too unless you write "all: off".
+#views:                             # example
+  #news:                            # example
+    #tags: [news, politics]         # example: only steps with one of these, in any letter case
+  #sport:                           # example
+    #tags: [sport, football]        # example
+    #k: 20                          # example: in place of the k and beta below
+    #beta: 0.02                     # example
+    #pin: [club-official]           # example: already chosen, and counted towards k
+    #exclude: [our-own-account]     # example: never a seed
+    #ignore: [retweet-bot]          # example: its reshares do not count
+
+# ---- Seeds ----
+#model: paper                       # example: `seeder --help` lists the models
+#k: 50                              # seeds in a set, up to 1000
+#beta: 0.05                         # edges with a lower probability are dropped
+
+# ---- Votes ----
+# The store records these three, and `ingest rebuild` changes them. Each can be off.
+#tau: 24h                           # a reshare this slow counts 1/e of an instant one
+#half-life: 24h                     # unset, a file takes a sixth of its own span
+#horizon: 7d                        # older steps stop counting; unset, 7 half-lives
+
+# ---- Kafka ----
+#brokers: [localhost:9092]
+#topic: diffusion-steps             # ingest reads it; send and bridge write to it
+#kafka-tls: false                   # the next three imply it
+#kafka-ca: /etc/bellwether/kafka-ca.pem                # example
+#kafka-cert: /etc/bellwether/kafka-client.pem          # example: for mutual TLS
+#kafka-key: /etc/bellwether/kafka-client.key           # example
+#kafka-sasl: scram-sha-512                             # example: or scram-sha-256, or plain
+#kafka-user: bellwether                                # example
+#kafka-password-file: /etc/bellwether/kafka-password   # example
+
+# ---- HTTP ----
+# A service that listens beyond loopback needs a token, and must know the names it goes by.
+#token-file: /etc/bellwether/token                     # example
+#no-token: false                    # true shows the graph to anyone who can connect
+#allowed-hosts: [bellwether.example.org]               # example
+#tls-cert: /etc/bellwether/server.pem                  # example
+#tls-key: /etc/bellwether/server.key                   # example
+#pprof: false                       # Go's profiles, under /debug/pprof/
+
+# ---- The process ----
+#memory: 4GiB                       # example: for each service that has no figure of its own
+#log-level: info                    # debug, info, warn or error
+#log-format: text                   # or json
+
+ingester:
+  #listen: 127.0.0.1:7070
+  #data-dir: data/ingest            # relative to the working directory
+  #group: bellwether                # ingesters in one group share the partitions
+  #session-timeout: 20s             # how long the group waits for one that has stopped
+  #memory: 1GiB                     # the process keeps within it, however large the store
+  #input-format: auto               # auto takes a topic to hold steps; or bluesky, x, mastodon
+  #columns: source=author.id,target=user.id            # example: fields under other names
+  #quotes: false                    # true counts quote posts as reshares
+
+seeder:
+  #listen: 127.0.0.1:8080
+  #data-dir: data/seeder            # the history of sets
+  #ingest: [http://127.0.0.1:7070]  # every ingester of the group
+  #ingest-token-file: /etc/bellwether/ingest-token     # example: if not the seeder's own token
+  #ingest-ca: /etc/bellwether/ca.pem                   # example: for ingesters on HTTPS
+  #out-topic: influencer-seeds      # who entered and left goes to TOPIC.changes
+  #interval: 1s                     # least time between two sets of a view
+  #damping: 1m                      # an account has left once it has stayed out this long
+  #profile-url: https://bsky.app/profile/{id}          # example: the page links accounts to it
