@@ -6,6 +6,9 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 
@@ -67,6 +70,7 @@ func (d Demo) Run(ctx context.Context, out *os.File, log *slog.Logger) error {
 		return errors.Join(err, group.Wait())
 	}
 	api.Register(s)
+	s.Server.Handle("GET /ingest/metrics", metricsOf(ingester))
 	group.Go(func() error { return s.Run(running) })
 
 	sent := make(chan struct{})
@@ -79,6 +83,15 @@ func (d Demo) Run(ctx context.Context, out *os.File, log *slog.Logger) error {
 		return err
 	}
 	return nil
+}
+
+// metricsOf lets Prometheus scrape the ingester, whose own port differs from run to run.
+func metricsOf(ingester *ingest.Ingester) http.Handler {
+	target, _ := url.Parse(ingester.URL() + "/metrics") // it is a listener's address
+	return &httputil.ReverseProxy{
+		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL, r.Out.Host = target, "" },
+		Transport: &http.Transport{DisableKeepAlives: true},
+	}
 }
 
 // openTopic creates the input topic. The broker keeps records in memory, so an endless source's old ones must go.
