@@ -14,6 +14,8 @@ type root struct {
 
 	Demo     demoCommand     `cmd:"" help:"Run the whole pipeline in one process, and watch it."`
 	Rank     rankCommand     `cmd:"" help:"Choose seeds from files, without Kafka."`
+	Solve    solveCommand    `cmd:"" help:"Choose seeds under independent cascade or linear threshold."`
+	Simulate simulateCommand `cmd:"" help:"Estimate how far given seeds spread under those models."`
 	Generate generateCommand `cmd:"" help:"Write synthetic cascades."`
 	Convert  convertCommand  `cmd:"" help:"Write any supported input as clean steps."`
 	Send     sendCommand     `cmd:"" help:"Send files to the input topic."`
