@@ -16,6 +16,7 @@ type root struct {
 	Rank     rankCommand     `cmd:"" help:"Choose seeds from files, without Kafka."`
 	Solve    solveCommand    `cmd:"" help:"Choose seeds under independent cascade or linear threshold."`
 	Simulate simulateCommand `cmd:"" help:"Estimate how far given seeds spread under those models."`
+	Study    studyCommand    `cmd:"" help:"Repeat the experiments of the two papers."`
 	Generate generateCommand `cmd:"" help:"Write synthetic cascades."`
 	Convert  convertCommand  `cmd:"" help:"Write any supported input as clean steps."`
 	Send     sendCommand     `cmd:"" help:"Send files to the input topic."`

@@ -1,0 +1,103 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"bellwether/internal/cli"
+	"bellwether/internal/input"
+	"bellwether/internal/study"
+	"bellwether/internal/study/report"
+)
+
+type studyCommand struct {
+	Empirical empiricalCommand `cmd:"" help:"Aral and Dhillon: what ignoring influence and susceptibility loses."`
+}
+
+// contestFlags are those of the studies that set assumed probabilities against true ones.
+type contestFlags struct {
+	K       int         `default:"100" help:"How many seeds to choose."`
+	Draws   int         `default:"10" help:"How many times to repeat the experiment."`
+	Epsilon float64     `default:"0.02" help:"The solver's tolerance, as for solve."`
+	Mean    float64     `name:"mean-probability" default:"0.1" help:"The mean over all edges under independent cascade."`
+	Chance  chanceFlags `embed:""`
+}
+
+func (f contestFlags) check() error {
+	if f.Draws < 2 || f.Draws > 1000 {
+		return fmt.Errorf("draws is %d; it must be from 2 to 1000", f.Draws)
+	}
+	if !(f.Mean > 0 && f.Mean < 1) {
+		return fmt.Errorf("mean-probability is %v; it must be above 0 and below 1", f.Mean)
+	}
+	return checkSearch(f.K, f.Epsilon)
+}
+
+func (f contestFlags) settings() study.Settings {
+	return study.Settings{K: f.K, Draws: f.Draws, Epsilon: f.Epsilon, Mean: f.Mean, Seed: f.Chance.Seed, Threads: int(f.Chance.Threads)}
+}
+
+// reportFlags say where a study's files go.
+type reportFlags struct {
+	Out string `default:"." placeholder:"DIR" help:"Write study-NAME.csv and study-NAME.html here. Default: the current directory."`
+}
+
+// publish runs a study and writes its report. What could stop the writing is found out first, as a study is long.
+func (f reportFlags) publish(name string, inputs []string, run func() (*report.Report, error)) error {
+	stem := filepath.Join(f.Out, "study-"+name)
+	for _, path := range inputs {
+		if sameFile(path, stem+".csv") || sameFile(path, stem+".html") {
+			return cli.Usagef("the report would overwrite %s; choose another directory with --out", path)
+		}
+	}
+	if err := checkWritable(f.Out); err != nil {
+		return fmt.Errorf("out: %w", err)
+	}
+	r, err := run()
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(writeFile(stem+".csv", r.WriteCSV), writeFile(stem+".html", r.WriteHTML), r.WriteSummary(os.Stdout)); err != nil {
+		return err
+	}
+	fmt.Fprintf(os.Stderr, "wrote %s.html and %[1]s.csv\n", stem)
+	return nil
+}
+
+func sameFile(a, b string) bool {
+	x, errA := os.Stat(a)
+	y, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(x, y)
+}
+
+func checkWritable(dir string) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	probe, err := os.CreateTemp(dir, ".study-")
+	if err != nil {
+		return err
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+func writeFile(path string, write func(io.Writer) error) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(file), file.Close())
+}
+
+// shortName is what a report calls a file: its name, without directory or extensions.
+func shortName(path string) string {
+	name := filepath.Base(input.File{Path: path}.Name())
+	for _, extension := range []string{".gz", ".zst", ".csv", ".tsv", ".txt", ".jsonl", ".parquet"} {
+		name = strings.TrimSuffix(name, extension)
+	}
+	return name
+}
