@@ -9,6 +9,7 @@ import (
 	"bellwether/internal/input"
 	"bellwether/internal/names"
 	"bellwether/pkg/step"
+	"bellwether/pkg/votes"
 )
 
 // Log is the valid records of whole files, in order of arrival, each marked
@@ -130,6 +131,10 @@ func (l *Log) SortByTime() {
 // Set returns what stands. It shares the log's names and tags.
 func (l *Log) Set() *Set {
 	set := &Set{Names: l.accounts, Steps: make([]Step, 0, len(l.rows)), Follows: l.follows, Tags: l.tags, Clock: step.NoTime}
+	cascades := make([]uint32, 1+l.cascades.Len())
+	for c := range uint32(l.cascades.Len()) {
+		cascades[c+1] = votes.Short(votes.Cascade(l.cascades.Name(c)))
+	}
 	for i := range l.rows {
 		r := &l.rows[i]
 		if r.op != step.OpStep || r.fate != stands && r.fate != removed {
@@ -137,7 +142,7 @@ func (l *Log) Set() *Set {
 		}
 		if set.Clock = max(set.Clock, r.time); r.fate == stands {
 			delay := (&step.Record{SourceTime: r.sourceTime, TargetTime: r.time}).Delay()
-			set.Steps = append(set.Steps, Step{r.source, r.target, r.cascade, r.tags, r.time, delay})
+			set.Steps = append(set.Steps, Step{r.source, r.target, cascades[r.cascade], r.tags, r.time, delay})
 		}
 	}
 	return set

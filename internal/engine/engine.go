@@ -82,7 +82,7 @@ func Load(spec Spec, data *dataset.Set) *Engine {
 	for _, s := range data.Steps {
 		if s.Time >= floor && selected[s.Tags] && !ignored[s.Target] {
 			e.table.Add(snapshot.Vote{
-				Source: s.Source, Target: s.Target, Time: s.Time, Weight: spec.Params.Weight(s.Delay), Cascade: uint64(s.Cascade),
+				Source: s.Source, Target: s.Target, Time: s.Time, Weight: spec.Params.Weight(s.Delay), Cascade: s.Cascade,
 			})
 		}
 	}
@@ -134,7 +134,7 @@ func (e *Engine) Apply(c *votes.Change) {
 		}
 		source, target = e.names.Intern(c.Source), e.names.Intern(c.Target)
 	}
-	vote := snapshot.Vote{Source: source, Target: target, Time: c.Time, Weight: c.Weight, Cascade: c.Cascade}
+	vote := snapshot.Vote{Source: source, Target: target, Time: c.Time, Weight: c.Weight, Cascade: votes.Short(c.Cascade)}
 	if c.Op == step.OpFollow || c.Op == step.OpUnfollow {
 		vote = snapshot.Follow(source, target)
 	}

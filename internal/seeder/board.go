@@ -8,6 +8,7 @@ import (
 	"bellwether/config"
 	"bellwether/internal/engine"
 	"bellwether/internal/history"
+	"bellwether/internal/score"
 	"bellwether/internal/seedset"
 )
 
@@ -30,7 +31,11 @@ type view struct {
 	set     *seedset.Set // nil before the first
 	fresh   bool         // set was made by this process, and not read from the history
 	history *history.View
-	damper  *seedset.Damper // for the goroutine that refreshes
+	card    score.Card
+
+	// For the goroutine that refreshes.
+	damper *seedset.Damper
+	keeper *score.Keeper
 }
 
 func (v *view) choice() engine.Choice { return engine.Choice{K: *v.K, Pin: v.Pin, Exclude: v.Exclude} }
@@ -94,6 +99,8 @@ func (b *board) configure(desk config.Desk, past *history.Store) (err error) {
 			v = *old
 		} else if v.history, err = past.View(settings.Name); err == nil {
 			v.set, v.damper.Last, err = v.history.Last()
+			v.keeper = &score.Keeper{Finished: v.history.Rounds()}
+			v.card = v.keeper.Card(settings.Name)
 		}
 		if err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"bellwether/internal/score"
 	"bellwether/internal/seedset"
 	"bellwether/pkg/lim"
 )
@@ -15,6 +16,7 @@ type metrics struct {
 	phi, churn, publishFailures     *prometheus.CounterVec
 	size, spread, bound, partial    *prometheus.GaugeVec
 	computed, published, publishing *prometheus.GaugeVec
+	reached, ratio                  *prometheus.GaugeVec
 
 	byView []*prometheus.MetricVec
 }
@@ -58,7 +60,17 @@ func newMetrics(registry *prometheus.Registry, b *board) *metrics {
 	m.computed = gauges("last_computed_timestamp_seconds", "When the last set was made.")
 	m.published = gauges("last_published_timestamp_seconds", "When the last set reached Kafka.")
 	m.publishing = gauges("publishing", "1 if this seeder publishes the view, 0 if it stands by.")
+	m.reached = gauges("score_reached_accounts", "Accounts reached over the rounds of the live score, by the seeds and by the aged count.", "by")
+	m.ratio = gauges("score_ratio", "Accounts that past sets reached, as a ratio to those that the aged count's did.")
 	return m
+}
+
+func (m *metrics) observeScore(card score.Card) {
+	m.reached.WithLabelValues(card.View, "seeds").Set(float64(card.Seeds))
+	m.reached.WithLabelValues(card.View, "count").Set(float64(card.Count))
+	if card.Count > 0 {
+		m.ratio.WithLabelValues(card.View).Set(card.Ratio)
+	}
 }
 
 func (m *metrics) observe(set *seedset.Set, work lim.Work) {

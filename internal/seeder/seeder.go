@@ -45,6 +45,7 @@ type Seeder struct {
 	erasures erasures
 
 	thinned, complained time.Time // when the history last was, and last failed aloud
+	nextScoring         time.Time
 
 	mu      sync.Mutex // guards session and its engines
 	session *session   // nil while the votes are not all in memory

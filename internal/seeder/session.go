@@ -24,7 +24,8 @@ type session struct {
 	graphs  []*graph
 	started time.Time
 
-	solved map[int32]int64 // the offsets of the last sets; nil if new ones are due whatever the offsets
+	solved   map[int32]int64 // the offsets of the last sets; nil if new ones are due whatever the offsets
+	unscored bool            // the live score has not seen those sets
 }
 
 // graph is an engine and the views that share it.
@@ -117,7 +118,7 @@ type result struct {
 
 // solve refreshes every view, one graph to a core. The results are in the order of the views.
 func (s *session) solve(views []view) []result {
-	s.solved = s.input.offsets()
+	s.solved, s.unscored = s.input.offsets(), true
 	results := make([]result, len(views))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))

@@ -13,9 +13,10 @@ import (
 const pageSize = 48
 
 type vote struct {
-	source Account
-	time   step.Time
-	weight float64
+	source  Account
+	cascade uint32
+	time    step.Time
+	weight  float64
 }
 
 func (a vote) compare(b vote) int {
@@ -24,8 +25,10 @@ func (a vote) compare(b vote) int {
 		return cmp.Compare(a.source, b.source)
 	case a.time != b.time:
 		return cmp.Compare(a.time, b.time)
+	case a.weight != b.weight:
+		return cmp.Compare(a.weight, b.weight)
 	}
-	return cmp.Compare(a.weight, b.weight)
+	return cmp.Compare(a.cascade, b.cascade)
 }
 
 // page holds votes into one target, and all those of any pair that it has one of.

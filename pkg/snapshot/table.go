@@ -11,6 +11,7 @@
 package snapshot
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -26,8 +27,10 @@ type Vote struct {
 	Source, Target Account
 	Time           step.Time
 	Weight         float64
-	Cascade        uint64
+	Cascade        uint32 // see [votes.Short]
 }
+
+func (v Vote) stored() vote { return vote{v.Source, v.Cascade, v.Time, v.Weight} }
 
 // Follow is the vote that stands for a declared follow. It makes the edge
 // exist, weighs nothing and never expires. Only [Paper] counts it.
@@ -92,7 +95,7 @@ func (t *Table) Grow(n int) {
 // Add counts a vote between two different accounts. The table does not look for duplicates.
 func (t *Table) Add(v Vote) {
 	t.Grow(int(max(v.Source, v.Target)) + 1)
-	t.pageOf(v).add(vote{source: v.Source, time: v.Time, weight: v.Weight})
+	t.pageOf(v).add(v.stored())
 	t.touch(v.Target)
 	t.use(v.Source)
 	t.use(v.Target)
@@ -106,7 +109,7 @@ func (t *Table) Remove(v Vote) {
 	if int(v.Target) >= len(t.accounts) {
 		return
 	}
-	want, found := vote{source: v.Source, time: v.Time, weight: v.Weight}, false
+	want, found := v.stored(), false
 	t.drop(v.Target, t.pageOf(v), func(x vote) bool {
 		match := !found && x == want
 		found = found || match
@@ -119,6 +122,24 @@ func (t *Table) Remove(v Vote) {
 func (t *Table) Erase(a Account) {
 	if int(a) < len(t.accounts) {
 		t.accounts[a].erased, t.erasing = true, true
+	}
+}
+
+// Votes yields the vote of each step later than after. No change may be pending.
+func (t *Table) Votes(after step.Time) iter.Seq[Vote] {
+	return func(yield func(Vote) bool) {
+		for target := range Account(len(t.accounts)) {
+			for pages := t.pages(target); len(pages) > 0; pages = pages[1:] {
+				if pages[0].newest <= after {
+					continue
+				}
+				for _, v := range pages[0].votes {
+					if v.time > after && !yield(Vote{v.source, target, v.time, v.weight, v.cascade}) {
+						return
+					}
+				}
+			}
+		}
 	}
 }
 

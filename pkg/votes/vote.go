@@ -30,12 +30,19 @@ type Vote struct {
 
 // Cast returns the vote of a step.
 func (p Params) Cast(r *step.Record) Vote {
-	v := Vote{Source: r.Source, Target: r.Target, Time: r.TargetTime, Weight: p.Weight(r.Delay()), Tags: r.Tags}
-	if r.Cascade != "" {
-		v.Cascade = max(1, xxh3.HashString(r.Cascade))
-	}
-	return v
+	return Vote{Source: r.Source, Target: r.Target, Time: r.TargetTime, Weight: p.Weight(r.Delay()), Cascade: Cascade(r.Cascade), Tags: r.Tags}
 }
+
+// Cascade returns the hash of a cascade's name, which is 0 only for none.
+func Cascade(name string) uint64 {
+	if name == "" {
+		return 0
+	}
+	return max(1, xxh3.HashString(name))
+}
+
+// Short cuts the hash of a cascade to 32 bits, which tell apart those of one account.
+func Short(cascade uint64) uint32 { return uint32(max(min(cascade, 1), cascade&math.MaxUint32)) }
 
 // Weight is exp(−Δ/τ), Zhou's equation 3.2, for a delay in microseconds.
 func (p Params) Weight(delay int64) float64 {
