@@ -32,7 +32,11 @@ func hostname(hostPort string) string { return strings.ToLower((&url.URL{Host: h
 // sameOrigin keeps other sites' pages out. The Host check stops DNS rebinding,
 // which needs a name, so any IP address may pass.
 func (g guard) sameOrigin(next http.Handler) http.Handler {
-	next = http.NewCrossOriginProtection().Handler(next)
+	protection := http.NewCrossOriginProtection()
+	protection.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		Error(w, http.StatusForbidden, "a page of another origin may not ask this")
+	}))
+	next = protection.Handler(next)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
@@ -49,9 +53,10 @@ func (g guard) needToken(next http.Handler) http.Handler {
 	if g.token.Reveal() == "" {
 		return next
 	}
-	want := []byte("Bearer " + g.token.Reveal())
+	want := []byte(g.token.Reveal())
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), want) != 1 {
+		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(token), want) != 1 {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			Error(w, http.StatusUnauthorized, "send the token in an Authorization header, after the word Bearer")
 			return
