@@ -1,7 +1,6 @@
 package input
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -21,9 +20,9 @@ func (s *scanner) json(t *text) error {
 	if !s.Follows && !slices.Contains([]string{"", "auto", "steps", "activations"}, s.Options.InputFormat) {
 		j.decoder, _ = decode.New(s.Options.Input)
 	}
-	first, rest, _ := bytes.Cut(t.head(), []byte{t.newline})
-	_, err := j.parser.Parse(string(first))
-	indented := errors.Is(err, io.ErrUnexpectedEOF) && (len(rest) > 0 && rest[0] != '{' || len(bytes.TrimSpace(first)) == 1)
+	first, rest, _ := strings.Cut(t.head(), string(rune(t.newline)))
+	_, err := j.parser.Parse(first)
+	indented := errors.Is(err, io.ErrUnexpectedEOF) && (len(rest) > 0 && rest[0] != '{' || len(strings.TrimSpace(first)) == 1)
 	if first[0] == '[' || indented {
 		j.bracketed(t)
 		return nil
@@ -108,9 +107,9 @@ type nesting struct {
 	quoted, escaped bool
 }
 
-func (n *nesting) scan(text []byte) (end int, done bool) {
-	for i, c := range text {
-		switch {
+func (n *nesting) scan(text string) (end int, done bool) {
+	for i := range len(text) {
+		switch c := text[i]; {
 		case n.escaped:
 			n.escaped = false
 		case n.quoted:

@@ -2,7 +2,6 @@ package input
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -61,7 +60,7 @@ func (s *scanner) read() error {
 			return errors.New(kind.advice)
 		}
 	}
-	t := newText(s.readAhead(transform.NewReader(plain, unicode.BOMOverride(transform.Nop))))
+	t := &text{chunk: s.readAhead(transform.NewReader(plain, unicode.BOMOverride(transform.Nop))), newline: '\n'}
 	if first := t.first(); first == '{' || first == '[' && t.opensJSONArray() {
 		err = s.json(t)
 	} else {
@@ -114,47 +113,33 @@ func damaged(err error) error {
 	return fmt.Errorf("cannot decompress it: %w", err)
 }
 
-// ahead reads what a goroutine has read before it.
-type ahead struct {
-	*scanner
-	chunks chan []byte
-	chunk  bytes.Reader
-	err    error // set before chunks is closed
-}
-
-// readAhead moves the work of r, which is decompression, to another core.
-func (s *scanner) readAhead(r io.Reader) io.Reader {
-	a := &ahead{scanner: s, chunks: make(chan []byte, 4)}
+// readAhead moves the work of r, which is decompression, to another core. It returns the source of a [text].
+func (s *scanner) readAhead(r io.Reader) func() (string, error) {
+	chunks := make(chan string, 16)
+	var err error // set before chunks is closed
 	go func() {
-		defer close(a.chunks)
-		// A buffer comes round again only after those in the channel, and the one being read.
-		buffers := make([][chunkBytes]byte, cap(a.chunks)+2)
-		for i := 0; a.err == nil; i++ {
-			buffer, n := buffers[i%len(buffers)][:], 0
-			for a.err == nil && n < len(buffer) && (n == 0 || !s.live) {
+		defer close(chunks)
+		for buffer := make([]byte, chunkBytes); err == nil; {
+			n := 0
+			for err == nil && n < len(buffer) && (n == 0 || !s.live) {
 				var more int
-				more, a.err = r.Read(buffer[n:])
+				more, err = r.Read(buffer[n:])
 				n += more
 			}
 			select {
-			case a.chunks <- buffer[:n]:
+			case chunks <- string(buffer[:n]):
 			case <-s.ctx.Done():
-				a.err = s.ctx.Err()
+				err = s.ctx.Err()
 			}
 		}
 	}()
-	return a
-}
-
-func (a *ahead) Read(p []byte) (int, error) {
-	for a.chunk.Len() == 0 {
-		a.flush() // rows must not wait for a pipe that has gone quiet
-		chunk, more := <-a.chunks
+	return func() (string, error) {
+		s.flush() // rows must not wait for a pipe that has gone quiet
+		chunk, more := <-chunks
 		if !more {
-			return 0, a.err
+			return "", err
 		}
-		a.latest = step.Latest(time.Now())
-		a.chunk.Reset(chunk)
+		s.latest = step.Latest(time.Now())
+		return chunk, nil
 	}
-	return a.chunk.Read(p)
 }

@@ -1,8 +1,6 @@
 package input
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -17,25 +15,27 @@ const giveUpBytes = 8 * step.MaxBytes
 
 var errTooLarge = step.Refuse(step.TooLarge, "the record is over the limit of %d MiB", step.MaxBytes>>20)
 
-// text reads lines, and counts them.
+// text reads lines, and counts them. A line is a part of its chunk, so few cost an allocation.
 type text struct {
-	*bufio.Reader
+	chunk   func() (string, error) // gives text or an error, never both
+	rest    string                 // of the last chunk
 	newline byte
 	line    int   // how many have been read
 	err     error // why there are no more
 }
 
-func newText(r io.Reader) *text {
-	return &text{Reader: bufio.NewReaderSize(r, chunkBytes), newline: '\n'}
+// head returns what has arrived and is not yet read, waiting only if that is nothing.
+func (t *text) head() string {
+	for t.rest == "" && t.err == nil {
+		t.rest, t.err = t.chunk()
+	}
+	return t.rest
 }
 
-// head returns what has arrived and is not yet read, waiting only if that is nothing.
-func (t *text) head() []byte {
-	if _, err := t.Peek(1); err != nil {
-		t.err = err
-	}
-	head, _ := t.Peek(t.Buffered())
-	return head
+// peek returns as much of the next line as has arrived.
+func (t *text) peek() string {
+	line, _, _ := strings.Cut(t.head(), string(rune(t.newline)))
+	return line
 }
 
 // isRemark reports whether a line is a comment, or the fence round text that was copied from a page.
@@ -45,8 +45,7 @@ func isRemark(line string) bool {
 
 // skipRemark passes over the next line if it is a remark.
 func (t *text) skipRemark() bool {
-	line, _, _ := bytes.Cut(t.head(), []byte{t.newline})
-	if !isRemark(string(line)) {
+	if !isRemark(t.peek()) {
 		return false
 	}
 	_, _ = t.next() // t.err keeps what matters
@@ -57,9 +56,9 @@ func (t *text) skipRemark() bool {
 func (t *text) first() byte {
 	for t.err == nil {
 		head := t.head()
-		rest := bytes.TrimLeft(head, " \r\n")
+		rest := strings.TrimLeft(head, " \r\n")
 		// Excel for Mac still ends lines with a bare carriage return, even if cells hold line feeds.
-		if i := bytes.IndexAny(rest, "\r\n"); i >= 0 && i+1 < len(rest) && rest[i] == '\r' && rest[i+1] != '\n' && rest[i+1] != '\r' {
+		if i := strings.IndexAny(rest, "\r\n"); i >= 0 && i+1 < len(rest) && rest[i] == '\r' && rest[i+1] != '\n' && rest[i+1] != '\r' {
 			t.newline = '\r'
 		}
 		t.skip(head[:len(head)-len(rest)])
@@ -71,15 +70,25 @@ func (t *text) first() byte {
 }
 
 // skip passes over the start of the head.
-func (t *text) skip(part []byte) {
-	t.line += bytes.Count(part, []byte{t.newline})
-	_, _ = t.Discard(len(part)) // it is in the buffer
+func (t *text) skip(part string) {
+	t.line += strings.Count(part, string(rune(t.newline)))
+	t.rest = t.rest[len(part):]
 }
 
 // opensJSONArray tells "[{" from a title or a header in square brackets.
 func (t *text) opensJSONArray() bool {
-	rest := bytes.TrimSpace(t.head()[1:])
-	return len(rest) == 0 || bytes.IndexByte([]byte("{[]"), rest[0]) >= 0
+	rest := strings.TrimSpace(t.head()[1:])
+	return rest == "" || strings.IndexByte("{[]", rest[0]) >= 0
+}
+
+// cut takes the head up to the end of a line, and reports whether it found one.
+func (t *text) cut() (part string, ended bool) {
+	part = t.head()
+	if i := strings.IndexByte(part, t.newline); i >= 0 {
+		part, ended = part[:i+1], true
+	}
+	t.rest = t.rest[len(part):]
+	return part, ended
 }
 
 // next returns a line with its ending. The error is [errTooLarge] for a line
@@ -89,29 +98,24 @@ func (t *text) next() (string, error) {
 		return "", io.EOF
 	}
 	t.line++
-	part, err := t.ReadSlice(t.newline)
-	if err == nil {
-		return string(part), nil
+	part, ended := t.cut()
+	if ended {
+		return part, nil
 	}
-	var line []byte
-	size := 0
-	for {
+	parts, size := []string{part}, len(part)
+	for !ended && t.err == nil {
+		part, ended = t.cut()
 		if size += len(part); size <= step.MaxBytes {
-			line = append(line, part...)
+			parts = append(parts, part)
 		} else if size > giveUpBytes {
 			t.err = fmt.Errorf("line %d: %w", t.line, errTooLarge)
-			return "", io.EOF
 		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			break
-		}
-		part, err = t.ReadSlice(t.newline)
 	}
-	switch t.err = err; {
-	case size == 0 || err != nil && !errors.Is(err, io.EOF):
+	switch {
+	case size == 0 || t.err != nil && !errors.Is(t.err, io.EOF):
 		return "", io.EOF
 	case size > step.MaxBytes:
 		return "", errTooLarge
 	}
-	return string(line), nil
+	return strings.Join(parts, ""), nil
 }

@@ -54,6 +54,9 @@ var (
 // any fraction: seconds below 1e11, then milliseconds below 1e14, microseconds
 // below 1e17, and nanoseconds. The error reads on from the text, as "is not a time".
 func ParseTime(text string) (Time, error) {
+	if t, ok := wholeSeconds(text); ok {
+		return t, nil
+	}
 	if t, err := parseUnix(text); err != errNotTime { //nolint:errorlint // never wrapped, and this is the hot path
 		return t, err
 	}
@@ -94,6 +97,18 @@ func parseLoosely(text string) (t time.Time, err error) {
 		}
 	}
 	return t, err
+}
+
+// wholeSeconds is a short cut for the commonest form.
+func wholeSeconds(text string) (t Time, ok bool) {
+	for i := range len(text) {
+		digit := text[i] - '0'
+		if digit > 9 {
+			return 0, false
+		}
+		t = 10*t + Time(digit)
+	}
+	return t * 1e6, text != "" && len(text) <= 11
 }
 
 // parseUnix works on the decimal digits, because a float64 cannot hold a time in nanoseconds.
