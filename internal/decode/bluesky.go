@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -42,7 +43,7 @@ func (d *Decoder) bluesky(v rawjson.Value) {
 	}
 	did, rkey := event.Get("did").Text(), commit.Get("rkey").Text()
 	collection, operation, record := commit.Get("collection").Text(), commit.Get("operation").Text(), commit.Get("record")
-	quote := collection == BlueskyPosts && d.quotes
+	seen, quote := BlueskyTime(v), collection == BlueskyPosts && d.quotes
 	if quote {
 		rkey = "post/" + rkey // a key is unique only within its collection
 	}
@@ -50,21 +51,24 @@ func (d *Decoder) bluesky(v rawjson.Value) {
 	// An erasure is for ever, so an account that is only deactivated or taken down is left.
 	case account.Get("active").Raw() == "false" && account.Get("status").Text() == "deleted":
 		d.emit(text{step.FieldOp: step.OpErase.String(), step.FieldAccount: did}, nil)
+	case event.Get("sync").Exists():
+		d.resyncs.add(did, seen)
+		d.fail(ErrNotReshare)
 	case collection != BlueskyReposts && !quote:
 		d.fail(ErrNotReshare)
 	case operation == "delete":
 		d.retract(did, rkey)
-	case operation != "create":
+	case operation != "create" || d.resyncs.has(did, seen):
 		d.fail(ErrNotReshare)
 	case !quote:
-		d.blueskyStep(did, rkey, record.Get("subject", "uri").Text(), record, BlueskyTime(v))
+		d.blueskyStep(did, rkey, record.Get("subject", "uri").Text(), record, seen)
 	default:
 		embedded := record.Get("embed", "record")
 		if inner := embedded.Get("record"); inner.Exists() { // a quote with media
 			embedded = inner
 		}
 		if uri := embedded.Get("uri").Text(); strings.Contains(uri, "/"+BlueskyPosts+"/") {
-			d.blueskyStep(did, rkey, uri, record, BlueskyTime(v))
+			d.blueskyStep(did, rkey, uri, record, seen)
 		} else {
 			d.fail(ErrNotReshare)
 		}
@@ -93,6 +97,27 @@ func (d *Decoder) blueskyStep(did, id, subject string, record rawjson.Value, see
 		tags = addTags(tags, facet.Get("features"), "tag")
 	}
 	d.emit(fields, tags)
+}
+
+// resyncs remembers the last few sync events. After one, the second wire format
+// sends the account's whole history as if it were created at that very
+// microsecond, so years of reposts would count as new.
+type resyncs struct {
+	recent [32]resync
+	next   int
+}
+
+type resync struct {
+	time step.Time
+	did  string
+}
+
+func (r *resyncs) add(did string, t step.Time) {
+	r.recent[r.next], r.next = resync{t, strings.Clone(did)}, (r.next+1)%len(r.recent)
+}
+
+func (r *resyncs) has(did string, t step.Time) bool {
+	return slices.Contains(r.recent[:], resync{t, did})
 }
 
 // splitATURI takes apart at://DID/COLLECTION/KEY. The DID is "" for anything else.

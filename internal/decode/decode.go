@@ -55,6 +55,7 @@ type Decoder struct {
 	parser   rawjson.Parser
 	latest   step.Time
 	outcomes []Outcome
+	resyncs  resyncs
 }
 
 // New returns a decoder for the given format, in which auto means steps.

@@ -124,6 +124,16 @@ func TestPlatforms(t *testing.T) {
 	}
 }
 
+func TestHistoryAfterASyncIsNotNew(t *testing.T) {
+	repost := wire2("commit", commit("create", "repost", subject))
+	later, other := strings.Replace(repost, ".000001Z", ".000002Z", 1), strings.Replace(repost, "did:plc:bo", "did:plc:di", 1)
+	alone := func(value string) string { return example{format: "bluesky", value: value}.decode(t) }
+	feed := "[" + strings.Join([]string{wire2("sync", `"sync":{"rev":"r"}`), repost, other, repost, later}, ",") + "]"
+	if got := alone(feed); got != "- - "+alone(other)+" - "+alone(later) || alone(later) == "-" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestValuesThatAreNotEvents(t *testing.T) {
 	for _, e := range []example{
 		{format: "auto", value: retweet, want: retweet},
