@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"path/filepath"
 
 	"bellwether/internal/bridge"
 )
@@ -15,7 +16,7 @@ type bridgeCommand struct {
 type blueskyCommand struct {
 	URL        string     `placeholder:"URL" help:"Jetstream endpoint, of either wire format. By default, Bluesky's public one."`
 	Quotes     bool       `help:"Count quote posts as reshares."`
-	CursorFile string     `default:"data/bluesky.cursor" help:"File that keeps the place in the feed across restarts."`
+	CursorFile string     `placeholder:"FILE" help:"File that keeps the place in the feed across restarts. Default: data/bluesky-TOPIC.cursor."`
 	To         inputTopic `embed:"" group:"Kafka"`
 }
 
@@ -41,5 +42,7 @@ func (c *blueskyCommand) Run(ctx context.Context, log *slog.Logger) error {
 		return err
 	}
 	defer writer.Close()
+	// A cursor says what one topic holds, so two bridges must not share one.
+	c.CursorFile = cmp.Or(c.CursorFile, filepath.Join("data", "bluesky-"+c.To.Topic+".cursor"))
 	return c.bridge().Run(ctx, writer, log)
 }
