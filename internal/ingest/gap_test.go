@@ -131,6 +131,7 @@ func TestTopicMadeAgain(t *testing.T) {
 	admin := r.Admin()
 	_, err := admin.DeleteTopic(t.Context(), r.settings.Topic)
 	must(t, err)
+	s.await("/readyz", "stalled") // by now the broker has dropped the old log too
 	r.Create(r.settings.Topic, 1, nil)
 	r.send(8)
 	wantText(t, s.failure(), "deleted and made again", was, "5 offsets", "`ingest resume`")
