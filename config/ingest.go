@@ -12,7 +12,7 @@ import (
 	"bellwether/pkg/duration"
 )
 
-// Bounds on an ingester's memory.
+// The default of an ingester's memory, and the least for either service.
 const (
 	DefaultMemory Size = 1 << 30
 	MinMemory     Size = 128 << 20
@@ -37,15 +37,22 @@ var inputTopic = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,240}$`)
 
 // Validate checks the ranges.
 func (in Ingest) Validate() error {
-	switch session := time.Duration(in.SessionTimeout); {
+	switch {
 	case !inputTopic.MatchString(in.Topic):
 		return fmt.Errorf("topic is %q; it must be 1 to 240 letters, digits, dots, dashes and underscores", in.Topic)
 	case in.Group == "" || in.DataDir == "":
 		return errors.New("group and data-dir cannot be empty")
-	case in.Memory < MinMemory:
-		return fmt.Errorf("memory is %v; it must be at least %v", in.Memory, MinMemory)
+	}
+	return checkService(in.Memory, in.SessionTimeout)
+}
+
+// checkService checks the settings that both services have.
+func checkService(memory Size, sessionTimeout duration.Duration) error {
+	switch session := time.Duration(sessionTimeout); {
+	case memory < MinMemory:
+		return fmt.Errorf("memory is %v; it must be at least %v", memory, MinMemory)
 	case session < time.Second || session > 30*time.Minute:
-		return fmt.Errorf("session-timeout is %v; it must be from 1s to 30m", in.SessionTimeout)
+		return fmt.Errorf("session-timeout is %v; it must be from 1s to 30m", sessionTimeout)
 	}
 	return nil
 }

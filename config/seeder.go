@@ -18,6 +18,9 @@ type Seeder struct {
 	OutTopic        string   `default:"influencer-seeds" help:"Compacted topic for seed sets. Who entered and left goes to TOPIC.changes."`
 	DataDir         string   `default:"data/seeder" help:"Directory of the history."`
 
+	Memory         Size              `placeholder:"SIZE" help:"Memory that the process keeps within, or stops with a message. Default: 80% of the container's or the machine's."`
+	SessionTimeout duration.Duration `default:"20s" help:"How long a standby waits for a publisher that has died before it takes over."`
+
 	Desk   Desk   `embed:"" group:"Seeds"`
 	Kafka  Kafka  `embed:"" group:"Kafka"`
 	Server Server `embed:"" group:"HTTP" set:"listen=127.0.0.1:8080"`
@@ -32,7 +35,7 @@ type Desk struct {
 	ProfileURL string            `placeholder:"TEMPLATE" help:"Link for an account on the page, such as https://bsky.app/profile/{id}."`
 }
 
-// Validate checks the addresses of the ingesters.
+// Validate checks the addresses of the ingesters, and the ranges.
 func (s Seeder) Validate() error {
 	if len(s.Ingest) == 0 {
 		return errors.New("ingest is empty; it must list URLs, such as http://127.0.0.1:7070")
@@ -45,7 +48,7 @@ func (s Seeder) Validate() error {
 			return fmt.Errorf("ingest has %q; each must be a URL, such as http://127.0.0.1:7070", address)
 		}
 	}
-	return nil
+	return checkService(cmp.Or(s.Memory, MinMemory), s.SessionTimeout)
 }
 
 func isWebURL(text string) bool {

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"bellwether/internal/ingest"
+	"bellwether/internal/memory"
 )
 
 type runCommand struct{}
@@ -28,6 +29,6 @@ func (runCommand) Run(ctx context.Context, r *root, log *slog.Logger) error {
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return service.Run(ctx) })
-	group.Go(func() error { return ingest.GuardMemory(ctx, r.Settings.Memory, log) })
+	group.Go(func() error { return memory.Guard(ctx, r.Settings.Memory, log) })
 	return group.Wait()
 }

@@ -8,9 +8,13 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/errgroup"
+
 	"bellwether/config"
 	"bellwether/internal/api"
 	"bellwether/internal/cli"
+	"bellwether/internal/memory"
 	"bellwether/internal/seeder"
 )
 
@@ -36,10 +40,15 @@ func main() { os.Exit(program.Main(new(root))) }
 func (r *root) Run(ctx context.Context, log *slog.Logger) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
+	limit, err := memory.Limit(r.Settings.Memory)
+	if err != nil {
+		return err
+	}
 	s, err := seeder.New(ctx, r.Settings, log)
 	if err != nil {
 		return err
 	}
+	memory.Register(prometheus.WrapRegistererWithPrefix("bellwether_seeder_", s.Server.Metrics), limit)
 	api.Register(s)
 	go func() {
 		for range hangups {
@@ -51,5 +60,8 @@ func (r *root) Run(ctx context.Context, log *slog.Logger) error {
 			}
 		}
 	}()
-	return s.Run(ctx)
+	group, running := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.Run(running) })
+	group.Go(func() error { return memory.Guard(running, limit, log) })
+	return group.Wait()
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/prometheus/client_golang/prometheus"
 
+	"bellwether/internal/memory"
 	"bellwether/pkg/votes"
 )
 
@@ -37,7 +38,9 @@ func newMetrics(g *Ingester) *metrics {
 		}),
 	}
 	m.count(newLoad(), votes.Counts{}) // so that each outcome shows from the start
-	prometheus.WrapRegistererWithPrefix("bellwether_ingest_", g.server.Metrics).MustRegister(m.records, m.refusals, m.commits, gauges{g})
+	registry := prometheus.WrapRegistererWithPrefix("bellwether_ingest_", g.server.Metrics)
+	registry.MustRegister(m.records, m.refusals, m.commits, gauges{g})
+	memory.Register(registry, g.settings.Memory)
 	return m
 }
 
@@ -74,8 +77,6 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	gauge("ready", "1 if /readyz says so.", bit(ready == nil))
 	gauge("stalled", "1 if Kafka is out of reach or holds the ingester up.", bit(errors.Is(ready, errStalled)))
 	gauge("partitions", "Partitions that this ingester holds.", float64(len(claims)))
-	gauge("memory_bytes", "Memory that the process holds.", float64(readMemory().held))
-	gauge("memory_limit_bytes", "The setting of --memory.", float64(g.settings.Memory))
 	if disk, err := vfs.Default.GetDiskUsage(g.settings.DataDir); err == nil {
 		gauge("disk_free_bytes", "Free space on the store's file system.", float64(disk.AvailBytes))
 	}
