@@ -174,7 +174,7 @@ func TestDatesThatAreNotStrays(t *testing.T) {
 }
 
 func TestDatesDisguisedAsSeconds(t *testing.T) {
-	for when, want := range map[string]string{"46082.5": "day numbers", "20260301": "without their dashes"} {
+	for when, want := range map[string]string{"46082.5": "day numbers", "20260301": "without their dashes", "202603011200": "without their dashes"} {
 		if _, _, err := load(t, "source,target,time\na,b,"+when+"\n", config.Files{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v", when, err)
 		}
@@ -213,6 +213,13 @@ q,di,60
 	// No one comes before ada; ed is no later than di; in q, bo and cy tie.
 	if got := spell(set); got != "cy>di@40+15 ada>bo@20+10 bo>cy@25+5 bo>di@60+10" || !strings.Contains(stderr, "1 repeated, 4 with no one to credit") {
 		t.Errorf("got %s\n%s", got, stderr)
+	}
+}
+
+func TestALogThatDoesNotMeetItsGraphFails(t *testing.T) {
+	_, _, err := load(t, "cascade,user,time\np,1,10\np,2,20\n", config.Files{Follows: file(t, graph)})
+	if err == nil || !strings.Contains(err.Error(), "the same ids") {
+		t.Errorf("got %v", err)
 	}
 }
 

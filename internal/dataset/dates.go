@@ -30,20 +30,21 @@ func (l *Log) checkDates(file *input.File, rows []row) error {
 	}
 	for _, d := range disguises {
 		if first >= d.from*1e6 && last < d.to*1e6 {
-			return fmt.Errorf("%s: its times, such as %s, look like %s; write them as dates, such as 2026-03-01 12:00:00, or add --keep-strays if they are seconds",
-				file.Name(), first.AppendUnix(nil), d.what)
+			return fmt.Errorf("%s: its times look like %s, and as Unix time would begin at %s; write them as dates, such as 2026-03-01 12:00:00, or add --keep-strays",
+				file.Name(), d.what, first)
 		}
 	}
 	return nil
 }
 
-// disguises are dates, of this century, that would pass for a few hours or days of 1970.
+// disguises are dates, of this century, that would pass for a short stretch of the 1970s.
 var disguises = []struct {
 	from, to step.Time // seconds
 	what     string
 }{
 	{36526, 73051, "a spreadsheet's day numbers"},
 	{20000101, 21000101, "dates without their dashes"},
+	{200001010, 210001010, "dates without their dashes"}, // with hours and minutes, and so taken for milliseconds
 }
 
 // refuseStrays drops the few steps among a file's rows whose dates lie further

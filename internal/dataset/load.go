@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"bellwether/config"
 	"bellwether/internal/input"
 	"bellwether/internal/progress"
+	"bellwether/pkg/step"
 )
 
 // Load reads files into a set. See [Read].
@@ -63,6 +65,9 @@ func Read(ctx context.Context, paths []string, options config.Files, stderr io.W
 		if err := input.CheckRefusals(refused[kind], read[kind], options.KeepGoing); err != nil {
 			return nil, err
 		}
+	}
+	if l.Report.Uncredited > 0 && !slices.ContainsFunc(l.rows, func(r row) bool { return r.op == step.OpStep && r.fate != dropped }) {
+		return nil, errors.New("no one took part after an account that they follow; check that the log and the follows use the same ids, and that target follows source")
 	}
 	for range l.Records(false) {
 		return l, nil

@@ -25,15 +25,20 @@ func (s *scanner) json(t *text) error {
 	indented := errors.Is(err, io.ErrUnexpectedEOF) && (len(rest) > 0 && rest[0] != '{' || len(strings.TrimSpace(first)) == 1)
 	if first[0] == '[' || indented {
 		j.bracketed(t)
-		return nil
+	} else {
+		j.lines(t)
 	}
+	return j.checkPaths()
+}
+
+func (j *objects) lines(t *text) {
 	for {
 		line, err := t.next()
 		switch line = strings.TrimSpace(line); {
 		case errors.Is(err, io.EOF):
-			return nil
+			return
 		case err != nil:
-			s.emit(t.line, step.Record{}, err)
+			j.emit(t.line, step.Record{}, err)
 		case line != "" && !isRemark(line):
 			j.object(t.line, strings.TrimSuffix(line, ","))
 		}
@@ -140,6 +145,28 @@ type objects struct {
 	keys, spare []string // of the last object, and a buffer
 	layout      *layout  // of the last that had one
 	wrong       error
+
+	sawStep bool
+	filled  [step.NumFields]bool // in any record
+}
+
+// checkPaths catches a mistyped path, which in each record alone looks like an absent field.
+func (j *objects) checkPaths() error {
+	for field, path := range j.Options.Columns {
+		rare := step.Field(field) == step.FieldOp || step.Field(field) == step.FieldAccount
+		if path != "" && !j.filled[field] && !rare && j.sawStep && !j.Follows && !j.Options.KeepGoing {
+			return fmt.Errorf("--columns puts %s at %s, where no record has a value; correct the path, or add --keep-going", step.Field(field), step.Quote(path))
+		}
+	}
+	return nil
+}
+
+func (j *objects) note(fields *step.Fields) {
+	for field := range fields.Text {
+		j.filled[field] = j.filled[field] || fields.Text[field] != ""
+	}
+	j.filled[step.FieldTags] = j.filled[step.FieldTags] || fields.Tags != nil
+	j.sawStep = j.sawStep || fields.Text[step.FieldOp] == ""
 }
 
 func (j *objects) object(line int, value string) {
@@ -166,6 +193,7 @@ func (j *objects) object(line int, value string) {
 	var record step.Record
 	fields, err := j.steps.Fields(value)
 	if err == nil {
+		j.note(&fields)
 		record, err = j.check(j.layout, &fields)
 	}
 	j.emit(line, record, err)

@@ -26,6 +26,7 @@ var unreadable = []struct{ magic, advice string }{
 	{"\xfd7zX", "it is compressed with xz; pipe it in through xz -dc"},
 	{"BZh9", "it is compressed with bzip2; pipe it in through bzip2 -dc"},
 	{"SQLite format", "it is a SQLite database; export the table as CSV"},
+	{"window.YTD.", "it is one account's export from X, which holds no original of a retweet; use tweets from the API"},
 	{"ARROW1", "it is an Arrow file; export it as Parquet"},
 }
 

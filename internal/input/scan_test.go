@@ -94,7 +94,7 @@ func TestEveryWayToSaveAFileGivesTheSameSteps(t *testing.T) {
 		"psql":             " src | dst | created_at\n-----+-----+-----\n ada | Zoë | 2026-03-01 12:00:00+00\n Zoë |  17 | 2026-03-14 13:00:00+01\n(2 rows)\n",
 		"mysql":            "+---+\n| from | to | ts |\n+---+\n| ada | Zoë | 1772366400000 |\n| Zoë | 17 | 1773489600000 |\n+---+\n",
 		"author,retweeter": "Author ID,Retweeter ID,Timestamp,text\nada,Zoë,1772366400,\"two\n\"\"lines\"\"\"\nZoë,17,1773489600\n",
-		"joined files":     header + "ada,Zoë,1772366400\n# part 2\n\ufeff" + header + "Zoë,17,1773489600\n",
+		"joined files":     header + "ada,Zoë,1772366400\n# part 2\n# ada,bo,1772366401\n\ufeff" + header + "Zoë,17,1773489600\n",
 		"gzip in parts":    gzipped(clean[:30]) + gzipped(clean[30:]),
 		"zstd":             string(z.EncodeAll([]byte(clean), nil)),
 		"JSON Lines":       "// exported\n" + one + "\r\n\r\n" + two,
@@ -120,6 +120,15 @@ func TestColumns(t *testing.T) {
 		if got := summary(t, content, withColumns(t, columns)); got != both {
 			t.Errorf("%s: %s", columns, got)
 		}
+	}
+}
+
+func TestAPathThatLeadsNowhereFails(t *testing.T) {
+	if got := summary(t, one, withColumns(t, "cascade=post.id")); !strings.Contains(got, `puts cascade at "post.id", where no record`) {
+		t.Errorf("got %s", got)
+	}
+	if got := summary(t, one+"\n"+`{"post":{"id":1},`+two[1:], withColumns(t, "cascade=post.id")); got != both {
+		t.Errorf("got %s", got)
 	}
 }
 
@@ -168,6 +177,7 @@ func TestUnreadableFilesNameTheCause(t *testing.T) {
 		"cascade,user,time\n1,a,1\n":                         "add --follows",
 		"PK\x03\x04":                                         "save the sheet as CSV",
 		"s\x00o\x00u\x00":                                    "UTF-16",
+		"window.YTD.tweets.part0 = [":                        "export from X",
 		"PAR1 and no more":                                   "Parquet file is damaged",
 		gzipped(clean)[:40]:                                  "compressed data is cut off",
 		"[{" + strings.Repeat("[", step.MaxBytes+chunkBytes): "over the limit of 8 MiB",
@@ -189,7 +199,7 @@ func TestDateOrderCanBeGiven(t *testing.T) {
 }
 
 func TestTagLists(t *testing.T) {
-	for _, text := range []string{`["a","b c"]`, `['a', 'b c']`, `{a,"b c"}`, "a; b c", "a|b c"} {
+	for _, text := range []string{`["a","b c"]`, `['a', 'b c']`, `{a,"b c"}`, "a; b c", "a|b c", "['#a', '#b c']"} {
 		if got := splitTags(text); !slices.Equal(got, []string{"a", "b c"}) {
 			t.Errorf("%s gave %q", text, got)
 		}

@@ -166,6 +166,9 @@ func (t *table) chomp(line string) string {
 
 // row reads the row that starts with line. The error ends the file.
 func (t *table) row(line string) (err error) {
+	if strings.HasPrefix(line, "# ") { // perhaps a row that was commented out
+		return nil
+	}
 	number := t.text.line
 	var closed bool
 	if t.cells, closed = split(t.cells[:0], t.chomp(line), t.delimiter); !closed {

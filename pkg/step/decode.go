@@ -143,6 +143,8 @@ func diagnose(value string, syntax error) error {
 		return Refuse(Avro, "the value is binary, such as Avro or Protobuf; produce JSON instead")
 	case !utf8.ValidString(value):
 		return Refuse(BadUTF8, "the record is not valid UTF-8; write it as UTF-8")
+	case syntax != nil && (strings.Contains(value, ": NaN") || strings.Contains(value, ":NaN")):
+		return Refuse(BadJSON, "the record holds NaN, which is not JSON; write null for a missing value")
 	case syntax != nil:
 		return Refuse(BadJSON, "the record is not JSON: %v", syntax)
 	}

@@ -131,6 +131,12 @@ func TestEachFaultHasItsReason(t *testing.T) {
 	}
 }
 
+func TestPythonsNaNIsNamed(t *testing.T) {
+	if _, err := new(step.Decoder).Decode(`{"source_time": NaN}`, latest); !strings.Contains(fmt.Sprint(err), "write null") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestRecords(t *testing.T) {
 	for value, want := range map[string]step.Record{
 		"\ufeff" + `{"s\u006furce":"a","target":"b","target_time":"1","source_time":"","cascade":null,"tags":["x",""],"text":"\ud83d"}`: {
