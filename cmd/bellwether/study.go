@@ -22,7 +22,7 @@ type studyCommand struct {
 type contestFlags struct {
 	K       int         `default:"100" help:"How many seeds to choose."`
 	Draws   int         `default:"10" help:"How many times to repeat the experiment."`
-	Epsilon float64     `default:"0.02" help:"The solver's tolerance, as for solve."`
+	Epsilon float64     `default:"0.05" help:"The solver's tolerance, as for solve."`
 	Mean    float64     `name:"mean-probability" default:"0.1" help:"The mean over all edges under independent cascade."`
 	Chance  chanceFlags `embed:""`
 }

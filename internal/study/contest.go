@@ -3,7 +3,6 @@
 package study
 
 import (
-	"cmp"
 	"context"
 	"math/rand/v2"
 
@@ -106,6 +105,7 @@ type arena struct {
 	network              traits.Network
 	degrees, constraints []float64
 	random               *rand.Rand
+	usual                map[diffusion.Model][]entry // the baselines that no draw changes
 	// effort is about how many accounts the simulations of one entry reach in all.
 	// Runs are the fewer the further seeds spread, for about the same relative error.
 	effort float64
@@ -113,7 +113,7 @@ type arena struct {
 
 func newArena(g *diffusion.Graph, s Settings, effort float64) *arena {
 	n := traits.NewNetwork(g)
-	return &arena{s, g, n, n.Degrees(), n.Constraints(), rand.New(rand.NewPCG(s.Seed, 0)), effort}
+	return &arena{s, g, n, n.Degrees(), n.Constraints(), rand.New(rand.NewPCG(s.Seed, 0)), map[diffusion.Model][]entry{}, effort}
 }
 
 func (a *arena) options(p Process) diffusion.Options {
@@ -137,13 +137,21 @@ func (a *arena) solve(ctx context.Context, p Process, assumption Assumption, g *
 
 // baselines chooses seeds in the ways that need no knowledge of traits.
 func (a *arena) baselines(ctx context.Context, p Process) ([]entry, error) {
-	random, err1 := a.solve(ctx, p, Random, a.weigh(p, traits.Uniform(a.graph.Accounts(), a.random)))
-	inverse, err2 := a.solve(ctx, p, InverseDegree, a.graph.Weighted())
-	if p != IC {
-		return []entry{random, inverse}, cmp.Or(err1, err2)
+	if a.usual[p.model()] == nil {
+		inverse, err := a.solve(ctx, p, InverseDegree, a.graph.Weighted())
+		usual := []entry{inverse}
+		if p == IC && err == nil {
+			var constant entry
+			constant, err = a.solve(ctx, p, Constant, a.graph.Constant(a.Mean))
+			usual = append(usual, constant)
+		}
+		if err != nil {
+			return nil, err
+		}
+		a.usual[p.model()] = usual
 	}
-	constant, err3 := a.solve(ctx, p, Constant, a.graph.Constant(a.Mean))
-	return []entry{random, constant, inverse}, cmp.Or(err1, err2, err3)
+	random, err := a.solve(ctx, p, Random, a.weigh(p, traits.Uniform(a.graph.Accounts(), a.random)))
+	return append([]entry{random}, a.usual[p.model()]...), err
 }
 
 // judge simulates entries under the true traits, on runs that had no part in

@@ -25,7 +25,7 @@ func (e *Empirical) Report() *report.Report {
 	for i, g := range e.Graphs {
 		r.Sections = append(r.Sections, report.Section{
 			Heading: g.Name,
-			Text: []string{fmt.Sprintf("%d accounts and %d edges, with a mean degree of %.1f and a mean constraint of %.3f. Intervals are over draws.",
+			Text: []string{fmt.Sprintf("%d accounts and %d edges, with a mean degree of %.1f and a mean constraint of %.3f.",
 				g.Accounts, g.Edges, g.Degree, g.Constraint)},
 			Charts: e.Outcomes.on(i).curves(e.K, Truth, Random, Constant, InverseDegree, WrongRegime),
 			Table:  e.Outcomes.on(i).table(),
@@ -39,14 +39,14 @@ func (e *Empirical) Report() *report.Report {
 func (e *Empirical) claims() report.Section {
 	// An empty assumption stands for a process's heuristic.
 	const heuristic Assumption = ""
-	t := report.Table{{"Measure", "Paper", "Paper's threshold", "Our threshold"}}
+	t := report.Table{{"Measure", "Paper", "Here, its threshold", "Here, our threshold"}}
 	row := func(name, paper string, measure func(Outcome) float64, decimals int, ic, lt bool, assumed ...Assumption) {
 		cells := []string{name, paper}
 		for _, threshold := range []Process{PaperLT, LT} {
-			cells = append(cells, interval(e.Outcomes.where(func(o Outcome) bool {
+			cells = append(cells, e.Outcomes.where(func(o Outcome) bool {
 				return (ic && o.Process == IC || lt && o.Process == threshold) &&
 					(slices.Contains(assumed, o.Assumption) || slices.Contains(assumed, heuristic) && o.Assumption == o.Process.heuristic())
-			}).estimate(measure), decimals))
+			}).across(measure, decimals))
 		}
 		t.Add(cells...)
 	}
@@ -73,15 +73,10 @@ func (e *Empirical) claims() report.Section {
 	row("Degree, true seeds ÷ random's", "about 1", degree, 2, true, true, Random)
 	row("Constraint, true seeds ÷ heuristic's", "above 1", constraint, 2, true, true, heuristic)
 	row("Constraint, true seeds ÷ random's", "about 1", constraint, 2, true, true, Random)
-
-	unit := "graphs"
-	if len(e.Graphs) == 1 {
-		unit = "draws"
-	}
 	return report.Section{Heading: "Beside the paper", Table: t, Text: append([]string{
 		"Seeds chosen under each assumption are simulated under the true traits, and compared with the seeds chosen knowing them.",
 		"The paper's linear threshold cancels susceptibility; ours keeps it. Independent cascade is the same in both columns.",
-		"Our intervals are 95%, over " + unit + ".",
+		"Our intervals are 95%, over draws; brackets give the range over graphs.",
 	}, e.failures()...)}
 }
 
@@ -123,7 +118,7 @@ func dots(categories []string, in func(category int) Outcomes) (charts []report.
 		for _, p := range processes {
 			chart := report.Chart{Title: p.name(), Y: m.heading, Categories: categories}
 			for _, a := range assumptions[1:] {
-				series := report.Series{Name: string(a)}
+				series := a.series()
 				for i, group := range groups {
 					series.Points = append(series.Points, point(i, group.of(p, a).estimate(m.of)))
 				}
@@ -143,6 +138,7 @@ func (e *Empirical) byGraph() report.Section {
 	return report.Section{Heading: "By graph", Charts: dots(names, e.Outcomes.on), Text: []string{
 		"Two controls set the scale. Solving the truth again shows what the solver's own luck loses and changes. " +
 			"Another draw of the right regime shows what knowing the regime is worth without knowing each account.",
+		"The truth is solved again in one regime a draw, so the spread and traits in its rows below are those of another mix of regimes.",
 	}}
 }
 

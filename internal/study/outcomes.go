@@ -44,17 +44,14 @@ func split[Key comparable](all Outcomes, key func(Outcome) Key) (groups []Outcom
 	return groups
 }
 
-// estimate averages a measure, giving each process and assumption equal weight.
-// The interval is over graphs or, if there is only one, over draws: outcomes
-// within those share seeds and luck, and to count them apart would overstate the evidence.
+// estimate averages a measure, giving each graph, process and assumption equal
+// weight. The interval is over draws: the outcomes of one share their seeds, and
+// to count them apart would overstate the evidence.
 func (all Outcomes) estimate(measure func(Outcome) float64) diffusion.Estimate {
-	units := split(all, func(o Outcome) int { return o.Graph })
-	if len(units) == 1 {
-		units = split(all, func(o Outcome) int { return o.Draw })
-	}
-	means := make([]float64, len(units))
-	for i, unit := range units {
-		cells := split(unit, func(o Outcome) string { return string(o.Process) + string(o.Assumption) })
+	draws := split(all, func(o Outcome) int { return o.Draw })
+	means := make([]float64, len(draws))
+	for i, draw := range draws {
+		cells := split(draw, func(o Outcome) [3]any { return [3]any{o.Graph, o.Process, o.Assumption} })
 		for _, cell := range cells {
 			for _, o := range cell {
 				means[i] += measure(o) / float64(len(cell)*len(cells))
@@ -62,6 +59,19 @@ func (all Outcomes) estimate(measure func(Outcome) float64) diffusion.Estimate {
 		}
 	}
 	return diffusion.Mean(means)
+}
+
+// across writes an estimate and, as graphs differ far more than draws do, the least and greatest of a single graph.
+func (all Outcomes) across(measure func(Outcome) float64, decimals int) string {
+	var means []float64
+	for _, graph := range split(all, func(o Outcome) int { return o.Graph }) {
+		means = append(means, graph.estimate(measure).Mean)
+	}
+	text := interval(all.estimate(measure), decimals)
+	if len(means) > 1 {
+		text += fmt.Sprintf(" (%.*f to %.*f)", decimals, slices.Min(means), decimals, slices.Max(means))
+	}
+	return text
 }
 
 func mean(values []float64) float64 { return stat.Mean(values, nil) }
@@ -127,7 +137,7 @@ func (all Outcomes) curves(k int, shown ...Assumption) (charts []report.Chart) {
 	for _, p := range processes {
 		chart := report.Chart{Title: p.name(), X: "seeds", Y: "accounts reached"}
 		for _, a := range shown {
-			series, some := report.Series{Name: string(a)}, all.of(p, a)
+			series, some := a.series(), all.of(p, a)
 			for i, size := range sizes(k) {
 				series.Points = append(series.Points, point(size, some.estimate(func(o Outcome) float64 { return o.Curve[i] })))
 			}
@@ -136,6 +146,10 @@ func (all Outcomes) curves(k int, shown ...Assumption) (charts []report.Chart) {
 		charts = append(charts, chart)
 	}
 	return charts
+}
+
+func (a Assumption) series() report.Series {
+	return report.Series{Name: string(a), Colour: slices.Index(assumptions, a)}
 }
 
 func point(x int, e diffusion.Estimate) report.Point {

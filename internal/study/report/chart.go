@@ -5,6 +5,7 @@ import (
 	"html/template"
 	"image/color"
 	"math"
+	"strconv"
 	"strings"
 
 	"gonum.org/v1/plot"
@@ -24,6 +25,7 @@ type Chart struct {
 // Series is named points. Those whose Y is not finite are left out.
 type Series struct {
 	Name   string
+	Colour int // a place in the palette
 	Points []Point
 }
 
@@ -35,10 +37,10 @@ var palette = []color.RGBA{
 	{0x84, 0x55, 0xd9, 0xff}, {0x45, 0x52, 0x6b, 0xff}, {0xd3, 0x47, 0x9a, 0xff}, {0x6b, 0x9a, 0x1c, 0xff},
 }
 
-func colour(series int) color.RGBA { return palette[series%len(palette)] }
+func (s Series) colour() color.RGBA { return palette[s.Colour%len(palette)] }
 
-func cssColour(series int) string {
-	c := colour(series)
+func (s Series) css() string {
+	c := s.colour()
 	return fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B)
 }
 
@@ -66,7 +68,7 @@ func (c Chart) marks(series int) (m marks) {
 }
 
 func (c Chart) draw(p *plot.Plot, series int) error {
-	m := c.marks(series)
+	m, colour := c.marks(series), c.Series[series].colour()
 	if len(m) == 0 {
 		return nil
 	}
@@ -74,8 +76,8 @@ func (c Chart) draw(p *plot.Plot, series int) error {
 	if err != nil {
 		return err
 	}
-	line.Color, line.Width = colour(series), 1.4
-	dots.GlyphStyle = draw.GlyphStyle{Color: colour(series), Radius: 2, Shape: draw.CircleGlyph{}}
+	line.Color, line.Width = colour, 1.4
+	dots.GlyphStyle = draw.GlyphStyle{Color: colour, Radius: 2, Shape: draw.CircleGlyph{}}
 	if c.Categories == nil {
 		p.Add(line, dots)
 		return nil
@@ -84,14 +86,28 @@ func (c Chart) draw(p *plot.Plot, series int) error {
 	if err != nil {
 		return err
 	}
-	bars.Color, bars.CapWidth = colour(series), 0
+	bars.Color, bars.CapWidth = colour, 0
 	p.Add(bars, dots)
 	return nil
 }
 
+// ticks are round numbers that include 0, which gonum's own need not.
+func ticks(least, most float64) (all []plot.Tick) {
+	step := math.Pow(10, math.Floor(math.Log10((most-least)/6)))
+	for _, factor := range []float64{2, 2.5, 2} {
+		if (most-least)/step > 6 {
+			step *= factor
+		}
+	}
+	for i := int(math.Ceil(least / step)); float64(i)*step <= most; i++ {
+		all = append(all, plot.Tick{Value: float64(i) * step, Label: strconv.FormatFloat(float64(i)*step, 'f', -1, 32)})
+	}
+	return all
+}
+
 func (c Chart) svg() (template.HTML, error) {
 	p, grid := plot.New(), plotter.NewGrid()
-	grid.Vertical.Color, grid.Horizontal.Color = nil, color.Gray{0xe6}
+	grid.Vertical.Color, grid.Horizontal.Color = nil, color.Gray{0xd0}
 	p.Add(grid)
 	for series := range c.Series {
 		if err := c.draw(p, series); err != nil {
@@ -99,8 +115,9 @@ func (c Chart) svg() (template.HTML, error) {
 		}
 	}
 	p.X.Label.Text, p.Y.Label.Text = c.X, c.Y
-	p.Y.Min, p.Y.Max = min(0, p.Y.Min), max(0, p.Y.Max)
+	p.X.Min, p.Y.Min, p.Y.Max = min(0, p.X.Min), min(0, p.Y.Min), max(0, p.Y.Max)
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
+		axis.Tick.Marker = plot.TickerFunc(ticks)
 		axis.Label.TextStyle.Font = font.Font{Typeface: "Liberation", Variant: "Sans", Size: 9}
 		axis.Tick.Label.Font = font.Font{Typeface: "Liberation", Variant: "Sans", Size: 8}
 	}

@@ -20,7 +20,7 @@ type Report struct {
 	Data     Table     // every measurement, safe for a spreadsheet
 }
 
-// Section is a part of a report. Its charts share a legend: a series has the colour of its place in the first.
+// Section is a part of a report. Its charts share the first one's legend.
 type Section struct {
 	Heading string
 	Text    []string
@@ -52,7 +52,7 @@ var page string
 
 // WriteHTML writes the whole report.
 func (r *Report) WriteHTML(w io.Writer) error {
-	t, err := template.New("").Funcs(template.FuncMap{"colour": cssColour, "svg": Chart.svg}).Parse(page)
+	t, err := template.New("").Funcs(template.FuncMap{"colour": Series.css, "svg": Chart.svg}).Parse(page)
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 
 func TestNamesStayTextAndGapsAreLeftOut(t *testing.T) {
 	const name = `<script>alert("x")</script>`
-	series := []Series{{name, []Point{{0, 1, math.NaN()}, {1, math.NaN(), 0}}}, {"empty", nil}}
+	series := []Series{{name, 0, []Point{{0, 1, math.NaN()}, {1, math.NaN(), 0}}}, {"empty", 1, nil}}
 	r := Report{Title: name, Settings: name, Sections: []Section{{
 		Heading: name, Text: []string{name}, Table: Table{{name}, {name}},
 		Charts: []Chart{{Title: name, X: name, Series: series}, {Categories: []string{name, "b"}, Series: series}, {}},
