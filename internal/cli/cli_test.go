@@ -47,11 +47,23 @@ func TestOneFileServesBothServices(t *testing.T) {
 	}
 }
 
+func TestEmptyDocumentsArePassedOver(t *testing.T) {
+	for file, want := range map[string]string{"": "diffusion-steps", "# nothing": "diffusion-steps", "---\ntopic: a\n---\n": "a"} {
+		if got, err := parse(t, file); err != nil || got.Topic != want {
+			t.Errorf("%q gave topic %q, %v; want %q", file, got.Topic, err, want)
+		}
+	}
+}
+
 func TestWrongSettingsAreNamed(t *testing.T) {
 	for file, want := range map[string]string{
 		"topic: a\nhalflife: 1h":       `line 2: unknown key "halflife"`,
 		"seeder: {tau: 1h}":            `in seeder: line 1: unknown key "tau"`,
 		"half-life: 1h\nhalf_life: 2h": "set twice",
+		"ingest:\n  data-dir: /srv":    `is called "ingester"`,
+		"topic: a\n---\ngroup: b":      "line 2: --- starts a second document",
+		"topic=a":                      "with a space after the colon",
+		"seeder:\n\tk: 5":              "not tabs",
 		"tau: 24":                      `--tau: "24" is not a positive duration`,
 		"listen: 8080":                 "HOST:PORT",
 		"topic: [":                     "settings.yaml: yaml:",

@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"slices"
@@ -75,10 +78,15 @@ func (f *settingsFile) read(ctx *kong.Context) error {
 }
 
 func (f *settingsFile) parse(text []byte, own map[string]bool) error {
-	var top, mine map[string]yaml.Node
-	if err := yaml.Unmarshal(text, &top); err != nil {
+	top, err := readMapping(text)
+	if err != nil {
 		return err
 	}
+	// The key exists, as the seeder's list of URLs, so the ingester would pass over it.
+	if node := top["ingest"]; node.Kind == yaml.MappingNode {
+		return fmt.Errorf(`line %d: the section of ingest's own settings is called "ingester"`, node.Line)
+	}
+	var mine map[string]yaml.Node
 	known := maps.Clone(own)
 	for section, settings := range services {
 		keys := flagNames(kong.Must(settings()).Model)
@@ -101,10 +109,36 @@ func (f *settingsFile) parse(text []byte, own map[string]bool) error {
 			mine = values
 		}
 	}
-	top, err := checkKeys(top, known)
+	top, err = checkKeys(top, known)
 	maps.Copy(f.values, top)
 	maps.Copy(f.values, mine)
 	return err
+}
+
+// readMapping reads a file of one YAML mapping, or of none.
+func readMapping(text []byte) (top map[string]yaml.Node, err error) {
+	for documents := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var document yaml.Node
+		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
+			return top, nil
+		} else if err != nil {
+			if bytes.Contains(text, []byte("\n\t")) {
+				err = fmt.Errorf("%w; indent with spaces, not tabs", err)
+			}
+			return nil, err
+		}
+		switch node := document.Content[0]; {
+		case node.Tag == "!!null":
+		case top != nil:
+			return nil, fmt.Errorf("line %d: --- starts a second document; keep the settings in one", document.Line)
+		case node.Kind != yaml.MappingNode:
+			return nil, fmt.Errorf(`line %d: write a setting as "key: value", with a space after the colon`, node.Line)
+		default:
+			if err := node.Decode(&top); err != nil {
+				return nil, err
+			}
+		}
+	}
 }
 
 // checkKeys refuses unknown keys, and respells the rest as flags: half_life is half-life.
