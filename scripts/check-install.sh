@@ -18,6 +18,7 @@ try() {
 	cd "$(mktemp -d "$work/empty.XXXXXX")"
 	for program in ingest seeder bellwether; do
 		[ "$("$bin/$program" --version)" = "$program $version" ] || fail "$bin/$program is not version $version"
+		grep -q Examples <<<"$("$bin/$program" --help)" || fail "the help of $program has no examples"
 	done
 	"$bin/bellwether" generate --steps 20000 | "$bin/bellwether" rank - --k 3 >"$work/rank.txt"
 	[ "$(grep -c synthetic- "$work/rank.txt")" = 3 ] || fail "rank did not list 3 seeds: $(cat "$work/rank.txt")"

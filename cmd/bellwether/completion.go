@@ -12,7 +12,9 @@ var completionScripts = map[string]string{
 	"bash": `complete -o default -C 'bellwether __complete --' bellwether`,
 	"fish": `complete -c bellwether -a '(COMP_LINE=(commandline -cp) bellwether __complete)'`,
 	"zsh": `_bellwether() {
-	compadd -- ${(f)"$(COMP_LINE="${words[1,CURRENT]}" bellwether __complete)"} || _files
+	local found="$(COMP_LINE="${words[1,CURRENT]}" bellwether __complete)"
+	compset -P '--*='
+	compadd -- ${(f)found} || _files
 }
 compdef _bellwether bellwether`,
 }

@@ -28,8 +28,19 @@ type root struct {
 }
 
 var program = cli.Program{
-	Name:        "bellwether",
-	Description: "Find the accounts that, together, spread things furthest.",
+	Name: "bellwether",
+	Description: `Find the accounts that, together, spread things furthest.
+
+Examples:
+
+  bellwether demo
+  bellwether rank steps.csv --k 10
+  bellwether send steps.csv --brokers kafka-1:9092`,
 }
 
-func main() { os.Exit(program.Main(new(root))) }
+func main() {
+	if len(os.Args) == 1 {
+		os.Args = append(os.Args, "--help")
+	}
+	os.Exit(program.Main(new(root)))
+}

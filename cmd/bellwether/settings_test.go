@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"strings"
 	"testing"
 
 	"github.com/alecthomas/kong"
@@ -28,6 +29,14 @@ func TestEveryCommandTakesTheExampleSettings(t *testing.T) {
 		_, without := program.Parse(new(root), args)
 		if _, err := program.Parse(new(root), append(args, "--config", "../../config/bellwether.yaml")); err != nil && without == nil {
 			t.Errorf("%v: %v", args, err)
+		}
+	}
+}
+
+func TestEveryCommandHasExamples(t *testing.T) {
+	for _, command := range kong.Must(new(root), kong.Vars{"version": ""}).Model.Leaves(true) {
+		if !strings.Contains(command.Detail, "Example") {
+			t.Errorf("the help of %s has no example", command.Path())
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -20,7 +21,7 @@ var Version = "dev"
 type Common struct {
 	Config    string           `placeholder:"FILE" help:"YAML file of settings. Flags, then BELLWETHER_* variables, override it."`
 	LogLevel  slog.Level       `default:"info" help:"Least level to log: debug, info, warn or error."`
-	LogFormat string           `default:"text" enum:"text,json" help:"Log as ${enum}."`
+	LogFormat string           `default:"text" enum:"text,json" help:"Log as text or json."`
 	Version   kong.VersionFlag `env:"-" help:"Print the version."`
 }
 
@@ -52,7 +53,11 @@ type Program struct {
 // the exit status. A command's Run method may ask for a [context.Context],
 // which ends on SIGINT or SIGTERM, and for a [*slog.Logger].
 func (p Program) Main(root Root) int {
-	command, err := p.Parse(root, os.Args[1:])
+	args := os.Args[1:]
+	if len(args) > 0 && args[0] == "help" {
+		args = append(args[1:], "--help")
+	}
+	command, err := p.Parse(root, args)
 	if err == nil {
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
@@ -81,12 +86,16 @@ func (p Program) Parse(root Root, args []string) (*kong.Context, error) {
 		kong.Vars{"version": p.Name + " " + Version},
 		kong.Resolvers(&settingsFile{section: p.Section}),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
-		// One line in the help of --config covers every variable.
-		kong.ValueFormatter(func(v *kong.Value) string { return v.Help }),
+		kong.ValueFormatter(describe),
 	)
 	command, err := parser.Parse(args)
 	if err != nil {
 		return nil, UsageError{err}
 	}
 	return command, nil
+}
+
+// describe spaces out a list of choices. It names no variable, as one line in the help of --config covers them all.
+func describe(v *kong.Value) string {
+	return strings.Replace(v.Help, v.Enum, strings.ReplaceAll(v.Enum, ",", ", "), 1)
 }
