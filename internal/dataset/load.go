@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync/atomic"
 
 	"bellwether/config"
 	"bellwether/internal/input"
@@ -38,8 +39,7 @@ func Read(ctx context.Context, paths []string, options config.Files, stderr io.W
 		if file.Follows {
 			kind = 1
 		}
-		file.Progress = bar
-		if err = l.read(ctx, &file); err != nil {
+		if err = l.read(ctx, &file, bar); err != nil {
 			break
 		}
 		if l.Report.Read == before.Read && len(paths) > 1 {
@@ -75,20 +75,16 @@ func Read(ctx context.Context, paths []string, options config.Files, stderr io.W
 	return nil, errors.New("the input holds no steps")
 }
 
-func (l *Log) read(ctx context.Context, file *input.File) error {
+func (l *Log) read(ctx context.Context, file *input.File, bar io.Writer) error {
 	start, read := len(l.rows), l.Report.Read
-	var accounts []string
+	size, _ := file.Size() // Scan reports any error
+	var done meter
+	file.Progress = io.MultiWriter(bar, &done)
 	err := file.Scan(ctx, func(rows []input.Row) error {
-		accounts = accounts[:0]
-		for i := range rows {
-			accounts = append(accounts, rows[i].Record.Source, rows[i].Record.Target)
+		if n := len(l.rows) + len(rows); n > cap(l.rows) && size > 0 {
+			l.reserve(n, start+int(float64(n-start)*float64(size)/float64(done.Load()+1)))
 		}
-		l.accounts.Prefetch(accounts)
-		for i := range rows {
-			if row := &rows[i]; l.Report.Count(file, row) {
-				l.Add(&row.Record, row.Line)
-			}
-		}
+		l.addRows(file, rows)
 		return nil
 	})
 	switch {
@@ -100,4 +96,36 @@ func (l *Log) read(ctx context.Context, file *input.File) error {
 		return nil
 	}
 	return l.checkDates(file, l.rows[start:])
+}
+
+func (l *Log) addRows(file *input.File, rows []input.Row) {
+	const group = 64 // few enough that what is fetched is still at hand when it is used
+	accounts := make([]string, 0, 2*group)
+	for rows := range slices.Chunk(rows, group) {
+		accounts = accounts[:0]
+		for i := range rows {
+			accounts = append(accounts, rows[i].Record.Source, rows[i].Record.Target)
+		}
+		l.accounts.Prefetch(accounts)
+		for i := range rows {
+			if row := &rows[i]; l.Report.Count(file, row) {
+				l.Add(&row.Record, row.Line)
+			}
+		}
+	}
+}
+
+// reserve makes room for the rows that are needed now and, within reason, for those
+// expected by the end of the file. Doubling would touch three times the memory.
+func (l *Log) reserve(needed, expected int) {
+	room := min(max(needed, expected), 8*needed)
+	l.rows = append(make([]row, 0, room+room/4), l.rows...)
+}
+
+// meter counts the bytes that are written to it.
+type meter struct{ atomic.Int64 }
+
+func (m *meter) Write(p []byte) (int, error) {
+	m.Add(int64(len(p)))
+	return len(p), nil
 }
