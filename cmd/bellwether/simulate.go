@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"time"
 
 	"bellwether/internal/cli"
+	"bellwether/internal/cputime"
 	"bellwether/internal/diffusion"
 	"bellwether/internal/progress"
 )
@@ -50,7 +50,7 @@ func (c *simulateCommand) Run(ctx context.Context) error {
 		fmt.Fprintf(os.Stderr, "%d of %d seeds are not in the graph and count for nothing: %q\n",
 			len(unknown), len(unknown)+len(accounts), unknown[:min(10, len(unknown))])
 	}
-	start, bar := time.Now(), progress.New("simulating", -1)
+	cpu, bar := cputime.Start(), progress.New("simulating", -1)
 	options := c.On.Chance.options(c.On.Diffusion, bar)
 	simulator, runs := diffusion.NewSimulator(g.Graph, options), c.Runs
 	if runs == 0 {
@@ -64,7 +64,7 @@ func (c *simulateCommand) Run(ctx context.Context) error {
 		return err
 	}
 	result := g.Result(options, seeds)
-	result.Runs, result.Unknown, result.Seconds = runs, unknown, time.Since(start).Seconds()
+	result.Runs, result.Unknown, result.CPUSeconds = runs, unknown, cpu()
 	result.Interval = []float64{spread.Mean - spread.Margin, spread.Mean + spread.Margin}
 	return result.Write(os.Stdout, os.Stderr, c.On.Format)
 }

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"time"
 
 	"bellwether/config"
 	"bellwether/internal/cli"
+	"bellwether/internal/cputime"
 	"bellwether/internal/dataset"
 	"bellwether/internal/diffusion"
 	"bellwether/internal/engine"
@@ -117,12 +117,12 @@ func (c *solveCommand) Run(ctx context.Context) error {
 	if c.K > g.Accounts() {
 		fmt.Fprintf(os.Stderr, "k is %d, so all %d accounts are seeds\n", c.K, g.Accounts())
 	}
-	start := time.Now()
+	cpu := cputime.Start()
 	result, err := c.solve(ctx, g)
 	if err != nil {
 		return err
 	}
-	result.Seconds = time.Since(start).Seconds()
+	result.CPUSeconds = cpu()
 	return result.Write(os.Stdout, os.Stderr, c.On.Format)
 }
 

@@ -17,10 +17,10 @@ type Result struct {
 	Edges         int             `json:"edges"`
 	Seed          uint64          `json:"seed"`
 
-	Epsilon float64 `json:"epsilon,omitempty"`
-	Samples int     `json:"samples,omitempty"`
-	Runs    int     `json:"runs,omitempty"`
-	Seconds float64 `json:"seconds"` // without reading the graph
+	Epsilon    float64 `json:"epsilon,omitempty"`
+	Samples    int     `json:"samples,omitempty"`
+	Runs       int     `json:"runs,omitempty"`
+	CPUSeconds float64 `json:"cpu_seconds"` // without reading the graph
 
 	Spread   float64   `json:"spread"`
 	Bound    float64   `json:"bound,omitempty"`
