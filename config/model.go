@@ -30,7 +30,7 @@ func (d Decay) Params(halfLife duration.Duration) votes.Params {
 
 // Model sets how seeds are chosen from votes.
 type Model struct {
-	Model string  `default:"live" enum:"live,paper" help:"The model: ${enum}."`
+	Model string  `default:"forecast" enum:"forecast,live,paper" help:"The model: ${enum}."`
 	K     int     `default:"50" help:"How many seeds to choose."`
 	Beta  float64 `default:"0.05" help:"Drop edges with a probability below this."`
 }

@@ -46,6 +46,7 @@ type Engine struct {
 	table    *snapshot.Table
 	graph    *lim.Graph
 
+	pull    []float64     // by account, under forecast
 	edges   []lim.Edge    // a buffer
 	syncing time.Duration // spent since the last Solve
 }
@@ -177,6 +178,7 @@ func (e *Engine) sync() {
 			e.names.Release(c.Account)
 		}
 	})
+	e.pull = e.table.Pull(e.pull[:0])
 	e.syncing += time.Since(start)
 }
 
@@ -207,7 +209,7 @@ func (e *Engine) choose(choice Choice) (lim.Solution, []seedset.Seed) {
 	known := e.find(pins)
 	solution := e.graph.Solve(lim.Query{
 		K: choice.K - len(pins) + len(known), Pin: known, Exclude: e.find(choice.Exclude),
-		Unit: e.table.Unit(), Compare: e.names.Compare,
+		Pull: e.pull, Unit: e.table.Unit(), Compare: e.names.Compare,
 	})
 	seeds, rest := make([]seedset.Seed, 0, len(pins)+len(solution.Seeds)), solution.Seeds
 	for _, pin := range pins {

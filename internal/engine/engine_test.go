@@ -83,11 +83,14 @@ func (w *walk) change() {
 
 func TestMatchesTheTwinAfterEveryBatch(t *testing.T) {
 	specs := []Spec{
+		{Model: snapshot.Forecast, Params: ageing},
+		{Model: snapshot.Forecast, Params: endless},
+		{Model: snapshot.Forecast, Params: still},
 		{Model: snapshot.Live, Params: ageing},
 		{Model: snapshot.Live, Params: endless},
 		{Model: snapshot.Paper, Params: still},
 	}
-	for seed := range uint64(36) {
+	for seed := range uint64(42) {
 		spec := specs[seed%uint64(len(specs))]
 		random := rand.New(rand.NewPCG(seed, 0))
 		spec.Beta = []float64{0, 0.05, 0.25}[random.IntN(3)]

@@ -20,11 +20,11 @@ type Explanation struct {
 	Excluded  bool    `json:"excluded,omitempty"`
 
 	Reach     float64 `json:"reach"` // its spread alone: the sum of the next three
-	Own       float64 `json:"own"`   // the part that needs no edge
+	Own       float64 `json:"own"`   // the part that needs no edge: its pull, or under paper itself
 	FirstHop  float64 `json:"first_hop"`
 	SecondHop float64 `json:"second_hop"`
 
-	Influence      float64 `json:"influence"` // the sum of the strengths of its edges
+	Influence      float64 `json:"influence"` // see [Trait]
 	Susceptibility float64 `json:"susceptibility"`
 
 	Audience int       `json:"audience"` // how many accounts it reaches
@@ -64,16 +64,16 @@ func (e *Engine) Explain(choice Choice, account string) (Explanation, bool) {
 	unit := e.table.Unit()
 	x := Explanation{
 		ID: account, Excluded: slices.Contains(choice.Exclude, account),
-		Susceptibility: e.table.Column(u).Susceptibility, Overlaps: []Overlap{},
+		Influence: e.influence(u), Susceptibility: e.table.Column(u).Susceptibility, Overlaps: []Overlap{},
 	}
 	phi := map[uint32]float64{}
 	for v, f := range e.graph.Influence(u) {
 		phi[v] = f
 	}
-	x.Reach, x.Own = e.graph.Gains([]uint32{u})[0]/unit, phi[u]*e.graph.Weight(u)/unit
+	pull := e.pullOf(u)
+	x.Reach, x.Own = pull+e.graph.Gains([]uint32{u})[0]/unit, pull+phi[u]*e.graph.Weight(u)/unit
 	for v, q := range e.graph.Out(u) {
 		x.FirstHop += q * e.graph.Weight(v) / unit
-		x.Influence += q
 	}
 	x.SecondHop = max(0, x.Reach-x.Own-x.FirstHop)
 
@@ -94,7 +94,7 @@ func (e *Engine) Explain(choice Choice, account string) (Explanation, bool) {
 	}
 	x.Overlaps = greatest(x.Overlaps, listed, func(o Overlap) float64 { return o.Shared })
 	if x.Rank == 0 {
-		x.Gain = e.graph.Gains(append(above, u))[len(above)] / unit
+		x.Gain = pull + e.graph.Gains(append(above, u))[len(above)]/unit
 		if len(seeds) == choice.K {
 			x.Shortfall = max(0, seeds[choice.K-1].Gain-x.Gain)
 		}

@@ -21,7 +21,9 @@ func busyWalk(spec Spec) *walk {
 }
 
 func TestExplanationsAgreeWithTheTwin(t *testing.T) {
-	for _, spec := range []Spec{{Model: snapshot.Live, Params: ageing, Beta: 0.05}, {Model: snapshot.Paper, Params: still}} {
+	for _, spec := range []Spec{
+		{Model: snapshot.Forecast, Params: ageing, Beta: 0.05}, {Model: snapshot.Live, Params: ageing, Beta: 0.05}, {Model: snapshot.Paper, Params: still},
+	} {
 		w, choice := busyWalk(spec), Choice{K: 3}
 		set, _ := w.engine.Solve(choice)
 		g, ids := w.twin.graph(), set.IDs()
@@ -44,7 +46,7 @@ func TestExplanationsAgreeWithTheTwin(t *testing.T) {
 				t.Errorf("%s: got %+v; want rank %d, gain %v, shortfall %v, first hop %v", spec.Model, x, rank, gain, shortfall, firstHop)
 			}
 			for _, o := range x.Overlaps {
-				if want := x.Reach - g.gain(phi, []string{o.ID}, u); !near(o.Shared, want) {
+				if want := g.gain(phi, nil, u) - g.gain(phi, []string{o.ID}, u); !near(o.Shared, want) {
 					t.Errorf("%s shares %v with %s; want %v", u, o.Shared, o.ID, want)
 				}
 			}

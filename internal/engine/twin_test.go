@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
 
+	"bellwether/pkg/duration"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/step"
 	"bellwether/pkg/votes"
@@ -22,14 +24,14 @@ type pair struct{ u, v string }
 
 // graph is what the twin makes of its steps at one moment.
 type graph struct {
-	p, q   map[pair]float64
-	weight map[string]float64
-	self   float64
-	size   snapshot.Size
+	p, q         map[pair]float64
+	weight, pull map[string]float64
+	self         float64
+	size         snapshot.Size
 }
 
 func (t *twin) fade(age step.Time) float64 {
-	if t.spec.Model == snapshot.Paper {
+	if t.spec.Params.HalfLife == duration.Off {
 		return 1
 	}
 	return math.Pow(2, -float64(age)/float64(t.spec.Params.HalfLife.Micros()))
@@ -57,16 +59,25 @@ func (t *twin) graph() graph {
 	}
 
 	g := graph{p: map[pair]float64{}, q: map[pair]float64{}, weight: map[string]float64{}}
+	for e := range vot {
+		g.weight[e.u], g.weight[e.v] = 0, 0
+	}
+	g.size = snapshot.Size{Steps: len(steps), Accounts: len(g.weight), Edges: len(vot)}
+	if t.spec.Model == snapshot.Forecast {
+		vot, g.pull = t.forecast(steps, latest, last)
+	}
 	total := map[string]float64{}
 	for e, x := range vot {
 		total[e.v] += x
-		g.weight[e.u], g.weight[e.v] = 0, 0
 	}
 	for e, x := range vot {
 		if p := x / total[e.v]; p >= t.spec.Beta-1e-12 {
 			g.p[e], g.q[e] = p, p
-			if !paper {
-				g.q[e] *= total[e.v] / (total[e.v] + 32)
+			switch m := total[e.v]; t.spec.Model {
+			case snapshot.Live:
+				g.q[e] *= m / (m + 32)
+			case snapshot.Forecast:
+				g.q[e] *= (m - 1) / (m + 2)
 			}
 		}
 	}
@@ -78,8 +89,43 @@ func (t *twin) graph() graph {
 	if paper {
 		g.self = 1
 	}
-	g.size = snapshot.Size{Steps: len(steps), Accounts: len(g.weight), Edges: len(vot)}
 	return g
+}
+
+// forecast returns the votes of the pairs that have a ballot, and each account's pull.
+func (t *twin) forecast(steps []votes.Vote, latest map[string]step.Time, last map[pair]step.Time) (vot map[pair]float64, pull map[string]float64) {
+	type post struct {
+		source  string
+		cascade uint64
+	}
+	vot, pull = map[pair]float64{}, map[string]float64{}
+	ballots, repeats, sizes := map[pair]votes.Vote{}, map[pair]float64{}, map[post]float64{}
+	for _, s := range steps {
+		e, asRecent := pair{s.Source, s.Target}, 0
+		for other, time := range last {
+			if other.v == e.v && time >= last[e] {
+				asRecent++
+			}
+		}
+		b, found := ballots[e]
+		if repeats[e]++; asRecent <= 10 && (!found || cmp.Or(cmp.Compare(s.Time, b.Time), cmp.Compare(s.Weight, b.Weight), cmp.Compare(s.Cascade, b.Cascade)) > 0) {
+			ballots[e] = s
+		}
+	}
+	for e, b := range ballots {
+		sizes[post{e.u, b.Cascade}]++
+	}
+	for e, b := range ballots {
+		vot[e] = t.fade(latest[e.v] - b.Time)
+		d, n := 0.25+0.75*b.Weight, repeats[e]
+		m := t.fade(t.clock-b.Time) + t.fade(64*(t.clock-b.Time))/n
+		if b.Cascade == 0 {
+			pull[e.u] += 2 * d * m / 64
+		} else {
+			pull[e.u] += 2 * d * (m + 1.0/8) * math.Sqrt(min(1, 4/n)/sizes[post{e.u, b.Cascade}])
+		}
+	}
+	return vot, pull
 }
 
 // influence is all of φ.
@@ -98,7 +144,7 @@ func (g graph) influence() map[pair]float64 {
 
 // gain is σ(S ∪ {u}) − σ(S), term by term so that a small gain is not lost in a large spread.
 func (g graph) gain(phi map[pair]float64, seeds []string, u string) float64 {
-	gain := 0.0
+	gain := g.pull[u]
 	for v, w := range g.weight {
 		for _, s := range seeds {
 			w *= max(0, 1-phi[pair{s, v}])

@@ -14,6 +14,9 @@ type Query struct {
 	K       int
 	Pin     []Account // chosen first, in this order, whatever they gain; they count towards K
 	Exclude []Account // never chosen, unless pinned
+	// Pull, by account, is a gain that needs no edge and that no other seed can
+	// take away. None may be negative, and those past its end are 0.
+	Pull []float64
 	// Unit is the weight that counts as 1 in gains. Zero means 1.
 	Unit float64
 	// Compare breaks ties: the smaller account wins. Nil compares the numbers.
@@ -49,7 +52,7 @@ func (g *Graph) Solve(q Query) Solution {
 	for _, u := range q.Pin {
 		if g.reach[u].solve != s.solve {
 			g.reach[u].solve = s.solve
-			choose(u, g.row(u).gain(s.left)/s.unit)
+			choose(u, g.gain(u))
 		}
 	}
 	for _, u := range q.Exclude {
@@ -86,6 +89,7 @@ type search struct {
 	solve uint32 // counts solves
 	round int    // seeds chosen so far
 	unit  float64
+	pull  []float64
 	left  []float64 // w_v·(1 − φ(S,v)): the weight that the seeds have not reached
 	queue queue
 	// Every candidate whose bound is above cut has been queued. Most never are.
@@ -95,6 +99,7 @@ type search struct {
 }
 
 func (g *Graph) begin(q Query) *search {
+	g.Grow(len(q.Pull))
 	for _, list := range [][]Account{q.Pin, q.Exclude} {
 		for _, u := range list {
 			g.Grow(int(u) + 1)
@@ -108,7 +113,7 @@ func (g *Graph) begin(q Query) *search {
 	g.index()
 	g.evict()
 	g.cache.work = Work{}
-	s.round, s.unit = 0, cmp.Or(q.Unit, 1)
+	s.round, s.unit, s.pull = 0, cmp.Or(q.Unit, 1), q.Pull
 	s.left = extend(s.left, len(g.weight))
 	copy(s.left, g.weight)
 	s.queue.items, s.queue.compare = s.queue.items[:0], q.Compare
@@ -117,6 +122,18 @@ func (g *Graph) begin(q Query) *search {
 	}
 	s.cut, s.nextCut = math.Inf(1), cmp.Or(0.9*s.lowest, math.MaxFloat64)
 	return s
+}
+
+// gain is what u would add to the seeds so far.
+func (g *Graph) gain(u Account) float64 {
+	return g.row(u).gain(g.search.left)/g.search.unit + g.search.pullOf(int(u))
+}
+
+func (s *search) pullOf(u int) float64 {
+	if u < len(s.pull) {
+		return s.pull[u]
+	}
+	return 0
 }
 
 // best removes and returns the candidate with the greatest gain, if that exceeds MinGain.
@@ -137,7 +154,7 @@ func (g *Graph) best() (candidate, bool) {
 			heap.Pop(&s.queue)
 			return best, true
 		}
-		top.gain = g.row(top.u).gain(s.left) / s.unit
+		top.gain = g.gain(top.u)
 		top.key, top.round = rounded(top.gain), s.round
 		heap.Fix(&s.queue, 0)
 	}
@@ -148,18 +165,19 @@ func (g *Graph) admit() {
 	const slack = 1 + 1e-12 // a bound and a gain sum their terms in different orders
 	s := &g.search
 	s.cut = max(s.nextCut, MinGain)
-	cut, rest := s.cut*s.unit/slack, 0.0
+	rest, perUnit := 0.0, 1/s.unit
 	for u := range g.reach {
-		switch r := &g.reach[u]; {
-		case r.bound <= rest || r.solve == s.solve:
-		case r.bound <= cut:
-			rest = r.bound
+		r := &g.reach[u]
+		switch bound := slack * (r.bound*perUnit + s.pullOf(u)); {
+		case bound <= rest || r.solve == s.solve:
+		case bound <= s.cut:
+			rest = bound
 		default:
 			r.solve = s.solve
-			s.queue.items = append(s.queue.items, candidate{u: Account(u), key: rounded(r.bound * slack / s.unit), round: -1})
+			s.queue.items = append(s.queue.items, candidate{u: Account(u), key: rounded(bound), round: -1})
 		}
 	}
-	s.nextCut = rest / s.unit / 4
+	s.nextCut = rest / 4
 	heap.Init(&s.queue)
 }
 

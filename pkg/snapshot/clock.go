@@ -7,8 +7,9 @@ import (
 	"bellwether/pkg/step"
 )
 
-// maxHalfLives is how far the clock may run past the landmark, far short of overflow.
-const maxHalfLives = 64
+// maxHalfLives is how far the clock may run past the landmark.
+// A weight to the power [momentum] must not overflow.
+const maxHalfLives = 8
 
 // Advance moves the clock forward, which expires the votes behind the horizon.
 //
@@ -32,7 +33,9 @@ func (t *Table) Advance(clock step.Time) (rescale float64) {
 		return 1
 	}
 	t.landmark += n * halfLife
-	return math.Exp2(-float64(n))
+	rescale = math.Exp2(-float64(n))
+	t.tally.scale(rescale)
+	return rescale
 }
 
 // Unit is the weight of an account that reshared just now.

@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"iter"
 	"slices"
 
 	"bellwether/pkg/step"
@@ -10,149 +9,141 @@ import (
 // tolerance keeps twenty equal edges from being pruned at β = 0.05 by a rounding error.
 const tolerance = 1e-12
 
-// Edge leads into a column's account.
-type Edge struct {
-	Source Account
-	P      float64
+// batch works out the columns of some accounts. Of the table it writes only
+// what is theirs alone, so that batches can run side by side, and notes the rest.
+type batch struct {
+	*Table
+	columns    []Column
+	edges      []Edge // of the columns
+	expired    []pair
+	gone, come []ballot
+	newPairs   int
+
+	pairs     []Edge // those of the page summed last
+	summed    *page
+	old, next []ballot
 }
 
-// Column is all that the model says about reaching one account.
-type Column struct {
-	Account        Account
-	Edges          []Edge // those that survive pruning; valid until the next column
-	Susceptibility float64
-	Weight         float64 // relative to [Table.Unit]
-	Gone           bool    // no vote mentions the account any more, so its number is free
-}
+type pair struct{ source, target Account }
 
-// Pending is the number of accounts known to have changed since the last [Table.Changes].
-func (t *Table) Pending() int { return len(t.changed) }
-
-// Changes passes visit the column of each account that has changed since the
-// last call. Call [Table.Advance] first, so that no vote is ahead of the clock.
-func (t *Table) Changes(visit func(Column)) {
-	if t.erasing {
-		t.sweep()
-	}
-	slices.Sort(t.changed)
-	// The list grows meanwhile, when a vote that expires was its source's last.
-	for i := 0; i < len(t.changed); i++ {
-		a := t.changed[i]
-		column := t.column(a)
-		t.accounts[a].changed = false
-		visit(column)
-	}
-	t.changed = t.changed[:0]
-}
-
-// Columns yields the column of every account, as of the last [Table.Changes].
-// No change may be pending.
-func (t *Table) Columns() iter.Seq[Column] {
-	return func(yield func(Column) bool) {
-		for a := range Account(len(t.accounts)) {
-			if t.accounts[a].uses > 0 && !yield(t.column(a)) {
-				return
-			}
-		}
+func (b *batch) work(accounts []Account) {
+	b.columns, b.edges, b.expired, b.gone, b.come, b.newPairs = b.columns[:0], b.edges[:0], b.expired[:0], b.gone[:0], b.come[:0], 0
+	for _, v := range accounts {
+		b.columns = append(b.columns, b.column(v))
 	}
 }
-
-// Column returns the column of one account in use. No change may be pending.
-func (t *Table) Column(a Account) Column { return t.column(a) }
 
 // column normalises and prunes the edges into v: lines 6 and 7 of Zhou's algorithm 2.
-func (t *Table) column(v Account) Column {
-	pages := t.repage(v)
+func (b *batch) column(v Account) Column {
+	pages := b.pages(v)
+	if b.old, b.summed = b.old[:0], nil; b.accounts[v].counted {
+		b.old = ballots(pages, b.old)
+	}
+	pages = b.repage(v, pages)
 	oldest, latest := never, step.NoTime
-	var summed *page // whose pairs are in t.pairs
 	for i := range pages {
 		p := &pages[i]
-		if t.settle(v, p) {
-			summed = p
-		}
-		if p.pairs > 0 {
+		if b.settle(v, p); p.pairs > 0 {
 			oldest, latest = min(oldest, p.oldest), max(latest, p.newest)
 		}
 	}
-	t.oldest[v], t.earliest = oldest, min(t.earliest, oldest)
+	b.oldest[v] = oldest
 
-	total := 0.0
-	for i := range pages {
-		if p := &pages[i]; p.pairs > 0 {
-			total += p.total * t.params.Fade(latest-p.newest)
-		}
+	start, total := len(b.edges), 0.0
+	if b.model == Forecast {
+		b.next, b.accounts[v].counted = ballots(pages, b.next[:0]), true
+		b.gone, b.come = differences(b.old, b.next, b.gone, b.come)
+		total = b.normaliseBallots(latest)
+	} else {
+		total = b.normalise(pages, latest)
 	}
-	t.kept = t.kept[:0]
-	for i := range pages {
-		p := &pages[i]
-		if p.pairs == 0 || p.top/total < t.beta-2*tolerance {
-			continue // ageing can only lower it further
-		}
-		if p != summed {
-			t.sum(p)
-			summed = p
-		}
-		scale := t.params.Fade(latest-p.newest) / total
-		for _, e := range t.pairs {
-			if e.P *= scale; e.P >= t.beta-tolerance {
-				t.kept = append(t.kept, e)
-			}
-		}
-	}
-
-	c := Column{Account: v, Edges: t.kept, Susceptibility: t.model.susceptibility(total), Gone: t.accounts[v].uses == 0}
-	switch {
-	case t.model == Paper && !c.Gone:
+	c := Column{Account: v, Edges: b.edges[start:], Susceptibility: b.model.susceptibility(total)}
+	if b.model == Paper {
 		c.Weight = 1
-	case latest != step.NoTime:
-		c.Weight = t.weight(latest)
+	} else if latest != step.NoTime {
+		c.Weight = b.weight(latest)
 	}
 	return c
 }
 
-// settle expires a page's old votes and brings its summary up to date. It reports whether it had to.
-func (t *Table) settle(target Account, p *page) bool {
-	floor := t.params.Floor(t.clock)
-	if !p.stale && (p.pairs == 0 || p.oldest >= floor) {
-		return false
+// normalise appends the edges that survive pruning, and returns M_v.
+func (b *batch) normalise(pages []page, latest step.Time) (total float64) {
+	for i := range pages {
+		if p := &pages[i]; p.pairs > 0 {
+			total += p.total * b.params.Fade(latest-p.newest)
+		}
+	}
+	for i := range pages {
+		p := &pages[i]
+		if p.pairs == 0 || p.top/total < b.beta-2*tolerance {
+			continue // ageing can only lower it further
+		}
+		if p != b.summed {
+			b.sum(p)
+		}
+		b.prune(b.params.Fade(latest-p.newest) / total)
+	}
+	return total
+}
+
+// normaliseBallots does the same for [Forecast], where a pair has one vote however often it repeats.
+func (b *batch) normaliseBallots(latest step.Time) (total float64) {
+	b.pairs = b.pairs[:0]
+	for _, x := range b.next {
+		fade := b.params.Fade(latest - x.time)
+		b.pairs, total = append(b.pairs, Edge{x.source, fade}), total+fade
+	}
+	b.prune(1 / total)
+	return total
+}
+
+func (b *batch) prune(scale float64) {
+	for _, e := range b.pairs {
+		if e.P *= scale; e.P >= b.beta-tolerance {
+			b.edges = append(b.edges, e)
+		}
+	}
+}
+
+// settle expires a page's old votes and brings its summary up to date.
+func (b *batch) settle(target Account, p *page) {
+	floor := b.params.Floor(b.clock)
+	if !p.stale() && (p.pairs == 0 || p.oldest >= floor) {
+		return
 	}
 	if p.span(); p.oldest < floor {
-		t.drop(target, p, func(x vote) bool { return x.time < floor && x.time != step.NoTime })
+		p.votes = slices.DeleteFunc(p.votes, func(x vote) bool {
+			old := x.time < floor && x.time != step.NoTime
+			if old {
+				b.expired = append(b.expired, pair{x.source, target})
+			}
+			return old
+		})
 		p.span()
 	}
+	b.newPairs -= int(p.pairs)
 	p.tidy()
-	t.sum(p)
-	t.size.Edges += len(t.pairs) - int(p.pairs)
-	p.stale, p.pairs, p.total, p.top = false, int32(len(t.pairs)), 0, 0
-	for _, e := range t.pairs {
-		if p.total += e.P; e.P > p.top {
-			p.top = e.P
+	b.newPairs += int(p.pairs)
+	if p.total, p.top = 0, 0; b.model != Forecast {
+		b.sum(p)
+		for _, e := range b.pairs {
+			if p.total += e.P; e.P > p.top {
+				p.top = e.P
+			}
 		}
 	}
-	return true
 }
 
-// span finds the times of the page's oldest and newest steps.
-func (p *page) span() {
-	oldest, newest := never, step.NoTime
-	for i := range p.votes {
-		if time := p.votes[i].time; time != step.NoTime {
-			oldest, newest = min(oldest, time), max(newest, time)
-		}
-	}
-	p.oldest, p.newest = oldest, newest
-}
-
-// sum fills t.pairs with VOT(u,v) for each pair of a page, aged to its newest vote:
+// sum fills b.pairs with VOT(u,v) for each pair of a page, aged to its newest vote:
 // the weights of equation 3.2, and the initial vote, which is as old as the pair's last step.
-func (t *Table) sum(p *page) {
-	pairs, total := t.pairs[:0], 0.0
+func (b *batch) sum(p *page) {
+	pairs, total := b.pairs[:0], 0.0
 	for i, v := range p.votes {
-		fade := t.params.Fade(p.newest - v.time)
+		fade := b.params.Fade(p.newest - v.time)
 		total += v.weight * fade
 		if i+1 == len(p.votes) || p.votes[i+1].source != v.source {
 			pairs, total = append(pairs, Edge{v.source, total + fade}), 0
 		}
 	}
-	t.pairs = pairs
+	b.pairs, b.summed = pairs, p
 }

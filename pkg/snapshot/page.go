@@ -35,27 +35,49 @@ func (a vote) compare(b vote) int {
 type page struct {
 	votes []vote
 
-	// The summary is valid, and the votes in order, unless stale.
-	stale          bool
-	pairs          int32
+	// The summary is of the first settled votes, which are in order. Losing one of them makes that -1.
+	settled, pairs int32
 	oldest, newest step.Time
 	total, top     float64 // the sum and the greatest of the pairs' votes, aged to newest
 }
+
+func (p *page) stale() bool { return int(p.settled) != len(p.votes) }
 
 func (p *page) add(v vote) {
 	if n := len(p.votes); n == cap(p.votes) {
 		// Votes are most of the seeder's memory, so grow by a quarter where append would double.
 		p.votes = append(slices.Grow([]vote(nil), n+n/4+1), p.votes...)
 	}
-	p.votes, p.stale = append(p.votes, v), true
+	p.votes = append(p.votes, v)
 }
 
-// tidy sorts the votes, which are in order but for those added last, and gives back spare room.
+// span finds the times of the page's oldest and newest steps.
+func (p *page) span() {
+	oldest, newest := never, step.NoTime
+	for i := range p.votes {
+		if time := p.votes[i].time; time != step.NoTime {
+			oldest, newest = min(oldest, time), max(newest, time)
+		}
+	}
+	p.oldest, p.newest = oldest, newest
+}
+
+// tidy gives back spare room, sorts the votes and counts their pairs.
 func (p *page) tidy() {
 	if len(p.votes) <= cap(p.votes)/2 {
 		p.votes = append([]vote(nil), p.votes...)
 	}
-	votes := p.votes
+	sortVotes(p.votes)
+	p.settled, p.pairs = int32(len(p.votes)), int32(len(p.votes))
+	for i := 1; i < len(p.votes); i++ {
+		if p.votes[i].source == p.votes[i-1].source {
+			p.pairs--
+		}
+	}
+}
+
+// sortVotes is quickest when they are in order but for those added last.
+func sortVotes(votes []vote) {
 	if len(votes) > 4*pageSize {
 		slices.SortFunc(votes, vote.compare)
 		return
@@ -72,6 +94,8 @@ func (p *page) tidy() {
 // pages returns the pages of a target: a power of two of them.
 func (t *Table) pages(target Account) []page {
 	if t.accounts[target].split {
+		t.splitMu.Lock()
+		defer t.splitMu.Unlock()
 		return t.split[target]
 	}
 	return t.first[target : target+1]
@@ -88,8 +112,8 @@ func pageIndex(source Account, pages int) int {
 }
 
 // repage gives a target the number of pages that suits its votes, and returns them.
-func (t *Table) repage(target Account) []page {
-	old, n := t.pages(target), 0
+func (b *batch) repage(target Account, old []page) []page {
+	n := 0
 	for i := range old {
 		n += len(old[i].votes)
 	}
@@ -99,24 +123,26 @@ func (t *Table) repage(target Account) []page {
 	pages := make([]page, 1<<bits.Len(uint(max(0, n-1)/pageSize)))
 	counts := make([]int, len(pages))
 	for i := range old {
-		t.size.Edges -= int(old[i].pairs)
+		b.newPairs -= int(old[i].pairs)
 		for _, v := range old[i].votes {
 			counts[pageIndex(v.source, len(pages))]++
 		}
 	}
 	for i, count := range counts {
-		pages[i] = page{votes: slices.Grow([]vote(nil), count), stale: true}
+		pages[i] = page{votes: slices.Grow([]vote(nil), count), settled: -1}
 	}
 	for i := range old {
 		for _, v := range old[i].votes {
 			pages[pageIndex(v.source, len(pages))].add(v)
 		}
 	}
-	if t.accounts[target].split = len(pages) > 1; len(pages) > 1 {
-		t.split[target], t.first[target] = pages, page{}
-	} else {
-		delete(t.split, target)
-		t.first[target] = pages[0]
+	b.splitMu.Lock()
+	defer b.splitMu.Unlock()
+	if b.accounts[target].split = len(pages) > 1; len(pages) > 1 {
+		b.split[target], b.first[target] = pages, page{}
+		return pages
 	}
-	return t.pages(target)
+	delete(b.split, target)
+	b.first[target] = pages[0]
+	return b.first[target : target+1]
 }

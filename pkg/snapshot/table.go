@@ -7,6 +7,8 @@
 // keep that cheap, a target with many votes is split into pages by source, and
 // only the pages that changed are summed again.
 //
+// Under [Forecast] it also keeps each account's pull on strangers; see [Table.Pull].
+//
 // The package has no I/O, clock or account names. A Table is not safe for concurrent use.
 package snapshot
 
@@ -14,6 +16,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"sync"
 
 	"bellwether/pkg/step"
 	"bellwether/pkg/votes"
@@ -54,18 +57,20 @@ type Table struct {
 	accounts []account
 	first    []page             // the only page of most targets
 	split    map[Account][]page // the pages of the rest
-	oldest   []step.Time        // of each target's votes, or never
-	earliest step.Time          // no vote is older
+	splitMu  sync.Mutex
+	oldest   []step.Time // of each target's votes, or never
+	earliest step.Time   // no vote is older
 
 	changed []Account
 	erasing bool
-	pairs   []Edge // buffers
-	kept    []Edge
+	batches []*batch
+	tally   tally
 }
 
 type account struct {
 	uses                   uint32 // votes from it or into it
 	changed, split, erased bool
+	counted                bool // its ballots are in the tally
 }
 
 const never step.Time = math.MaxInt64
@@ -75,7 +80,7 @@ func New(model Model, params votes.Params, beta float64) *Table {
 	return &Table{
 		model: model, params: params, beta: beta,
 		clock: step.NoTime, landmark: step.NoTime, earliest: never,
-		split: map[Account][]page{},
+		split: map[Account][]page{}, tally: tally{cascades: map[uint64]heap{}},
 	}
 }
 
@@ -88,6 +93,9 @@ func (t *Table) Grow(n int) {
 		t.accounts, t.first, t.oldest = slices.Grow(t.accounts, more), slices.Grow(t.first, more), slices.Grow(t.oldest, more)
 		for range more {
 			t.accounts, t.first, t.oldest = append(t.accounts, account{}), append(t.first, page{}), append(t.oldest, never)
+		}
+		if t.model == Forecast {
+			t.tally.accounts = append(t.tally.accounts, make([]heap, more)...)
 		}
 	}
 }
@@ -109,12 +117,7 @@ func (t *Table) Remove(v Vote) {
 	if int(v.Target) >= len(t.accounts) {
 		return
 	}
-	want, found := v.stored(), false
-	t.drop(v.Target, t.pageOf(v), func(x vote) bool {
-		match := !found && x == want
-		found = found || match
-		return match
-	})
+	t.drop(v.Target, t.pageOf(v), 1, func(x vote) bool { return x == v.stored() })
 }
 
 // Erase removes every vote from or into an account, at the next [Table.Changes].
@@ -145,11 +148,13 @@ func (t *Table) Votes(after step.Time) iter.Seq[Vote] {
 
 // Touch marks everything as changed, for a solve from scratch.
 func (t *Table) Touch() {
+	clear(t.tally.accounts)
+	clear(t.tally.cascades)
 	for a := range Account(len(t.accounts)) {
-		if t.accounts[a].uses > 0 {
+		if t.accounts[a].counted = false; t.accounts[a].uses > 0 {
 			t.touch(a)
 			for pages := t.pages(a); len(pages) > 0; pages = pages[1:] {
-				pages[0].stale = true
+				pages[0].settled = -1
 			}
 		}
 	}
@@ -176,14 +181,22 @@ func (t *Table) release(a Account) {
 	}
 }
 
-// drop removes the votes of one page that gone selects.
-func (t *Table) drop(target Account, p *page, gone func(vote) bool) {
+// drop removes the first votes of a page that gone selects, up to a limit.
+func (t *Table) drop(target Account, p *page, limit int, gone func(vote) bool) {
+	if !slices.ContainsFunc(p.votes, gone) {
+		return
+	}
+	if t.accounts[target].counted { // while the pages still tell which ballots those were
+		t.count(ballots(t.pages(target), nil), -1)
+		t.accounts[target].counted = false
+	}
+	t.touch(target)
+	p.settled = -1
 	p.votes = slices.DeleteFunc(p.votes, func(x vote) bool {
-		if !gone(x) {
+		if limit == 0 || !gone(x) {
 			return false
 		}
-		p.stale = true
-		t.touch(target)
+		limit--
 		t.release(x.source)
 		t.release(target)
 		if x.time != step.NoTime {
@@ -198,7 +211,7 @@ func (t *Table) sweep() {
 	for target := range Account(len(t.accounts)) {
 		all := t.accounts[target].erased
 		for pages := t.pages(target); len(pages) > 0; pages = pages[1:] {
-			t.drop(target, &pages[0], func(x vote) bool { return all || t.accounts[x.source].erased })
+			t.drop(target, &pages[0], math.MaxInt, func(x vote) bool { return all || t.accounts[x.source].erased })
 		}
 	}
 	for a := range t.accounts {

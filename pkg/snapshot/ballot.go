@@ -1,0 +1,85 @@
+package snapshot
+
+import (
+	"cmp"
+	"slices"
+
+	"bellwether/pkg/step"
+)
+
+// attention is how many sources a target counts for under [Forecast]. An
+// account that reshares everyone is thus no better evidence than a choosy one.
+const attention = 10
+
+// ballot is all that [Forecast] takes from a pair: its last vote, and how many it has.
+type ballot struct {
+	vote
+	steps int
+}
+
+// ballots fills the empty slice into, in order of source, with a target's most recent pairs
+// as of when its pages were last settled. Those that tie with the first left out are left out too.
+func ballots(pages []page, into []ballot) []ballot {
+	bar := cutoff(pages)
+	for i := range pages {
+		if pages[i].newest <= bar {
+			continue
+		}
+		votes, start := pages[i].votes[:pages[i].settled], 0
+		for j := range votes {
+			if j+1 < len(votes) && votes[j+1].source == votes[j].source {
+				continue
+			}
+			if votes[j].time > bar {
+				into = append(into, ballot{votes[j], j + 1 - start})
+			}
+			start = j + 1
+		}
+	}
+	if len(pages) > 1 {
+		slices.SortFunc(into, func(a, b ballot) int { return cmp.Compare(a.source, b.source) })
+	}
+	return into
+}
+
+// cutoff returns when the most recent pair that gets no attention had its last step.
+func cutoff(pages []page) step.Time {
+	if len(pages) == 1 && pages[0].pairs <= attention {
+		return step.NoTime
+	}
+	var latest [attention + 1]step.Time // falling
+	for i := range latest {
+		latest[i] = step.NoTime
+	}
+	for i := range pages {
+		if pages[i].newest <= latest[attention] {
+			continue
+		}
+		votes := pages[i].votes[:pages[i].settled]
+		for j := range votes {
+			time := votes[j].time
+			if time <= latest[attention] || j+1 < len(votes) && votes[j+1].source == votes[j].source {
+				continue
+			}
+			for k := range latest { // an insertion with no branch to mispredict
+				latest[k], time = max(latest[k], time), min(latest[k], time)
+			}
+		}
+	}
+	return latest[attention]
+}
+
+// differences appends to gone the ballots that only old has, and to come those that only next has.
+func differences(old, next, gone, come []ballot) (_, _ []ballot) {
+	for len(old) > 0 && len(next) > 0 {
+		switch {
+		case old[0] == next[0]:
+			old, next = old[1:], next[1:]
+		case old[0].source <= next[0].source:
+			gone, old = append(gone, old[0]), old[1:]
+		default:
+			come, next = append(come, next[0]), next[1:]
+		}
+	}
+	return append(gone, old...), append(come, next...)
+}
