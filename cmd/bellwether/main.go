@@ -17,6 +17,7 @@ type root struct {
 	Solve    solveCommand    `cmd:"" help:"Choose seeds under independent cascade or linear threshold."`
 	Simulate simulateCommand `cmd:"" help:"Estimate how far given seeds spread under those models."`
 	Study    studyCommand    `cmd:"" help:"Repeat the experiments of the two papers."`
+	Backtest backtestCommand `cmd:"" help:"See how each way of choosing seeds would have done."`
 	Generate generateCommand `cmd:"" help:"Write synthetic cascades."`
 	Convert  convertCommand  `cmd:"" help:"Write any supported input as clean steps."`
 	Send     sendCommand     `cmd:"" help:"Send files to the input topic."`

@@ -25,6 +25,14 @@ const maxSeedBytes = 16 << 20
 // The place is a file, "-", a seeder's URL or, if no file has that name, the
 // list itself. It holds what solve, rank or /v1/seeds write, or only ids.
 func (g *Graph) Seeds(ctx context.Context, place string, token config.Secret) (known []uint32, unknown []string, err error) {
+	return Finder(g.Find).Seeds(ctx, place, token)
+}
+
+// Finder returns the number of an account, if it has one.
+type Finder func(name string) (uint32, bool)
+
+// Seeds is [Graph.Seeds] for any accounts.
+func (find Finder) Seeds(ctx context.Context, place string, token config.Secret) (known []uint32, unknown []string, err error) {
 	text, name := []byte(place), fmt.Sprintf("%q is not a file, and as a list", place)
 	if _, missing := os.Stat(place); missing == nil || place == "-" || IsURL(place) {
 		if text, name, err = readAll(ctx, place, token); err != nil {
@@ -32,13 +40,13 @@ func (g *Graph) Seeds(ctx context.Context, place string, token config.Secret) (k
 		}
 		name += ":"
 	}
-	ids, err := g.ids(strings.TrimSpace(string(text)))
+	ids, err := find.ids(strings.TrimSpace(string(text)))
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s %w", name, err)
 	}
 	seen := map[string]bool{"": true}
 	for _, id := range ids {
-		if u, found := g.Find(id); !seen[id] && found {
+		if u, found := find(id); !seen[id] && found {
 			known = append(known, u)
 		} else if !seen[id] {
 			unknown = append(unknown, id)
@@ -76,13 +84,13 @@ var (
 	tableRow    = regexp.MustCompile(`(?m)^ *\d+  +(.*?) +[\d.e-]+ +[\d.e-]+\r?$`)
 )
 
-func (g *Graph) ids(text string) (ids []string, err error) {
+func (find Finder) ids(text string) (ids []string, err error) {
 	if strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[") {
 		return jsonIDs([]byte(text))
 	}
 	if tableHeader.MatchString(text) {
 		for _, row := range tableRow.FindAllStringSubmatch(text, -1) {
-			if id, err := strconv.Unquote(row[1]); err == nil && !g.has(row[1]) {
+			if id, err := strconv.Unquote(row[1]); err == nil && !find.has(row[1]) {
 				row[1] = id
 			}
 			ids = append(ids, row[1])
@@ -91,7 +99,7 @@ func (g *Graph) ids(text string) (ids []string, err error) {
 	}
 	r := newRows(strings.NewReader(text))
 	if r.headed = true; r.next() && len(r.cells) > 1 {
-		if column := slices.IndexFunc(r.cells, idName.MatchString); column >= 0 && !slices.ContainsFunc(r.cells, g.has) {
+		if column := slices.IndexFunc(r.cells, idName.MatchString); column >= 0 && !slices.ContainsFunc(r.cells, find.has) {
 			for r.next() && column < len(r.cells) {
 				ids = append(ids, r.cells[column])
 			}
@@ -100,7 +108,7 @@ func (g *Graph) ids(text string) (ids []string, err error) {
 	}
 	for i, line := range strings.FieldsFunc(text, func(c rune) bool { return c == '\n' || c == '\r' }) {
 		switch id := sheet.Unescape(strings.TrimSpace(line)); {
-		case g.has(id):
+		case find.has(id):
 			ids = append(ids, id)
 		case strings.HasPrefix(id, "#"), i == 0 && idName.MatchString(strings.Trim(id, `"`)):
 		default:
@@ -115,8 +123,8 @@ func (g *Graph) ids(text string) (ids []string, err error) {
 	return ids, nil
 }
 
-func (g *Graph) has(name string) bool {
-	_, found := g.Find(name)
+func (find Finder) has(name string) bool {
+	_, found := find(name)
 	return found
 }
 

@@ -44,6 +44,9 @@ func NewWindow(steps []Step) *Window {
 // Steps returns the steps in order of source. They must not be changed.
 func (w *Window) Steps() []Step { return w.steps }
 
+// From returns those of one source.
+func (w *Window) From(source uint32) []Step { return w.steps[w.first(source, 0):w.first(source+1, 0)] }
+
 func (s Step) origin() uint64 { return uint64(s.Source)<<32 | uint64(s.Cascade) }
 
 // first returns the place of the first step that an account passed on in a cascade, or would have.

@@ -1,0 +1,167 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"bellwether/config"
+	"bellwether/internal/backtest"
+	"bellwether/internal/cli"
+	"bellwether/internal/dataset"
+	"bellwether/internal/graphfile"
+	"bellwether/internal/progress"
+	"bellwether/internal/score"
+	"bellwether/pkg/duration"
+	"bellwether/pkg/snapshot"
+	"bellwether/pkg/step"
+)
+
+const maxCuts = 200
+
+type backtestCommand struct {
+	Paths  []string          `arg:"" name:"file" help:"Files to read; - is standard input."`
+	Window duration.Duration `placeholder:"DURATION" help:"How long after a cut its seeds are scored. Default: half the half-life."`
+	Cuts   int               `default:"6" help:"How many cuts, spaced evenly from 35% to 92% of the steps."`
+	At     []string          `placeholder:"TIME" help:"Cut at these times instead: RFC 3339 or Unix time."`
+	List   string            `placeholder:"FILE" help:"Also score your own accounts, best first: a file of ids, what rank writes, or ids with commas."`
+	Tune   bool              `help:"Search the half-life, tau and beta of --model on the earlier cuts, and report on the later ones."`
+	Format string            `default:"table" enum:"table,json,csv" help:"Write ${enum}."`
+	Plot   string            `placeholder:"FILE" help:"Draw reach against k in this .svg, .png or .pdf file."`
+
+	Model config.Model `embed:"" group:"Seeds"`
+	Decay config.Decay `embed:"" group:"Votes"`
+	Files config.Files `embed:"" group:"Input"`
+}
+
+func (*backtestCommand) Help() string {
+	return `Cuts the steps at several times. Each method picks seeds from the past alone, and is scored on the distinct accounts downstream of them in the next window.
+
+Examples:
+
+  bellwether backtest steps.csv
+  bellwether backtest steps.csv --window 12h --half-life 24h --k 10 --plot reach.svg
+  bellwether backtest steps.csv --list watchlist.txt
+  bellwether backtest steps.csv --tune --cuts 12`
+}
+
+func (c *backtestCommand) Validate() error {
+	switch {
+	case c.Cuts < 1 || c.Cuts > maxCuts || len(c.At) > maxCuts:
+		return fmt.Errorf("there must be from 1 to %d cuts", maxCuts)
+	case c.Window == duration.Off:
+		return errors.New("window cannot be off")
+	case c.Plot != "" && !slices.Contains([]string{".svg", ".png", ".pdf"}, strings.ToLower(filepath.Ext(c.Plot))):
+		return fmt.Errorf("plot is %q; it must end in .svg, .png or .pdf", c.Plot)
+	}
+	return nil
+}
+
+func (c *backtestCommand) Run(ctx context.Context) error {
+	cuts, err := c.times()
+	if err != nil {
+		return err
+	}
+	data, err := dataset.Load(ctx, c.Paths, c.Files, os.Stderr)
+	if err != nil {
+		return err
+	}
+	settings := backtest.Settings{Params: fileParams(c.Decay, snapshot.Forecast, data), Beta: c.Model.Beta}
+	plan := backtest.Plan{Timeline: backtest.NewTimeline(data), Cuts: cuts, Window: c.Window, K: c.Model.K}
+	if len(cuts) == 0 {
+		plan.Cuts = plan.Timeline.Quantiles(c.Cuts)
+	}
+	if plan.Window == 0 && settings.HalfLife == duration.Off {
+		plan.Window = data.HalfLife() / 2
+	}
+	plan.Window = cmp.Or(plan.Window, score.DefaultWindow(settings.Params))
+	if len(plan.Cuts) == 0 {
+		return errors.New("the input holds no steps to cut")
+	}
+	methods := backtest.Methods(settings.Params, settings.Beta)
+	if c.List != "" {
+		list, err := c.ownList(ctx, data)
+		if err != nil {
+			return err
+		}
+		methods = append(methods, list)
+	}
+	report, err := c.try(ctx, plan, settings, methods)
+	if err != nil {
+		return err
+	}
+	return c.write(report)
+}
+
+func (c *backtestCommand) times() (cuts []step.Time, err error) {
+	for _, text := range c.At {
+		time, err := step.ParseTime(text)
+		if err != nil {
+			return nil, cli.Usagef("at has %q, which is not a time such as 2026-03-01T12:00:00Z", text)
+		}
+		cuts = append(cuts, time)
+	}
+	slices.Sort(cuts)
+	return slices.Compact(cuts), nil
+}
+
+func (c *backtestCommand) ownList(ctx context.Context, data *dataset.Set) (backtest.Method, error) {
+	known, unknown, err := graphfile.Finder(data.Names.Find).Seeds(ctx, c.List, config.Secret{})
+	if err != nil {
+		return backtest.Method{}, fmt.Errorf("list: %w", err)
+	}
+	if len(unknown) > 0 {
+		fmt.Fprintf(os.Stderr, "%d accounts of the list are in no step, and are left out; the first is %q\n", len(unknown), unknown[0])
+	}
+	if len(known) != c.Model.K {
+		fmt.Fprintf(os.Stderr, "the list has %d accounts and k is %d; --k %[1]d compares like with like\n", len(known), c.Model.K)
+	}
+	return backtest.Fixed("your list", known), nil
+}
+
+func (c *backtestCommand) try(ctx context.Context, plan backtest.Plan, settings backtest.Settings, methods []backtest.Method) (backtest.Report, error) {
+	trials := int64(len(plan.Cuts) * len(methods))
+	if c.Tune {
+		trials = -1
+	}
+	bar := progress.New("backtesting", trials)
+	defer bar.Finish() //nolint:errcheck // it only draws
+	plan.Done = func() { _ = bar.Add(1) }
+	if !c.Tune {
+		return plan.Run(ctx, settings, methods)
+	}
+	tuning, later, err := plan.Tune(ctx, snapshot.Model(c.Model.Model), settings)
+	if err != nil {
+		return backtest.Report{}, err
+	}
+	report, err := later.Run(ctx, settings, append(tuning.Methods(), methods...))
+	report.Tuning = &tuning
+	return report, err
+}
+
+func (c *backtestCommand) write(report backtest.Report) error {
+	if !report.Telling() {
+		fmt.Fprintf(os.Stderr, "the aged count reached nobody in the %v after any cut, so there are no ratios; try a longer --window\n", report.Window)
+	}
+	if c.Plot != "" {
+		if err := report.SavePlot(c.Plot); err != nil {
+			return fmt.Errorf("plot: %w", err)
+		}
+	}
+	switch c.Format {
+	case "json":
+		return json.NewEncoder(os.Stdout).Encode(report)
+	case "csv":
+		if report.Tuning != nil {
+			fmt.Fprintf(os.Stderr, "for the settings file:\n%s", report.Tuning.YAML())
+		}
+		return report.WriteCSV(os.Stdout)
+	}
+	return report.WriteTable(os.Stdout)
+}
