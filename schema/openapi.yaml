@@ -165,6 +165,21 @@ paths:
             application/json: {schema: {$ref: '#/components/schemas/Career'}}
         default: {$ref: '#/components/responses/Error'}
 
+  /v1/scores:
+    get:
+      operationId: getScores
+      summary: What past sets went on to reach, beside counting
+      description: >-
+        A round scores one set, and as many accounts with the greatest aged count of reshares, on the steps of the next window.
+      parameters:
+        - $ref: '#/components/parameters/view'
+      responses:
+        '200':
+          description: The score so far.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Scores'}}
+        default: {$ref: '#/components/responses/Error'}
+
   /v1/explain:
     get:
       operationId: explain
@@ -386,6 +401,28 @@ components:
               - properties:
                   rank: {type: integer, description: Absent where it was not a seed.}
                   gain: {type: number, description: Likewise.}
+    Scores:
+      type: object
+      required: [view, seeds, count, rounds]
+      properties:
+        view: {type: string}
+        window: {$ref: 'set.json#/$defs/duration', description: How long a round lasts by the stream's clock.}
+        seeds: {type: integer, description: 'The sum over the finished rounds or, until there is one, the open rounds.'}
+        count: {type: integer, description: Likewise.}
+        ratio: {type: number, description: seeds divided by count. Absent while either is 0.}
+        rounds:
+          type: array
+          description: Oldest first. They overlap.
+          items:
+            type: object
+            required: [version, from, to, seeds, count]
+            properties:
+              version: {type: integer, description: Of the set.}
+              from: {$ref: '#/components/schemas/Time', description: The set's as_of.}
+              to: {$ref: '#/components/schemas/Time'}
+              open: {type: boolean, description: The stream's clock has yet to pass to.}
+              seeds: {type: integer, description: Distinct accounts that the seeds reached.}
+              count: {type: integer, description: Distinct accounts that the most reshared reached.}
     Explanation:
       type: object
       required: [id, gain, shortfall, reach, own, first_hop, second_hop, influence, susceptibility, audience, reaches, overlaps, links]
@@ -399,7 +436,7 @@ components:
         own: {type: number, description: 'The part that needs no edge: its pull on strangers or, under the paper model, itself.'}
         first_hop: {type: number}
         second_hop: {type: number}
-        influence: {type: number, description: The sum of the strengths of its edges.}
+        influence: {type: number, description: 'Its pull on strangers under the forecast model, and otherwise the sum of the strengths of its edges.'}
         susceptibility: {type: number}
         audience: {type: integer, description: How many accounts it reaches within two hops.}
         reaches:

@@ -51,6 +51,7 @@ var routes = []route{
 	{"GET /v1/rising", []string{"view", "from", "to", "limit"}, (*api).rising},
 	{"GET /v1/history", []string{"view", "from", "to", "points"}, (*api).history},
 	{"GET /v1/history/account", []string{"view", "id", "from", "to", "points"}, (*api).accountHistory},
+	{"GET /v1/scores", []string{"view"}, (*api).scores},
 	{"GET /v1/explain", []string{"view", "id"}, (*api).explain},
 	{"GET /v1/search", []string{"view", "q", "limit"}, (*api).search},
 	{"POST /v1/evaluate", []string{"view"}, (*api).evaluate},

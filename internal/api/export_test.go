@@ -2,6 +2,7 @@ package api
 
 import (
 	"bellwether/internal/engine"
+	"bellwether/internal/score"
 	"bellwether/internal/seedset"
 )
 
@@ -23,6 +24,7 @@ var Answers = map[string]any{
 	"GET /v1/status": status{}, "GET /v1/views": views{}, "GET /v1/seeds": seedset.Set{}, "GET /v1/changes": changeList{},
 	"GET /v1/diff": difference{}, "GET /v1/rising": risers{}, "GET /v1/history": timeline{}, "GET /v1/history/account": career{},
 	"GET /v1/explain": engine.Explanation{}, "GET /v1/search": matches{}, "POST /v1/evaluate": engine.Evaluation{},
+	"GET /v1/scores": score.Card{},
 }
 
 // Routes gives the query parameters of each route.

@@ -12,6 +12,7 @@ import (
 	"bellwether/internal/api"
 	"bellwether/internal/api/apitest"
 	"bellwether/internal/kafkatest"
+	"bellwether/internal/score"
 	"bellwether/internal/seedset"
 	"bellwether/pkg/step"
 )
@@ -48,6 +49,20 @@ func TestHistoryOutlastsARestart(t *testing.T) {
 		dee.Since.Before(before.ComputedAt) {
 		t.Errorf("dee: %+v", dee)
 	}
+}
+
+func TestScores(t *testing.T) {
+	c := start(t)
+	if card := get[score.Card](c, "/v1/scores"); len(card.Rounds) != 0 {
+		t.Errorf("before any step: %+v", card)
+	}
+	c.Send(c.Fans("ada", 1))
+	kafkatest.Eventually(t, "a round opens", func() bool { return len(get[score.Card](c, "/v1/scores").Rounds) == 1 })
+	c.Send(c.Fans("ada", 4), c.Fans("bo", 2))
+	kafkatest.Eventually(t, "it has ada's new fans alone", func() bool {
+		card := get[score.Card](c, "/v1/scores")
+		return card.Seeds == 4 && card.Count == 4 && card.Ratio == 1 && card.Rounds[0].Open
+	})
 }
 
 func TestStaleSetsAreServedAndMarked(t *testing.T) {

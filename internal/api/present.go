@@ -50,6 +50,8 @@ func (a *api) views() views {
 
 func (a *api) getViews(http.ResponseWriter, *request) (any, error) { return a.views(), nil }
 
+func (a *api) scores(_ http.ResponseWriter, r *request) (any, error) { return a.Scores(r.view) }
+
 func (a *api) seeds(w http.ResponseWriter, r *request) (any, error) {
 	var set *seedset.Set
 	var err error

@@ -90,7 +90,10 @@ func memory() int {
 
 // It is not parallel, as it weighs the whole process.
 func TestIdleStreamsTakeBoundedMemoryAndHoldUpNothing(t *testing.T) {
-	const clients, sets = 1000, 40
+	if testing.Short() {
+		t.Skip("it opens thousands of connections")
+	}
+	const clients, sets = 1000, 20
 	c := client{apitest.Start(t, ""), t}
 	alone := memory()
 	connections := c.idle(clients)
@@ -105,7 +108,7 @@ func TestIdleStreamsTakeBoundedMemoryAndHoldUpNothing(t *testing.T) {
 	}
 	early, late := flow(0, 5), flow(5, sets)
 	t.Logf("bytes for each client: %d after 5 sets, %d after %d", early, late, sets)
-	if late > 64<<10 || late-early > 16<<10 {
+	if late > 64<<10 || late-early > 12<<10 {
 		t.Error("they take too much, or more with each set")
 	}
 

@@ -12,6 +12,8 @@ interface Views { views: { name: string; tags?: string[] }[]; profile_url?: stri
 interface Timeline { oldest?: string; points: Point[] }
 interface Career { since?: string; points: (Stamp & { rank?: number; gain?: number })[] }
 interface Risers { from: Stamp; rising: (Seed & { previous_rank?: number; growth: number })[] }
+interface Round { from: string; open?: boolean; seeds: number; count: number }
+interface Card { window?: string; seeds: number; count: number; ratio?: number; rounds: Round[] }
 interface Match { id: string; rank?: number }
 interface Explanation {
   id: string; rank?: number; gain: number; shortfall: number; excluded?: boolean;

@@ -35,8 +35,8 @@ export class AccountPanel {
       x ? h("div.body", { "data-key": id },
         h("p.verdict", null, verdict(x, career), at && " This panel shows the present."),
         reachParts(x, set.model.name),
-        x.reaches.length > 0 && section("Neighbourhood", `${x.reaches.length} of the ${whole(x.audience)} it reaches`, neighbourhood(x, set.seeds)),
-        career?.points.some((p) => p.rank) && section("Gain over time", "while a seed", gainChart(career)),
+        x.reaches.length > 0 && section("Neighbourhood", `${x.reaches.length} of ${whole(x.audience)} within two hops`, neighbourhood(x, set.seeds)),
+        career && career.points.length > 1 && career.points.some((p) => p.rank) && section("Gain over time", "while a seed", gainChart(career)),
         list("Reaches most", "chance", x.reaches.map((r) => [r.id, r.phi < 0.01 ? "< 1%" : percent(r.phi)])),
         list("Overlaps with seeds", "shared reach", x.overlaps.map((o) => [o.id, figure(o.shared)])))
         : blank(this.explanation.error ? `Nothing to explain: ${this.explanation.error.message}.` : "Working it out…"),
@@ -49,7 +49,7 @@ function verdict(x, career) {
   const gain = h("b", null, figure(x.gain));
   if (x.rank) {
     return [h("b", null, `Rank ${x.rank}`), career?.since && `, a seed since ${moment(career.since)}`,
-      ". It adds ", gain, x.rank > 1 ? " to the seeds above it." : " to the spread."];
+      ". It adds ", gain, x.rank > 1 ? " to those above." : " to the spread."];
   }
   if (x.excluded) return [h("b", null, "Excluded"), " from this view. As the last seed it would add ", gain, "."];
   return [h("b", null, "Not a seed"), ". As the last one it would add ", gain,
@@ -67,20 +67,23 @@ const list = (title, note, entries) => entries.length > 0 &&
 /** @param {Explanation} x @param {string} model */
 function reachParts(x, model) {
   const parts = [
-    { kind: "own", label: model === "paper" ? "Itself" : "Pull on strangers", value: x.own },
+    { kind: "own", label: model === "paper" ? "Itself" : "Strangers", value: x.own },
     { kind: "first", label: "First hop", value: x.first_hop },
     { kind: "second", label: "Second hop", value: x.second_hop },
   ].filter(({ kind, value }) => value > 0 || kind !== "own");
   /** @param {string} title @param {number} value @param {string} meaning */
-  const fact = (title, value, meaning) => h("div", { title: meaning }, h("dt", null, title), h("dd", null, figure(value)));
+  const fact = (title, value, meaning) => h("div", null, h("dt", null, title), h("dd", null, figure(value)), h("dd.note", null, meaning));
+  const forecast = model === "forecast";
   return [
     h("dl.facts", null,
-      fact("Reach alone", x.reach, "The spread of this account with no other seed"),
-      fact("Influence", x.influence, "The sum of the strengths of its edges"),
-      fact("Susceptibility", x.susceptibility, "How readily it reshares others, from 0 to 1")),
+      fact("Reach alone", x.reach, "with no other seed"),
+      fact("Influence", x.influence, forecast ? "its pull on strangers" : "the sum of its edges"),
+      fact("Susceptibility", x.susceptibility, "to others, 0 to 1")),
     x.reach > 0 && [
       h("div.parts", null, parts.map(({ kind, value }) => h(`span.${kind}`, { style: `flex-grow: ${(100 * value) / x.reach}` }))),
       h("ul.legend", null, parts.map(({ kind, label, value }) => h(`li.${kind}`, null, label, " ", h("b", null, figure(value))))),
+      forecast && x.own > 0 && h("p.note.why", null, h("b", null, percent(x.own / x.reach)),
+        " of its reach is forecast among strangers, from how widely and how lately its posts were reshared. The rest runs along known edges."),
     ],
   ];
 }

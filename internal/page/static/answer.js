@@ -37,6 +37,11 @@ export class Answer {
     return this.value;
   }
 
+  /** Whether a request is in flight. */
+  get busy() {
+    return this.#busy;
+  }
+
   /** @param {string} about @param {import("./api.js").Query} query */
   async #fetch(about, query) {
     let value, error;

@@ -60,7 +60,8 @@ export function sparkline(times, values) {
   /** @type {(XY | undefined)[]} */
   const points = values.map((value, i) => (value === undefined ? undefined : [x(times[i]), y(value)]));
   return h("svg.spark", { viewBox: "0 0 100 24", preserveAspectRatio: "none", "aria-hidden": "true" },
-    h("path.area", { d: area(points, 24) }), h("path.line", { d: line(points) }));
+    h("path.line.floor", { d: "M1,24H99" }), h("path.area", { d: area(points, 24) }),
+    h("path.line", { d: line(points) }), h("path.line.tip", { d: line(points.slice(-1)) }));
 }
 
 /** Says why a panel has nothing to draw. @param {string} text */

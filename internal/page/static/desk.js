@@ -8,11 +8,12 @@ import { assignColours, colour } from "./colours.js";
 import { curveChart } from "./curve.js";
 import { $, h, show } from "./dom.js";
 import { figures } from "./figures.js";
-import { duration, timeOf } from "./format.js";
+import { SECOND, duration, timeOf } from "./format.js";
 import { Live } from "./live.js";
 import { rankChart } from "./ranks.js";
 import { link, route } from "./route.js";
 import { Scenes } from "./scene.js";
+import { scoreNote, scorePanel } from "./score.js";
 import { risingList, showSeeds } from "./seeds.js";
 import { showSlider } from "./slider.js";
 import { condition, notice } from "./state.js";
@@ -28,6 +29,8 @@ export const live = new Live(redraw);
 const scenes = new Scenes(redraw), panel = new AccountPanel(redraw);
 /** @type {Answer<Risers>} */
 const risers = new Answer("rising", redraw);
+/** @type {Answer<Card>} */
+const scores = new Answer("scores", redraw);
 
 function draw() {
   const scene = scenes.current(live), full = scene?.set.seeds.length ? scene : undefined;
@@ -40,6 +43,7 @@ function draw() {
   show($("notice"), message);
   $("notice").hidden = !message;
   $("desk").hidden = !full;
+  $("desk").ariaBusy = String(scenes.past.busy);
   $("time").hidden = !full && !(route().at && live.set);
   showSlider(live.now(), scenes.oldest());
   if (full) drawDesk(full);
@@ -58,8 +62,11 @@ function drawMasthead() {
   show($("banner"), banner && h("p", null, h("strong", null, label), " ", banner));
 }
 
-/** @param {string} id @param {(size: Size) => Child} drawing */
-const plot = (id, drawing) => $(id).clientWidth && show($(id), drawing({ width: $(id).clientWidth, height: $(id).clientHeight }));
+/** Draws in units that grow with the type, so that a chart can be read on a wall. @param {string} id @param {(size: Size) => Child} drawing */
+function plot(id, drawing) {
+  const box = $(id), unit = parseFloat(getComputedStyle(box).fontSize) / 14;
+  if (box.clientWidth) show(box, drawing({ width: box.clientWidth / unit, height: box.clientHeight / unit }));
+}
 
 /** @param {Scene} scene */
 function drawDesk(scene) {
@@ -72,6 +79,9 @@ function drawDesk(scene) {
   plot("ranks", (size) => rankChart(scene, size));
   show($("ranks-note"), points.length > 1 && `the leaders over ${duration(scene.to - scene.from)}`);
   plot("curve", (size) => curveChart(set, size));
+  const card = scores.ask({ view: live.view }, {}, Math.floor(live.now() / (2 * SECOND)));
+  plot("score", (size) => scorePanel(card, size));
+  show($("score-note"), scoreNote(card));
   show($("rising"), risingList(risers.ask({ view: live.view }, { from: earlier.version, to: set.version, limit: 6 })));
   show($("rising-note"), recent && `gain in ${recent}`);
 }

@@ -21,7 +21,7 @@ export function figures({ set, points, earlier }, live) {
           ` in ${duration(timeOf(set) - timeOf(earlier))}`]
         : `of ${whole(set.seeds.length)} seeds together`,
       sparkline(points.map(timeOf), points.map((p) => p.spread))),
-    tile("Bound", `≥ ${percent(Math.floor(100 * set.bound + 1e-6) / 100)}`, "of the best possible spread"),
+    tile("Bound", `≥ ${percent(Math.floor(100 * set.bound + 1e-6) / 100)}`, "of the best possible"),
     tile("Steps", compact(set.steps), `among ${compact(set.accounts)} accounts`),
     tile("Newest step", set.as_of ? moment(set.as_of) : "none",
       route().at ? "when this set was made" : known ? `lag ${whole(lag)} ${lag === 1 ? "record" : "records"}` : "lag unknown"),

@@ -1,31 +1,35 @@
 // @ts-check
 // Rank over time: how the leading seeds came to where they are.
 
-import { blank, chart, scale, timeAxis } from "./chart.js";
+import { blank, chart, roundStep, scale, timeAxis } from "./chart.js";
 import { LEADERS, colour } from "./colours.js";
 import { h } from "./dom.js";
 import { printable, shorten, timeOf } from "./format.js";
 import { link, route } from "./route.js";
 import { careers } from "./scene.js";
 
+const ROOM = 36; // the least width in which lines can cross and still be followed
+
 /** @param {Scene} scene @param {Size} size */
-export function rankChart({ set, points, from, to }, size) {
-  if (points.length < 2) return blank("The lines begin with the next set.");
+export function rankChart({ set, points: all, from, to }, size) {
+  if (all.length < 2) return blank("The lines begin with the next set.");
   const leaders = set.seeds.slice(0, LEADERS), below = leaders[leaders.length - 1].rank + 1;
   const letters = size.width < 520 ? 13 : 22;
   const labels = leaders.map((seed) => shorten(seed.id, letters));
   const left = 26, right = size.width - 20 - 7.6 * Math.max(...labels.map((label) => label.length));
   const x = scale(from, to, left, right), y = scale(1, below, 10, size.height - 26);
+  const points = thin(all, roundStep(((to - from) * ROOM) / (right - left)));
   const past = careers(points), chosen = leaders.find((seed) => seed.id === route().account);
 
   const lines = leaders.map((seed, i) => {
     const places = (past.get(seed.id) ?? []).map((s, j) => [x(timeOf(points[j])), y(Math.min(s?.rank ?? below, below))]);
-    const d = curve(places, y(below));
+    const d = curve(places, y(below)), shy = curve(places.slice(0, -1), y(below)); // a whole casing would cut the others' dots
     return h("svg:a.series", {
-      "data-key": seed.id, href: link({ account: seed.id }), tabindex: -1, style: colour(seed.id), class: chosen && chosen !== seed && "faint",
+      "data-key": seed.id, href: link({ account: seed.id }), tabindex: -1, style: colour(seed.id),
+      class: chosen ? (chosen === seed ? "bold" : "faint") : i < 3 && "bold",
     },
     h("title", null, printable(seed.id)),
-    h("path.casing", { d }), h("path.line", { d }),
+    h("path.casing", { d: shy }), h("path.line", { d }),
     h("circle", { cx: right, cy: y(seed.rank), r: 4.5 }),
     h("text", { x: right + 13, y: y(seed.rank) }, labels[i]));
   });
@@ -36,6 +40,13 @@ export function rankChart({ set, points, from, to }, size) {
     ])),
     timeAxis(from, to, x, size.height - 8),
     h("g.all-series", null, lines.reverse()));
+}
+
+/** Keeps both ends, and the last point of each round period unless it crowds them. @param {Point[]} points @param {number} step */
+function thin(points, step) {
+  const times = points.map(timeOf), last = times.length - 1;
+  return points.filter((_, i) => i === 0 || i === last ||
+    (Math.ceil(times[i] / step) < Math.ceil(times[i + 1] / step) && Math.min(times[i] - times[0], times[last] - times[i]) >= step / 2));
 }
 
 /** Eases from each place to the next, and leaves out the time spent on the floor. @param {number[][]} places @param {number} floor */
