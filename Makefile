@@ -11,7 +11,7 @@ SHARE = $(ROOT)/share/bellwether
 export CGO_ENABLED ?= 0
 export GOFLAGS := $(strip -trimpath -vet=off $(shell go env GOFLAGS))
 
-.PHONY: build demo test test-kafka lint
+.PHONY: build demo test test-kafka lint lint-page
 .PHONY: test-race install dist check-deploy check-install help
 
 build: ## Put ingest, seeder and bellwether in bin/
@@ -35,6 +35,9 @@ test-kafka: ## Run the tests that use a broker on Apache Kafka (needs Java and M
 lint: ## Type-check and lint all code, tests too
 	go vet ./...
 	$(GOLANGCI_LINT) run
+
+lint-page: ## Type-check the page's JavaScript (needs Node.js)
+	npx --yes --package typescript@7.1.2 tsc --project internal/page
 
 install: build ## Copy the programs, the example settings and the units to PREFIX (/usr/local), under DESTDIR
 	install -d "$(ROOT)/bin" "$(SHARE)/config" "$(SHARE)/deploy/systemd"
