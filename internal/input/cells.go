@@ -9,6 +9,9 @@ import (
 	"bellwether/internal/sheet"
 )
 
+// maxColumns is as many as Excel has. The rest of a wider row is left as one cell.
+const maxColumns = 1 << 14
+
 // cell is one value of a row of a table.
 type cell struct {
 	text   string
@@ -22,6 +25,9 @@ type cell struct {
 // has no limit on a row, and lets one stray quote swallow the rows after it.
 func split(cells []cell, row string, delimiter byte) (_ []cell, closed bool) {
 	for more := true; more; {
+		if len(cells) == maxColumns {
+			return append(cells, cell{text: row}), true
+		}
 		for row != "" && row[0] == ' ' {
 			row = row[1:]
 		}

@@ -1,6 +1,8 @@
 package input
 
 import (
+	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,9 +15,15 @@ import (
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
 	"bellwether/pkg/step"
+)
+
+const (
+	maxPageBytes  = 128 << 20
+	maxValueBytes = 64 << 10 // more than any field may hold
 )
 
 // spooledParquet copies Parquet from a pipe to a file, because its index is at its end.
@@ -63,10 +71,9 @@ func (s *scanner) parquet(file *os.File) (err error) {
 	}
 	line := 0
 	for i, group := range table.RowGroups() {
-		// A page is decompressed whole, so huge values must be caught from the index.
 		for column, chunk := range table.Metadata().RowGroups[i].Columns {
-			if slices.Contains(l.columns[:], column) && chunk.MetaData.TotalUncompressedSize/max(1, group.NumRows()) > step.MaxBytes {
-				return fmt.Errorf("row %d: %w", line+1, errTooLarge)
+			if slices.Contains(l.columns[:], column) && hasHugePage(file, &chunk.MetaData) {
+				return fmt.Errorf("column %s has a page over the limit of %d MiB; look for a huge value, or write smaller row groups", step.Quote(names[column]), maxPageBytes>>20)
 			}
 		}
 		if err := s.rowGroup(l, group, line); err != nil {
@@ -75,6 +82,24 @@ func (s *scanner) parquet(file *os.File) (err error) {
 		line += int(group.NumRows())
 	}
 	return nil
+}
+
+// hasHugePage reads the headers of a chunk's pages, because a page is decompressed whole.
+func hasHugePage(file io.ReaderAt, chunk *format.ColumnMetaData) bool {
+	if chunk.TotalUncompressedSize <= maxPageBytes {
+		return false
+	}
+	pages := bufio.NewReader(io.NewSectionReader(file, cmp.Or(chunk.DictionaryPageOffset, chunk.DataPageOffset), chunk.TotalCompressedSize))
+	for headers := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(pages)); ; {
+		var header format.PageHeader
+		if headers.Decode(&header) != nil { // the end, or damage that reading will report
+			return false
+		}
+		if header.UncompressedPageSize > maxPageBytes {
+			return true
+		}
+		_, _ = pages.Discard(int(header.CompressedPageSize)) // the next header fails too
+	}
 }
 
 func (s *scanner) rowGroup(l *layout, group parquet.RowGroup, line int) error {
@@ -138,6 +163,11 @@ func (c *parquetColumn) read(fields *step.Fields) (refusal error) {
 	for n := 0; n == 0 || c.more() && c.values[0].RepetitionLevel() > 0; n++ {
 		value := c.values[0]
 		c.values = c.values[1:]
+		// Every row may point to one huge value in a dictionary, so it is not copied.
+		if value.Kind() == parquet.ByteArray && len(value.ByteArray()) > maxValueBytes {
+			refusal = step.Refuse(step.TooLarge, "%s is over the limit of %d KiB", c.field, maxValueBytes>>10)
+			continue
+		}
 		switch text := c.text(value); {
 		case c.field != step.FieldTags && n > 0:
 			refusal = step.Refuse(step.BadRow, "%s is a list; it must be one value", c.field)

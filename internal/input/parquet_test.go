@@ -1,12 +1,15 @@
 package input
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 )
 
 func parquetOf[T any](t *testing.T, rows ...T) string {
@@ -52,5 +55,30 @@ func TestParquetPathsAndDecimals(t *testing.T) {
 	}
 	if got := summary(t, parquetOf(t, row{user{"ada"}, 1700, 1772366400250}), withColumns(t, "source=author.id")); got != "ada>17@1772366400.25" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestParquetLimits(t *testing.T) {
+	type row struct {
+		Source string `parquet:"source,snappy"`
+		Target string `parquet:"target"`
+		Time   int64  `parquet:"time"`
+	}
+	if got := summary(t, parquetOf(t, row{strings.Repeat("x", maxValueBytes+1), "b", 1}, row{"a", "b", 1}), File{}); got != "too_large:1 a>b@1" {
+		t.Errorf("got %s", got)
+	}
+	for last, want := range map[int32]bool{maxPageBytes: false, maxPageBytes + 1: true} {
+		var pages []byte
+		for _, size := range []int32{10, last} {
+			header, err := thrift.Marshal(new(thrift.CompactProtocol), &format.PageHeader{UncompressedPageSize: size, CompressedPageSize: 4})
+			if err != nil {
+				t.Fatal(err)
+			}
+			pages = append(append(pages, header...), "data"...)
+		}
+		chunk := format.ColumnMetaData{TotalUncompressedSize: 10 + int64(last), TotalCompressedSize: int64(len(pages))}
+		if got := hasHugePage(bytes.NewReader(pages), &chunk); got != want {
+			t.Errorf("a page of %d bytes gave %v", last, got)
+		}
 	}
 }

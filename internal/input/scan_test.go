@@ -150,9 +150,10 @@ func TestFollowsPointFromTheFollowedToTheFollower(t *testing.T) {
 func TestBadRowsAreRefusedByLine(t *testing.T) {
 	const first = "ada>Zoë@1772366400 "
 	for content, want := range map[string]string{
-		clean[:len(clean)-4]:  first + "cut_off:3",
-		clean[:len(clean)-12]: first + "cut_off:3",
-		clean + `"bo`:         both + " cut_off:4",
+		clean[:len(clean)-4]:                       first + "cut_off:3",
+		clean[:len(clean)-12]:                      first + "cut_off:3",
+		clean + strings.Repeat(",", 1<<20) + "a\n": both + " too_large:4",
+		clean + `"bo`:                              both + " cut_off:4",
 		header + "a,b,c,1\nNA,b,1\n\"NA\",None,1\ncaf\xe9,b,1\n9.06E+17,b,1\n\"1,001\",b,1\na,b,2999-01-01\n": "bad_row:2 missing_field:3 NA>None@1 bad_utf8:5 rounded_id:6 1001>b@1 future_time:8",
 		header + "a,b,13/03/2026\na,b,03/14/2026\na,b,26-03-01\n":                                             "a>b@1773360000 bad_time:3 bad_time:4",
 		header + strings.Repeat("x", step.MaxBytes) + "\na,b,1\n":                                             "too_large:2 a>b@1",
@@ -178,6 +179,7 @@ func TestUnreadableFilesNameTheCause(t *testing.T) {
 		"PK\x03\x04":                                         "save the sheet as CSV",
 		"s\x00o\x00u\x00":                                    "UTF-16",
 		"window.YTD.tweets.part0 = [":                        "export from X",
+		strings.Repeat(",", 1<<20):                           "line 1: the row is over the limit of 16,384 cells",
 		"PAR1 and no more":                                   "Parquet file is damaged",
 		gzipped(clean)[:40]:                                  "compressed data is cut off",
 		"[{" + strings.Repeat("[", step.MaxBytes+chunkBytes): "over the limit of 8 MiB",

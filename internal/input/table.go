@@ -15,11 +15,15 @@ import (
 // titleLines is how many lines may stand above the header.
 const titleLines = 100
 
+var errTooWide = step.Refuse(step.TooLarge, "the row is over the limit of %s cells", commas(maxColumns))
+
 // delimiters are tried in this order.
 const delimiters = ",\t;| "
 
 // furniture is the lines that SQL clients and people put among rows: rules, counts and comments.
 var furniture = regexp.MustCompile(`^\s*([-+=|:,;\s]*|\(\d+ rows?( affected)?\)|\d+ rows? (selected|in set).*|#(\s.*|[^,;|\t]*)|\x60{3}\w*)\s*$`)
+
+func isFurniture(line string) bool { return len(line) <= chunkBytes && furniture.MatchString(line) }
 
 // table reads CSV, TSV and their like.
 type table struct {
@@ -74,7 +78,7 @@ func (t *table) findHeader() error {
 		if strings.ContainsRune(line, 0) {
 			return errors.New("it is binary, or UTF-16 without a byte-order mark; save it as UTF-8 text")
 		}
-		if !furniture.MatchString(line) && !strings.HasPrefix(line, "sep=") {
+		if !isFurniture(line) && !strings.HasPrefix(line, "sep=") {
 			if first && t.numbered(line) {
 				return t.headerless(line)
 			}
@@ -84,6 +88,9 @@ func (t *table) findHeader() error {
 			var wrong headerError
 			if !errors.As(t.tryHeader(line, delimiter), &wrong) {
 				return nil
+			}
+			if t.width > maxColumns {
+				return fmt.Errorf("line %d: %w", t.text.line, errTooWide)
 			}
 			if score := 1000*wrong.found + min(t.width, 999); score > best && strings.TrimSpace(line) != "" && (delimiter != ' ' || wrong.found > 1) {
 				best, closest = score, fmt.Errorf("line %d: %w", t.text.line, wrong)
@@ -196,7 +203,7 @@ func (t *table) row(line string) (err error) {
 		}
 	}
 	// A header that comes again is a sound row if it needs no time.
-	if (err != nil || record.Op != step.OpStep) && t.isHeader() || err != nil && (t.isBlank() || furniture.MatchString(line)) {
+	if (err != nil || record.Op != step.OpStep) && t.isHeader() || err != nil && (t.isBlank() || isFurniture(line)) {
 		return nil
 	}
 	return t.release(number, record, err)
@@ -264,6 +271,8 @@ func (t *table) checkShape(cells []cell) error {
 		// People leave off empty cells at the end. A time in its place shows that none before it is missing.
 		short := len(cells) < t.width && len(cells) > max(column, t.columns[step.FieldSource], t.columns[step.FieldTarget])
 		switch {
+		case len(cells) > maxColumns:
+			return errTooWide
 		case unended && len(cells) < t.width && !short:
 			return step.Refuse(step.CutOff, "the last line has %d of %d cells and no line break; it was cut off", len(cells), t.width)
 		case !spare && !short:
