@@ -19,6 +19,8 @@ type Options struct {
 	Listen     string // a free loopback port by default
 	Partitions int    // of a new topic; 4 by default
 	DataDir    string // records stay in memory by default
+
+	CleanEvery time.Duration // between two runs of retention and compaction; an hour by default
 }
 
 // Broker is a cluster of one node, which creates topics on first use.
@@ -39,6 +41,7 @@ func Start(o Options) (*Broker, error) {
 		kfake.AllowAutoTopicCreation(),
 		kfake.DefaultNumPartitions(cmp.Or(o.Partitions, 4)),
 		kfake.GroupMinSessionTimeout(time.Second),
+		kfake.BrokerConfigs(map[string]string{"log.cleaner.backoff.ms": fmt.Sprint(cmp.Or(o.CleanEvery, time.Hour).Milliseconds())}),
 	}
 	if o.DataDir != "" {
 		options = append(options, kfake.DataDir(o.DataDir))

@@ -11,7 +11,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"golang.org/x/sync/errgroup"
 
@@ -19,6 +21,7 @@ import (
 	"bellwether/internal/api"
 	"bellwether/internal/broker"
 	"bellwether/internal/ingest"
+	"bellwether/internal/memory"
 	"bellwether/internal/seeder"
 	"bellwether/pkg/stream"
 )
@@ -33,12 +36,16 @@ type Demo struct {
 
 // Run shows the demo on out until ctx ends. It leaves nothing on disk.
 func (d Demo) Run(ctx context.Context, out *os.File, log *slog.Logger) error {
+	limit, err := memory.Limit(0)
+	if err != nil {
+		return err
+	}
 	dir, err := os.MkdirTemp("", "bellwether-demo-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	kafka, err := broker.Start(broker.Options{})
+	kafka, err := broker.Start(broker.Options{CleanEvery: 15 * time.Second})
 	if err != nil {
 		return err
 	}
@@ -70,6 +77,7 @@ func (d Demo) Run(ctx context.Context, out *os.File, log *slog.Logger) error {
 		return errors.Join(err, group.Wait())
 	}
 	api.Register(s)
+	memory.Register(prometheus.WrapRegistererWithPrefix("bellwether_seeder_", s.Server.Metrics), limit)
 	s.Server.Handle("GET /ingest/metrics", metricsOf(ingester))
 	group.Go(func() error { return s.Run(running) })
 
@@ -103,7 +111,7 @@ func (d Demo) openTopic(ctx context.Context, cluster stream.Cluster, topic strin
 	defer client.Close()
 	settings := map[string]*string{"retention.ms": new("-1")}
 	if d.Source.Endless {
-		settings["retention.bytes"] = new("50000000")
+		settings["retention.bytes"] = new("20000000")
 	}
 	if _, err := kadm.NewClient(client).CreateTopic(ctx, 4, 1, settings, topic); err != nil {
 		return nil, err
