@@ -50,8 +50,7 @@
 #tls-key: /etc/bellwether/server.key                   # example
 #pprof: false                       # Go's profiles, under /debug/pprof/
 
-# ---- The process ----
-#memory: 4GiB                       # example: for each service that has no figure of its own
+# ---- Logs ----
 #log-level: info                    # debug, info, warn or error
 #log-format: text                   # or json
 

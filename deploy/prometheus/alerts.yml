@@ -78,7 +78,9 @@ groups:
 
       # The collector aims for 7/8 of the limit, so anything above that is memory in use.
       - alert: BellwetherMemoryHigh
-        expr: bellwether_ingest_memory_bytes / bellwether_ingest_memory_limit_bytes > 0.9
+        expr: |
+          bellwether_ingest_memory_bytes / bellwether_ingest_memory_limit_bytes > 0.9
+          or bellwether_seeder_memory_bytes / bellwether_seeder_memory_limit_bytes > 0.9
         for: 5m
         labels: {severity: warning}
         annotations:

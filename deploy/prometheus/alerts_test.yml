@@ -124,12 +124,16 @@ tests:
       - {series: 'bellwether_ingest_memory_limit_bytes{instance="tight"}', values: 1000x5}
       - {series: 'bellwether_ingest_memory_bytes{instance="usual"}', values: 875x5}
       - {series: 'bellwether_ingest_memory_limit_bytes{instance="usual"}', values: 1000x5}
+      - {series: 'bellwether_seeder_memory_bytes{instance="seeder"}', values: 990x5}
+      - {series: 'bellwether_seeder_memory_limit_bytes{instance="seeder"}', values: 1000x5}
     alert_rule_test:
       - alertname: BellwetherMemoryHigh
         eval_time: 5m
         exp_alerts:
           - exp_labels: {severity: warning, instance: tight}
             exp_annotations: {summary: tight holds 95% of its --memory.}
+          - exp_labels: {severity: warning, instance: seeder}
+            exp_annotations: {summary: seeder holds 99% of its --memory.}
 
   - name: sudden churn, but not a view that is always busy, a small change or a new view
     interval: 1m
