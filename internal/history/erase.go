@@ -41,7 +41,7 @@ func (s *Store) Erase(erased func(id string) bool) error {
 		)
 		if v.named = nil; err == nil {
 			maps.DeleteFunc(gone, func(_ string, isErased bool) bool { return isErased })
-			v.named = gone
+			v.named, v.room = gone, 2*len(gone)+10_000
 		}
 		return err
 	})
@@ -52,6 +52,9 @@ func (v *View) note(ids []string) {
 		for _, id := range ids {
 			v.named[id] = false
 		}
+	}
+	if len(v.named) > v.room {
+		v.named = nil
 	}
 }
 

@@ -41,6 +41,7 @@ type View struct {
 	// named has a key for every account in the files, once an erasure has had to look.
 	// Most erased accounts were never seeds, and then nothing is read.
 	named map[string]bool
+	room  int // in named. Thinning takes nothing out of it, so past this it is dropped.
 }
 
 // Open takes the directory for this process alone, creating it if need be.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -114,5 +115,18 @@ func TestErasedNamesLeaveTheFiles(t *testing.T) {
 	}))
 	if seeds := must(v.At(start)).Seeds; !slices.Equal(seeds, []seedset.Seed{{Rank: 2, ID: "stays"}}) {
 		t.Errorf("the first set is now %+v", seeds)
+	}
+}
+
+func TestNamesInMemoryDoNotGrowWithUptime(t *testing.T) {
+	s := must(Open(t.TempDir()))
+	defer s.Close()
+	v := must(s.View("all"))
+	check(s.Erase(func(string) bool { return false }))
+	for i := range 50_000 {
+		v.note([]string{strconv.Itoa(i)})
+	}
+	if len(v.named) > 10_000 {
+		t.Errorf("%d names are held for an empty history", len(v.named))
 	}
 }
