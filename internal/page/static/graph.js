@@ -6,7 +6,7 @@ import { h } from "./dom.js";
 import { figure, printable, shorten } from "./format.js";
 import { link } from "./route.js";
 
-const SIZE = 420, INNER = 92, OUTER = 128;
+const WIDTH = 420, INNER = 84, OUTER = 122, LABEL = 92;
 
 /** @param {Explanation} x @param {Seed[]} seeds */
 export function neighbourhood(x, seeds) {
@@ -35,9 +35,10 @@ export function neighbourhood(x, seeds) {
     },
     h("title", null, printable(id), seed && `, seed ${seed.rank}`, reach.has(id) && `: ${figure(reach.get(id) ?? 0)}`),
     h("circle", { cx: flip ? -radius : radius, r }),
-    h("text", { x: (flip ? -1 : 1) * (radius + 12), class: flip && "end" }, shorten(id, radius === INNER ? 17 : 11)));
+    h("text", { x: (flip ? -1 : 1) * (radius + 12), class: flip && "end" }, shorten(id, radius === INNER ? 16 : 12)));
   });
-  return chart({ width: SIZE, height: SIZE }, `The ${x.reaches.length} accounts that it reaches most`,
-    h("g", { transform: `translate(${SIZE / 2} ${SIZE / 2})` },
-      h("circle.ring", { r: INNER }), h("circle.ring", { r: OUTER }), edges, nodes, h("circle.centre", { r: 12 })));
+  const rings = order.length > direct.length ? [INNER, OUTER] : [INNER], height = 2 * Math.min(WIDTH / 2, Math.max(...rings) + LABEL + 12);
+  return chart({ width: WIDTH, height }, `The ${x.reaches.length} accounts that it reaches most`,
+    h("g", { transform: `translate(${WIDTH / 2} ${height / 2})` },
+      rings.map((r) => h("circle.ring", { r })), edges, nodes, h("circle.centre", { r: 12 })));
 }

@@ -18,7 +18,7 @@ export function rankChart({ set, points: all, from, to }, size) {
   const labels = leaders.map((seed) => shorten(seed.id, letters));
   const left = 26, right = size.width - 20 - 7.6 * Math.max(...labels.map((label) => label.length));
   const x = scale(from, to, left, right), y = scale(1, below, 10, size.height - 26);
-  const points = thin(all, roundStep(((to - from) * ROOM) / (right - left)));
+  const points = thin(all, roundStep((to - from) / Math.max(10, (right - left) / ROOM)));
   const past = careers(points), chosen = leaders.find((seed) => seed.id === route().account);
 
   const lines = leaders.map((seed, i) => {

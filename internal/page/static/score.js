@@ -5,7 +5,7 @@ import { blank, chart, scale } from "./chart.js";
 import { h } from "./dom.js";
 import { compact, moment, percent, whole } from "./format.js";
 
-const BAR = 7; // the width of a round
+const NARROWEST = 7, WIDEST = 24; // of a round
 const LEAST = 0.1; // the axis goes this far either way at least, so that noise looks like noise
 
 /** @param {Card | undefined} card */
@@ -14,8 +14,8 @@ export const scoreNote = (card) => card?.window && `reach in the next ${card.win
 /** @param {Card | undefined} card @param {Size} size */
 export function scorePanel(card, size) {
   if (!card?.count) return blank("Seeds are scored on the steps that come after them.");
-  const left = 40, top = 58, floor = size.height - 22, room = Math.floor((size.width - left) / BAR);
-  const rounds = card.rounds.filter((r) => r.count > 0).slice(-room);
+  const left = 40, top = 58, floor = size.height - 22, room = Math.floor((size.width - left) / NARROWEST);
+  const rounds = card.rounds.filter((r) => r.count > 0).slice(-room), bar = Math.min(WIDEST, (size.width - left) / rounds.length);
   /** @param {Round} r */
   const lead = (r) => r.seeds / r.count - 1;
   // An open round may rest on a handful of steps, so it does not set the scale.
@@ -28,11 +28,11 @@ export function scorePanel(card, size) {
       h("line", { x1: left, x2: size.width, y1: y(value), y2: y(value), class: value === 0 && "level" }),
       h("text.end", { x: left - 6, y: y(value) }, value === 0 ? "level" : `${value > 0 ? "+" : "−"}${percent(most)}`),
     ]),
-    rounds.length > 0 && h("text.end", { x: size.width, y: size.height - 8 }, `rounds since ${moment(rounds[0].from)}`)),
+    rounds.length > 0 && h("text", { x: left, y: size.height - 8 }, `rounds since ${moment(rounds[0].from)}`)),
     rounds.map((r, i) => {
       const end = y(Math.min(most, lead(r)));
       return h(`rect.${lead(r) < 0 ? "behind" : "ahead"}`, {
-        x: size.width - BAR * (rounds.length - i), width: BAR - 2, y: Math.min(end, y(0)), height: Math.max(1, Math.abs(end - y(0))), rx: 1,
+        x: left + bar * (i + 0.15), width: 0.7 * bar, y: Math.min(end, y(0)), height: Math.max(1, Math.abs(end - y(0))), rx: 1,
         class: r.open && "open",
       }, h("title", null, `From ${moment(r.from)}: ${whole(r.seeds)} to ${whole(r.count)}`, r.open && ", so far"));
     }));
