@@ -8,7 +8,6 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 
 	"bellwether/config"
@@ -40,15 +39,10 @@ func main() { os.Exit(program.Main(new(root))) }
 func (r *root) Run(ctx context.Context, log *slog.Logger) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
-	limit, err := memory.Limit(r.Settings.Memory)
-	if err != nil {
-		return err
-	}
 	s, err := seeder.New(ctx, r.Settings, log)
 	if err != nil {
 		return err
 	}
-	memory.Register(prometheus.WrapRegistererWithPrefix("bellwether_seeder_", s.Server.Metrics), limit)
 	api.Register(s)
 	go func() {
 		for range hangups {
@@ -62,6 +56,6 @@ func (r *root) Run(ctx context.Context, log *slog.Logger) error {
 	}()
 	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.Run(running) })
-	group.Go(func() error { return memory.Guard(running, limit, log) })
+	group.Go(func() error { return memory.Guard(running, s.MemoryLimit(), log) })
 	return group.Wait()
 }

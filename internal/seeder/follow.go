@@ -114,16 +114,17 @@ func (s *Seeder) expose(current *session) {
 // assess says whether the sets are stale, and reports whether new ones may be made.
 func (s *Seeder) assess(current *session) bool {
 	_, _, stalled := current.input.progress()
+	current.input.stalled.Store(stalled != nil)
+	behind := current.behind(s.board.read())
 	switch {
-	case current.behind(s.board.read()):
-		s.setStale("an ingester is catching up with the last set")
-		return false
 	case stalled != nil:
 		s.setStale(fmt.Sprintf("ingester %s is cut off from Kafka", stalled.url))
+	case behind:
+		s.setStale("an ingester is catching up with the last set")
 	case current.solved != nil:
 		s.setStale("")
 	}
-	return true
+	return !behind
 }
 
 func (s *Seeder) setStale(reason string) {
@@ -143,7 +144,10 @@ func (s *Seeder) reload(desk config.Desk, current *session) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	old := s.board.read()
-	desk.Model.Model = old.desk.Model.Model // whether another suits the store is known only at the start
+	if model := old.desk.Model.Model; desk.Model.Model != model { // whether another suits the store is known only at the start
+		s.log.Warn("a change of model takes a restart", "running", model, "wanted", desk.Model.Model)
+		desk.Model.Model = model
+	}
 	if err := s.board.configure(desk, s.history); err != nil {
 		s.log.Error("the old views run on", "error", err)
 		return nil

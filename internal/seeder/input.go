@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"bellwether/pkg/step"
 	"bellwether/pkg/votes"
@@ -23,6 +25,7 @@ type input struct {
 	erasures []votes.Erasures // of every ingester that answered
 	arrivals chan arrival
 	reading  sync.WaitGroup
+	stalled  atomic.Bool // one of the feeds says so
 
 	positions map[*feed]*votes.Position // of the feeds whose snapshots are in
 }
@@ -64,7 +67,36 @@ func (d dialer) connect(ctx context.Context, urls []string) (*input, error) {
 	for _, f := range in.feeds {
 		in.reading.Go(func() { in.read(ctx, f) })
 	}
+	for _, url := range urls {
+		if !slices.ContainsFunc(in.feeds, func(f *feed) bool { return f.url == url }) {
+			in.reading.Go(func() { in.watchSpare(ctx, d, url) })
+		}
+	}
 	return in, nil
+}
+
+// watchSpare ends the input if an ingester that it does not follow takes over from a
+// stalled one. No feed would tell of that, for the stalled one cannot hear the group.
+func (in *input) watchSpare(ctx context.Context, d dialer, url string) {
+	for sleep(ctx, 2*time.Second) {
+		if !in.stalled.Load() {
+			continue
+		}
+		spare, err := d.open(ctx, url)
+		if err != nil {
+			continue
+		}
+		spare.close()
+		for p, owner := range in.owner {
+			if spare.Header.Claims[int32(p)].Generation > owner.Header.Claims[int32(p)].Generation {
+				select {
+				case in.arrivals <- arrival{err: fmt.Errorf("ingester %s has taken over from %s", url, owner.url)}:
+				case <-ctx.Done():
+				}
+				return
+			}
+		}
+	}
 }
 
 func oneLine(errs []error) error {

@@ -4,6 +4,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"bellwether/config"
+	"bellwether/internal/memory"
 	"bellwether/internal/score"
 	"bellwether/internal/seedset"
 	"bellwether/pkg/lim"
@@ -21,8 +23,10 @@ type metrics struct {
 	byView []*prometheus.MetricVec
 }
 
-func newMetrics(registry *prometheus.Registry, b *board) *metrics {
-	m, add := new(metrics), promauto.With(prometheus.WrapRegistererWithPrefix("bellwether_seeder_", registry))
+func newMetrics(registry *prometheus.Registry, b *board, memoryLimit config.Size) *metrics {
+	prefixed := prometheus.WrapRegistererWithPrefix("bellwether_seeder_", registry)
+	memory.Register(prefixed, memoryLimit)
+	m, add := new(metrics), promauto.With(prefixed)
 	counter := func(name, help string) prometheus.Counter {
 		return add.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
 	}

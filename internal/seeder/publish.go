@@ -26,6 +26,7 @@ func (s *Seeder) publish(ctx context.Context) error {
 
 	var running sync.WaitGroup
 	defer running.Wait()
+	running.Go(func() { keepTopics(ctx, sets, changes) })
 	stops := map[string]context.CancelFunc{}
 	for ctx.Err() == nil {
 		news, st := s.News(), s.board.read()
@@ -51,6 +52,24 @@ func (s *Seeder) publish(ctx context.Context) error {
 	return nil
 }
 
+// keepTopics makes the topics again if they are deleted. Its failures are the publishers' too, and they report them.
+func keepTopics(ctx context.Context, sets, changes *stream.Writer) {
+	for sleep(ctx, 2*time.Second) {
+		_ = sets.EnsureTopic(ctx, stream.Compacted)
+		_ = changes.EnsureTopic(ctx, stream.Retained)
+	}
+}
+
+// sleep reports whether d passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
 // publisher writes one view to Kafka, while its group has chosen this seeder.
 // It holds no queue: a newer set makes an unsent one pointless on a compacted
 // topic, and unsent changes wait in the history.
@@ -65,7 +84,7 @@ type publisher struct {
 
 type role struct {
 	seated, leading bool
-	term            int // counts the times that the lead was gained
+	elected         time.Time // when the last election ended
 }
 
 func (p *publisher) run(ctx context.Context) {
@@ -85,10 +104,7 @@ func (p *publisher) persist(ctx context.Context, what string, work func(context.
 			return
 		}
 		p.failed(what, err, &complained)
-		select {
-		case <-ctx.Done():
-		case <-time.After(500 * time.Millisecond):
-		}
+		sleep(ctx, 500*time.Millisecond)
 	}
 }
 
@@ -105,7 +121,10 @@ func (p *publisher) elect(ctx context.Context) error {
 		return err
 	}
 	var complained time.Time
-	group := stream.Group{Name: p.settings.OutTopic + ".publisher." + p.view, Topic: p.settings.OutTopic, Dir: p.settings.DataDir}
+	group := stream.Group{
+		Name: p.settings.OutTopic + ".publisher." + p.view, Topic: p.settings.OutTopic,
+		Dir: p.settings.DataDir, SessionTimeout: time.Duration(p.settings.SessionTimeout),
+	}
 	return p.cluster.Elect(ctx, group, func(leading bool, err error) {
 		if err != nil {
 			p.failed("election", err, &complained)
@@ -113,10 +132,7 @@ func (p *publisher) elect(ctx context.Context) error {
 			p.log.Info("elected", "view", p.view, "role", map[bool]string{true: "publisher", false: "standby"}[leading])
 		}
 		p.roleMu.Lock()
-		if leading {
-			p.role.term++
-		}
-		p.role.seated, p.role.leading = err == nil, leading
+		p.role = role{seated: err == nil, leading: leading, elected: time.Now()}
 		p.roleMu.Unlock()
 		p.metrics.publishing.WithLabelValues(p.view).Set(gauge(leading))
 		p.board.wake()
@@ -145,31 +161,36 @@ func (p *publisher) each(ctx context.Context, send func(*view, role) error) erro
 
 func (p *publisher) sendSets(ctx context.Context) error {
 	var last *seedset.Set // on the topic
-	var term int
-	var sent int64 // this seeder's own version of it
+	var elected time.Time
+	recheck := time.AfterFunc(time.Second, p.board.wake)
+	defer recheck.Stop()
 	return p.each(ctx, func(v *view, r role) (err error) {
-		if !r.leading || !v.fresh || r.term == term && v.set.Version == sent {
+		if !r.leading || !v.fresh {
 			return nil
 		}
 		// Another seeder may have written since, and a failed write may have landed.
-		if r.term != term {
+		if r.elected != elected {
 			if last, err = p.lastPublished(ctx); err != nil {
 				return err
 			}
-			term = r.term
+			elected = r.elected
 		}
-		if last != nil && last.Version == v.set.Version {
+		// Versions cannot tell: two seeders whose clocks are behind both count up from the last.
+		if last != nil && last.ComputedAt.Equal(v.set.ComputedAt) {
 			return nil
 		}
-		// A standby that takes over with stale input must not put an older set on top.
-		if p.Status().Stale != "" && last.Beyond(v.set.TopicID, v.set.Offsets) {
-			return nil
+		// An older set goes on top only once it is clear that the log itself is shorter.
+		if last.Beyond(v.set.TopicID, v.set.Offsets) {
+			if status := p.Status(); status.Stale != "" || status.Lag > 0 || time.Since(elected) < settling+time.Duration(p.Desk().Interval) {
+				recheck.Reset(time.Second)
+				return nil
+			}
 		}
 		next := v.set.After(last).Without(p.erasures.has)
 		if err := p.sets.Write(ctx, message(p.view, next)); err != nil {
 			return err
 		}
-		last, sent = next, v.set.Version
+		last = next
 		p.metrics.published.WithLabelValues(p.view).SetToCurrentTime()
 		return nil
 	})

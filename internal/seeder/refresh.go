@@ -45,6 +45,7 @@ func (s *Seeder) announce(v *view, now time.Time) bool {
 
 // tidy runs every second. It announces departures that have lasted, and once a minute thins the history.
 func (s *Seeder) tidy(current *session, now time.Time) {
+	s.scrub() // the next refresh may be far off
 	if current.solved == nil {
 		return
 	}

@@ -19,6 +19,7 @@ import (
 	"bellwether/internal/engine"
 	"bellwether/internal/history"
 	"bellwether/internal/httpd"
+	"bellwether/internal/memory"
 	"bellwether/internal/seedset"
 	"bellwether/pkg/stream"
 )
@@ -55,6 +56,9 @@ type Seeder struct {
 func New(ctx context.Context, settings config.Seeder, log *slog.Logger) (s *Seeder, err error) {
 	s = &Seeder{settings: settings, log: log, reloads: make(chan config.Desk)}
 	s.board.status.Stale = "starting"
+	if s.settings.Memory, err = memory.Limit(settings.Memory); err != nil {
+		return nil, err
+	}
 	if s.cluster, err = settings.Kafka.Cluster(); err != nil {
 		return nil, err
 	}
@@ -65,7 +69,7 @@ func New(ctx context.Context, settings config.Seeder, log *slog.Logger) (s *Seed
 		return nil, err
 	}
 	if s.Server, err = httpd.Listen(ctx, settings.Server, s.ready, log); err == nil {
-		s.metrics = newMetrics(s.Server.Metrics, &s.board)
+		s.metrics = newMetrics(s.Server.Metrics, &s.board, s.settings.Memory)
 		err = s.board.configure(settings.Desk, s.history)
 	}
 	if err != nil {
@@ -111,6 +115,9 @@ type Status struct {
 
 // Status returns the state of the input.
 func (s *Seeder) Status() Status { return s.board.read().status }
+
+// MemoryLimit is what the metrics say that the process keeps within. Holding it to that is the caller's job.
+func (s *Seeder) MemoryLimit() config.Size { return s.settings.Memory }
 
 // Desk returns the settings in force.
 func (s *Seeder) Desk() config.Desk { return s.board.read().desk }

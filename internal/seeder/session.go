@@ -1,6 +1,7 @@
 package seeder
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -26,6 +27,7 @@ type session struct {
 
 	solved   map[int32]int64 // the offsets of the last sets; nil if new ones are due whatever the offsets
 	unscored bool            // the live score has not seen those sets
+	expired  step.Time       // about when, by the stream's clock, old votes were last dropped; 0 just after
 }
 
 // graph is an engine and the views that share it.
@@ -94,16 +96,34 @@ func (s *session) apply(a arrival, erased *erasures) {
 		}
 		g.Advance(clock)
 	}
+	s.expire(clock)
+}
+
+// expire keeps memory to the horizon while no sets are made, as when an ingester
+// reads a long log again. An engine drops old votes only when it solves.
+func (s *session) expire(clock step.Time) {
+	horizon := s.input.header.Params.Horizon
+	if horizon == duration.Off || clock == step.NoTime {
+		return
+	}
+	if s.expired = cmp.Or(s.expired, clock); clock-s.expired > step.Time(horizon.Micros()/4) {
+		s.expired = clock
+		for _, g := range s.graphs {
+			g.Solve(engine.Choice{K: 1})
+		}
+	}
 }
 
 // due reports whether the sets no longer reflect the input.
 func (s *session) due() bool { return s.input.whole() && !maps.Equal(s.solved, s.input.offsets()) }
 
+// settling is how long an input that seems to end short of the last set is given to prove otherwise.
+const settling = 10 * time.Second
+
 // behind reports whether an ingester is still reading what the served sets
 // already reflect, as after a hand-over or a restore. A set made now would go back in time.
 func (s *session) behind(st state) bool {
-	const settling = 10 * time.Second // before which an ingester may not know its lag
-	if _, lag, _ := s.input.progress(); s.solved != nil || lag == 0 && time.Since(s.started) > settling {
+	if _, lag, stalled := s.input.progress(); s.solved != nil || lag == 0 && stalled == nil && time.Since(s.started) > settling {
 		return false
 	}
 	offsets := s.input.offsets()
@@ -118,7 +138,7 @@ type result struct {
 
 // solve refreshes every view, one graph to a core. The results are in the order of the views.
 func (s *session) solve(views []view) []result {
-	s.solved, s.unscored = s.input.offsets(), true
+	s.solved, s.unscored, s.expired = s.input.offsets(), true, 0
 	results := make([]result, len(views))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))

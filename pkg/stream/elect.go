@@ -9,17 +9,11 @@ import (
 // same group, the one that holds the topic's first partition leads; the topic
 // must exist before anyone can. One directory serves any number of groups.
 //
-// changed, which must not block, hears each time that this process joins, or starts
-// or stops leading, and each error that keeps it out of the group. A leader that
+// changed, which must not block, hears the outcome of each election, even if it is
+// the same, and each error that keeps this process out of the group. A leader that
 // stops cleanly hands over at once, and one that dies after the session time-out.
-// One that was paused learns of its successor up to a second after it wakes, so
-// what a leader writes must be safe to write twice.
+// One that was paused may write for up to a second after it wakes. It then joins
+// again, so each election is the leader's cue to check what was last written.
 func (c Cluster) Elect(ctx context.Context, group Group, changed func(leading bool, err error)) error {
-	leading, seated := false, false
-	return c.Member(group).run(ctx, func(a Assignment) {
-		if now := slices.Contains(a.Partitions, 0); now != leading || a.Err != nil || !seated {
-			leading, seated = now, a.Err == nil
-			changed(leading, a.Err)
-		}
-	}, true)
+	return c.Member(group).run(ctx, func(a Assignment) { changed(slices.Contains(a.Partitions, 0), a.Err) }, true)
 }

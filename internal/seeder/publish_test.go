@@ -1,0 +1,159 @@
+package seeder_test
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"bellwether/internal/kafkatest"
+	"bellwether/internal/seedset"
+	"bellwether/internal/seedtest"
+	"bellwether/pkg/duration"
+)
+
+func TestSetsFormAChainAndComeOnlyWithNews(t *testing.T) {
+	t.Parallel()
+	steps, in := seedtest.Steps(4000), newLoneSource(t)
+	r := newRig(t, kafkatest.New(t), in)
+	s := r.start()
+	left := 0
+	for n := 500; n <= len(steps); n += 500 {
+		in.read(steps[n-500 : n]...)
+		published, served := r.published(steps[:n]), s.serves(steps[:n], "")
+		if left += len(published.Left); published.Version != served.Version {
+			t.Errorf("the topic has version %d and the API %d", published.Version, served.Version)
+		}
+	}
+	if r.checkChain(); left == 0 {
+		t.Error("no account ever left")
+	}
+	before := len(r.output.Sets(all))
+	if s.hears(); len(r.output.Sets(all)) != before {
+		t.Error("a set was published with no new input")
+	}
+}
+
+// To a seeder, a clock that has jumped back is a last version in the future.
+func TestVersionsRiseWhenTheClockJumpsBack(t *testing.T) {
+	t.Parallel()
+	future := time.Now().Add(24 * time.Hour).UnixMicro()
+	for name, versions := range map[string]struct{ own, topic int64 }{
+		"restarted":                    {future, future},
+		"with its directory lost":      {0, future},
+		"after a standby has led once": {future, future + 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			steps, in := seedtest.Steps(3000), newLoneSource(t)
+			r := newRig(t, kafkatest.New(t), in)
+			old := r.want(steps[:1000]).After(nil)
+			if old.Version = versions.own; old.Version != 0 {
+				r.remember(old)
+			}
+			old.Version = versions.topic
+			r.plant(old)
+			in.read(steps[:2000]...)
+			r.start()
+			r.published(steps[:2000])
+			in.read(steps[2000:]...)
+			r.published(steps)
+			r.checkChain()
+		})
+	}
+}
+
+func TestNewSeederDoesNotCoverALaterSet(t *testing.T) {
+	t.Parallel()
+	steps, in := seedtest.Steps(3000), newLoneSource(t)
+	r := newRig(t, kafkatest.New(t), in)
+	r.plant(r.want(steps[:2000]).After(nil))
+	in.read(steps[:1000]...)
+	in.tell(2000, false)
+	s := r.start()
+	kafkatest.Eventually(t, "it leads", func() bool { return s.metric("publishing") == 1 })
+	s.hears()
+	in.read(steps[1000:]...)
+	in.tell(0, false)
+	r.published(steps)
+	r.checkChain()
+}
+
+func TestLeaderWritesOverADeposedOne(t *testing.T) {
+	t.Parallel()
+	steps, in := seedtest.Steps(2000), newLoneSource(t)
+	r := newRig(t, kafkatest.New(t), in)
+	r.start()
+	in.read(steps...)
+	// A leader that was paused writes what it had in hand, and then joins the group again.
+	r.plant(r.want(steps[:1000]).After(r.published(steps)))
+	r.settings.DataDir = t.TempDir()
+	r.start()
+	r.published(steps)
+}
+
+func TestUnreachableOutputLosesNothing(t *testing.T) {
+	t.Parallel()
+	steps, in := seedtest.Steps(4000), newLoneSource(t)
+	r := newRig(t, kafkatest.NewFake(t), in)
+	r.settings.Desk.Damping = duration.Duration(time.Millisecond)
+	var refusing atomic.Bool
+	r.Fake.ControlKey(kmsg.Produce.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+		if r.Fake.KeepControl(); refusing.Load() {
+			return nil, errors.New("the connection is cut"), true
+		}
+		return nil, nil, false
+	})
+	s := r.start()
+	in.read(steps[:1000]...)
+	r.published(steps[:1000])
+
+	refusing.Store(true)
+	for n := 2000; n <= len(steps); n += 1000 {
+		in.read(steps[n-1000 : n]...)
+		s.serves(steps[:n], "")
+	}
+	refusing.Store(false)
+	r.published(steps)
+	r.checkChain()
+
+	past, err := s.History(all)
+	must(t, err)
+	announced, err := past.Changes(0, 1000)
+	if must(t, err); len(announced) < 3 {
+		t.Fatalf("only %d changes were announced", len(announced))
+	}
+	seedtest.Await(t, func() error {
+		var sent []int64
+		for _, record := range r.Read(r.settings.OutTopic+".changes", len(announced)) {
+			var change seedset.Change
+			must(t, json.Unmarshal(record.Value, &change))
+			sent = append(sent, change.Version)
+		}
+		for i, change := range announced {
+			if sent = slices.Compact(sent); i >= len(sent) || sent[i] != change.Version {
+				return fmt.Errorf("change %d is not number %d of %v", change.Version, i, sent)
+			}
+		}
+		return nil
+	})
+}
+
+func TestDeletedOutputTopicIsMadeAgain(t *testing.T) {
+	t.Parallel()
+	steps, in := seedtest.Steps(2000), newLoneSource(t)
+	r := newRig(t, kafkatest.NewFake(t), in)
+	r.start()
+	in.read(steps[:1000]...)
+	r.published(steps[:1000])
+	_, err := r.Admin().DeleteTopic(t.Context(), r.settings.OutTopic)
+	must(t, err)
+	r.output = seedtest.Watch(t, r.Kafka, r.settings.OutTopic)
+	in.read(steps[1000:]...)
+	r.published(steps)
+}

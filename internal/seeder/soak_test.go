@@ -1,0 +1,72 @@
+package seeder_test
+
+import (
+	"fmt"
+	"runtime"
+	"slices"
+	"testing"
+
+	"bellwether/internal/engine"
+	"bellwether/internal/kafkatest"
+	"bellwether/internal/seedtest"
+	"bellwether/pkg/step"
+)
+
+func liveHeap() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.GC() // the second empties the pools
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+// Each horizon has accounts and cascades of its own, so anything that is kept too long adds up.
+// It measures the whole process, and so runs alone.
+func TestMemoryIsFlatOverTwentyHorizons(t *testing.T) {
+	const horizons, settled, perHorizon = 20, 5, 5000
+	horizon, model := step.Time(params.Horizon.Micros()), seedtest.Steps(perHorizon)
+	read := func(in *source, h int) {
+		steps := slices.Clone(model)
+		for i := range steps {
+			s, suffix := &steps[i], fmt.Sprint("/", h)
+			s.Source, s.Target, s.Cascade, s.ID = s.Source+suffix, s.Target+suffix, s.Cascade+suffix, ""
+			s.SourceTime, s.TargetTime = step.NoTime, model[0].TargetTime+horizon*step.Time(h*perHorizon+i)/perHorizon
+		}
+		for batch := range slices.Chunk(steps, perHorizon/5) {
+			in.read(batch...)
+		}
+	}
+	for _, catchingUp := range []bool{false, true} {
+		t.Run(fmt.Sprint("catching up ", catchingUp), func(t *testing.T) {
+			in := newLoneSource(t)
+			r := newRig(t, kafkatest.NewFake(t), in)
+			if catchingUp { // as after a rebuild from a long log, when no set is made until the end
+				last := r.want(model).After(nil)
+				last.Offsets[0] = horizons * perHorizon
+				r.remember(last)
+				in.tell(1, false)
+			}
+			s := r.start()
+			var heaps []int64
+			for h := range horizons {
+				read(in, h)
+				kafkatest.Eventually(t, "the seeder has the horizon", func() (has bool) {
+					_ = s.Inspect(all, func(_ *engine.Engine, _ engine.Choice, offsets map[int32]int64) { // it may be loading
+						has = offsets[0]+offsets[1]+offsets[2]+offsets[3] == int64(h+1)*perHorizon
+					})
+					return has
+				})
+				heaps = append(heaps, liveHeap())
+			}
+			if stale := s.Status().Stale; (stale != "") != catchingUp {
+				t.Fatalf("the seeder is stale for %q", stale)
+			}
+			// Buffers come and go, so each end of the run is judged by its least.
+			early, late := slices.Min(heaps[settled-2:settled+3]), slices.Min(heaps[horizons-5:])
+			t.Logf("the heap went from %d KiB to %d KiB", early>>10, late>>10)
+			if perStep := (late - early) / ((horizons - settled) * perHorizon); perStep > 8 {
+				t.Errorf("%d bytes stay for each step that has expired", perStep)
+			}
+		})
+	}
+}
