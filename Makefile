@@ -32,6 +32,11 @@ test-kafka: ## Run the tests that use a broker on Apache Kafka (needs Java and M
 	go run ./scripts/kafka go test -count=1 -p=1 \
 		$$(go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/ .*internal\/kafkatest/ {print $$1}')
 
+KILLS ?= 100
+.PHONY: chaos
+chaos: ## Kill the services KILLS times, and restart Apache Kafka, under load (needs Java and Maven)
+	go test -count=1 -timeout=2h -v -run '^TestChaos$$' ./internal/e2e -apache -kills=$(KILLS)
+
 lint: ## Type-check and lint all code, tests too
 	go vet ./...
 	$(GOLANGCI_LINT) run

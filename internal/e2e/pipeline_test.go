@@ -1,0 +1,234 @@
+package e2e_test
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"bellwether/config"
+	"bellwether/internal/kafkatest"
+	"bellwether/internal/seedset"
+	"bellwether/internal/seedtest"
+	"bellwether/pkg/step"
+	"bellwether/pkg/stream"
+)
+
+// pipeline is a topic, the records sent to it, and the settings file of every program that works on it.
+type pipeline struct {
+	*kafkatest.Kafka
+	t        *testing.T
+	topic    string
+	settings string
+	writer   *stream.Writer
+	output   *seedtest.Output
+
+	mu   sync.Mutex
+	sent []step.Record
+}
+
+// newPipeline makes no topic if partitions is 0.
+func newPipeline(t *testing.T, k *kafkatest.Kafka, partitions int) *pipeline {
+	t.Helper()
+	must(t, build())
+	p := &pipeline{Kafka: k, t: t, topic: k.Name(), settings: filepath.Join(t.TempDir(), "bellwether.yaml")}
+	if partitions > 0 {
+		k.Create(p.topic, partitions, nil)
+	}
+	var err error
+	p.writer, err = k.Writer(p.topic)
+	must(t, err)
+	t.Cleanup(p.writer.Close)
+	p.output = seedtest.Watch(t, k, p.topic+".seeds")
+	p.configure(nil)
+	return p
+}
+
+// configure writes the settings file. An empty value sets nothing, so the tests follow the default model.
+func (p *pipeline) configure(changes map[string]string) {
+	p.t.Helper()
+	settings := map[string]string{
+		"brokers": strings.Join(p.Brokers, ","), "topic": p.topic, "group": p.topic, "out-topic": p.topic + ".seeds",
+		"model": *model, "k": "20", "interval": "100ms",
+		"half-life":       "6h", // so most of a week of steps expire
+		"session-timeout": "6s", // the least that brokers allow by default
+	}
+	if p.Fake != nil {
+		settings["session-timeout"] = "3s"
+	}
+	maps.Copy(settings, changes)
+	var text []byte
+	for key, value := range settings {
+		text = fmt.Appendf(text, "%s: %s\n", key, value)
+	}
+	must(p.t, os.WriteFile(p.settings, text, 0o600))
+}
+
+func (p *pipeline) service(program string, args ...string) *service {
+	s := newService(p.t, program, args...)
+	s.args = append(s.args, "--config", p.settings, "--data-dir", s.dir)
+	return s
+}
+
+func (p *pipeline) ingester() *service { return p.service("ingest") }
+
+func (p *pipeline) seeder(ingesters ...*service) *service {
+	var args []string
+	for _, ingester := range ingesters {
+		args = append(args, "--ingest", ingester.url())
+	}
+	return p.service("seeder", args...)
+}
+
+// startBoth starts an ingester and its seeder.
+func (p *pipeline) startBoth() (ingester, seeder *service) {
+	ingester = p.ingester().start()
+	return ingester, p.seeder(ingester).start()
+}
+
+// messages notes the records as sent.
+func (p *pipeline) messages(records []step.Record) (messages []stream.Message) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.sent = append(p.sent, records...)
+	for _, r := range records {
+		messages = append(messages, stream.Message{Key: []byte(r.Key()), Value: r.AppendJSON(nil)})
+	}
+	return messages
+}
+
+func (p *pipeline) send(records ...step.Record) {
+	p.t.Helper()
+	must(p.t, p.writer.Write(p.t.Context(), p.messages(records)...))
+}
+
+// load sends the records at so many a second, through any outage. The result ends it, sending one last batch.
+func (p *pipeline) load(records []step.Record, rate int) (finish func()) {
+	const batchesPerSecond = 20
+	done := make(chan struct{})
+	var sending sync.WaitGroup
+	sending.Go(func() {
+		ticks := time.Tick(time.Second / batchesPerSecond)
+		for batch := range slices.Chunk(records, rate/batchesPerSecond) {
+			messages := p.messages(batch)
+			for p.writer.Write(p.t.Context(), messages...) != nil && p.t.Context().Err() == nil {
+				<-ticks
+			}
+			select {
+			case <-ticks:
+			case <-done:
+				return
+			}
+		}
+	})
+	finish = sync.OnceFunc(func() {
+		close(done)
+		sending.Wait()
+	})
+	p.t.Cleanup(finish)
+	return finish
+}
+
+// file writes records as JSON Lines.
+func (p *pipeline) file(records []step.Record) string {
+	p.t.Helper()
+	var text []byte
+	for _, r := range records {
+		text = append(r.AppendJSON(text), '\n')
+	}
+	path := filepath.Join(p.t.TempDir(), "steps.jsonl")
+	must(p.t, os.WriteFile(path, text, 0o600))
+	return path
+}
+
+// rank is what `bellwether rank` makes of all that was sent.
+func (p *pipeline) rank(view string) *seedset.Set {
+	p.t.Helper()
+	set := new(seedset.Set)
+	must(p.t, json.Unmarshal(run(p.t, "bellwether", "rank", p.file(p.sent), "--config", p.settings, "--view", view, "--format", "json", "--keep-strays"), set))
+	if len(set.Seeds) == 0 {
+		p.t.Fatalf("view %s has no seeds to compare", view)
+	}
+	return set
+}
+
+// agree waits until the output topic and the seeder both give rank's answer, for the whole input topic.
+func (p *pipeline) agree(seeder *service) *seedset.Set {
+	p.t.Helper()
+	return p.agreeOn(config.DefaultView, seeder)
+}
+
+func (p *pipeline) agreeOn(view string, seeder *service) (published *seedset.Set) {
+	p.t.Helper()
+	want, ends := p.rank(view), p.Ends(p.topic)
+	check := func(where string, set *seedset.Set) error {
+		if err := seedtest.Differ(set, want); err != nil {
+			return fmt.Errorf("%s: %w", where, err)
+		}
+		// Ingesters add records of their own, to pass erasures on.
+		if (&seedset.Set{Offsets: ends}).Beyond("", set.Offsets) || len(set.Offsets) != len(ends) || set.Stale || len(set.Partial) > 0 {
+			return fmt.Errorf("%s: offsets %v, stale %v, partial %v; want %v, fresh and whole", where, set.Offsets, set.Stale, set.Partial, ends)
+		}
+		return nil
+	}
+	seedtest.Await(p.t, func() error {
+		published = p.output.Last(view)
+		if err := check("on the topic", published); err != nil {
+			return err
+		}
+		served, err := seeder.seeds(view)
+		if err != nil {
+			return err
+		}
+		return errors.Join(check("in the API", served), seeder.ready())
+	})
+	return published
+}
+
+func (p *pipeline) erased() func(id string) bool {
+	erased := map[string]bool{}
+	for _, r := range p.sent {
+		erased[r.Account] = true
+	}
+	return func(id string) bool { return erased[id] }
+}
+
+// audit checks the chain of published sets, and that each of an even sample reflects exactly the offsets that it names.
+func (p *pipeline) audit() {
+	p.t.Helper()
+	const sample = 25
+	erased, total := p.erased(), 0
+	p.output.CheckChain(p.t, config.DefaultView, erased)
+	sets := p.output.Sets(config.DefaultView)
+	for _, end := range p.Ends(p.topic) {
+		total += int(end)
+	}
+	log, records := p.Read(p.topic, total), make([]step.Record, 0, total)
+	for _, r := range log {
+		record, err := new(step.Decoder).Decode(string(r.Value), step.Latest(time.Now()))
+		must(p.t, err)
+		records = append(records, record)
+	}
+	for chunk := range slices.Chunk(sets, len(sets)/sample+1) {
+		set, read := chunk[0], []step.Record(nil)
+		for i, r := range log {
+			if r.Offset < set.Offsets[r.Partition] {
+				read = append(read, records[i])
+			}
+		}
+		// A set may be scrubbed of a later erasure on its way out. Its clock may
+		// be that of a step which a partition's last owner read, and the next has yet to.
+		want := seedtest.Rank(read, set.Model, set.AsOf)
+		if err := seedtest.Differ(set.Without(erased), want.Without(erased)); err != nil {
+			p.t.Fatalf("version %d, at offsets %v: %v", set.Version, set.Offsets, err)
+		}
+	}
+	p.t.Logf("%d records, %d sets published", total, len(sets))
+}
