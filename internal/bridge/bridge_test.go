@@ -61,7 +61,7 @@ func (j *jetstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	defer conn.CloseNow()
+	defer func() { _ = conn.CloseNow() }()
 	say := func(text string) { _ = conn.Write(r.Context(), websocket.MessageText, []byte(text)) }
 	cursor, _ := strconv.ParseInt(r.URL.Query().Get("cursor"), 10, 64)
 	j.cursor.Store(cursor)

@@ -126,7 +126,7 @@ func (f *feed) connection(ctx context.Context, put func(event) error) error {
 	if err != nil {
 		return err
 	}
-	defer conn.CloseNow()
+	defer func() { _ = conn.CloseNow() }()
 	var buffer bytes.Buffer
 	for resumed := f.read; ; {
 		if err := f.receive(ctx, conn, &buffer); err != nil {

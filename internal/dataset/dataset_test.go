@@ -130,6 +130,18 @@ func TestRepeatsAreFoundAcrossALargeLog(t *testing.T) {
 	}
 }
 
+func TestALargeFileKeepsEveryRowAsTheLogGrows(t *testing.T) {
+	const n = 300_000
+	text := []byte("source,target,time\n")
+	for i := range n {
+		text = fmt.Appendf(text, "a,b,%d\n", 1772366400+i)
+	}
+	set, _, err := load(t, string(text), config.Files{})
+	if err != nil || len(set.Steps) != n || set.Steps[0].Time != 1772366400e6 || set.Clock != (1772366400+n-1)*1e6 {
+		t.Errorf("steps are missing: %v", err)
+	}
+}
+
 func TestTwoResharesInOneMicrosecondBothCount(t *testing.T) {
 	set, _, err := load(t, "cascade,source,target,target_time,id\np,a,b,1.000001,\nq,a,b,1.000001,\nq,a,b,1.000001,x\nq,a,b,1.000001,y\n", config.Files{})
 	if err != nil || len(set.Steps) != 4 {

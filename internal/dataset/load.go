@@ -81,7 +81,8 @@ func (l *Log) read(ctx context.Context, file *input.File, bar io.Writer) error {
 	var done meter
 	file.Progress = io.MultiWriter(bar, &done)
 	err := file.Scan(ctx, func(rows []input.Row) error {
-		if n := len(l.rows) + len(rows); n > cap(l.rows) && size > 0 {
+		const sample = 200_000 // rows; before that, reading ahead distorts the estimate
+		if n := len(l.rows) + len(rows); n > cap(l.rows) && n-start > sample && size > 0 {
 			l.reserve(n, start+int(float64(n-start)*float64(size)/float64(done.Load()+1)))
 		}
 		l.addRows(file, rows)
@@ -119,7 +120,7 @@ func (l *Log) addRows(file *input.File, rows []input.Row) {
 // expected by the end of the file. Doubling would touch three times the memory.
 func (l *Log) reserve(needed, expected int) {
 	room := min(max(needed, expected), 8*needed)
-	l.rows = append(make([]row, 0, room+room/4), l.rows...)
+	l.rows = append(make([]row, 0, room+room/2), l.rows...)
 }
 
 // meter counts the bytes that are written to it.

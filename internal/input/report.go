@@ -99,9 +99,9 @@ func (r *Report) Print(w io.Writer) {
 	for _, t := range r.reasons {
 		reasons = append(reasons, fmt.Sprintf("%s %s at %s", commas(t.count), t.reason, t.where()))
 	}
-	line := fmt.Sprintf("%s read: %s used", Plural(r.Read, "row"), commas(r.Used()))
+	counts := []string{commas(r.Used()) + " used"}
 	if !r.Streamed {
-		line += fmt.Sprintf(", %s repeated", commas(r.Repeated))
+		counts = append(counts, commas(r.Repeated)+" repeated")
 	}
 	for _, part := range []struct {
 		count int
@@ -111,13 +111,14 @@ func (r *Report) Print(w io.Writer) {
 		{r.Uncredited, "with no one to credit"}, {r.Removed, "retracted or erased"},
 	} {
 		if part.count > 0 {
-			line += fmt.Sprintf(", %s %s", commas(part.count), part.what)
+			counts = append(counts, commas(part.count)+" "+part.what)
 		}
 	}
-	if line += fmt.Sprintf(", %s refused", commas(r.Refused)); r.Refused > 0 {
-		line += " (" + strings.Join(reasons, "; ") + ")"
+	refused := commas(r.Refused) + " refused"
+	if r.Refused > 0 {
+		refused += " (" + strings.Join(reasons, "; ") + ")"
 	}
-	fmt.Fprintln(w, line)
+	fmt.Fprintf(w, "%s read: %s, %s\n", Plural(r.Read, "row"), strings.Join(counts, ", "), refused)
 }
 
 func (t *tally) where() string {
