@@ -111,7 +111,8 @@ func (d Demo) openTopic(ctx context.Context, cluster stream.Cluster, topic strin
 	defer client.Close()
 	settings := map[string]*string{"retention.ms": new("-1")}
 	if d.Source.Endless {
-		settings["retention.bytes"] = new("20000000")
+		// Memory is freed a segment at a time.
+		settings["retention.bytes"], settings["segment.bytes"] = new("20000000"), new("2000000")
 	}
 	if _, err := kadm.NewClient(client).CreateTopic(ctx, 4, 1, settings, topic); err != nil {
 		return nil, err
