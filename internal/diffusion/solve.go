@@ -31,7 +31,7 @@ const (
 // in the number of accounts, or 1 in 1,000 if that is less.
 //
 // The stopping rule is that of Tang, Tang, Xiao and Yuan (2018): choose seeds on
-// some samples, check them on as many fresh ones, and double until the bounds
+// some samples, check them on fresh ones, and double until the bounds
 // meet. Here a failed check's samples join those that choose.
 //
 // The guarantee alone lets through seeds that owe their place to luck. Luck
@@ -46,35 +46,48 @@ func Solve(ctx context.Context, g *Graph, k int, epsilon float64, o Options) (So
 	if err := s.postSentinel(ctx, k); err != nil {
 		return Solution{}, err
 	}
-	size := lanes * (16 + k/8)
-	first, err := s.draw(ctx, size)
-	if err != nil {
-		return Solution{}, err
-	}
-	batches, enough := []*batch{first}, math.MaxInt
+	var batches []*batch
+	size, have, enough := lanes*(16+k/8), 0, math.MaxInt
 	// The two bounds of round i may each fail with probability δ/2^(i+1), which adds up to δ.
 	for risk := 1 / float64(4*max(g.Accounts(), 1000)); ; risk, size = risk/2, size*2 {
-		seeds, chosen, best := maxCover(batches, k, s.sentinel)
-		fresh, err := s.draw(ctx, size)
+		if have < size {
+			more, err := s.draw(ctx, size-have)
+			if err != nil {
+				return Solution{}, err
+			}
+			batches = append(batches, more)
+		}
+		seeds, covered, best := maxCover(batches, k, s.sentinel)
+		chosen := float64(covered) / float64(size)
+		checks := checkSize(size, chosen, epsilon)
+		fresh, err := s.draw(ctx, checks)
 		if err != nil {
 			return Solution{}, err
 		}
-		batches = append(batches, fresh)
-		held, worth := 0.0, float64(g.Accounts())/float64(size)
+		batches, have = append(batches, fresh), size+checks
+		held, accounts := 0.0, float64(g.Accounts()) // like chosen, held is a share of the samples
 		for i, seed := range seeds {
-			gain := float64(fresh.cover(seed.Account))
-			held, seeds[i].Gain = held+gain, gain*worth
+			gain := float64(fresh.cover(seed.Account)) / float64(checks)
+			held, seeds[i].Gain = held+gain, gain*accounts
 		}
-		bound := lowerBound(held, risk) / min(upperBound(float64(best), risk), float64(size))
+		bound := lowerBound(held*float64(checks), risk) / float64(checks) / min(upperBound(float64(best), risk)/float64(size), 1)
 		if bound < greedyShare-epsilon {
 			continue
 		}
 		enough = min(enough, patience*size)
-		noise := math.Sqrt(held * (1 - held/float64(size)))
-		if float64(chosen)-held+noise <= epsilon*held || size >= enough || s.members.Load() > refineMembers {
-			return Solution{Seeds: seeds, Spread: held * worth, Bound: bound, Samples: 2 * size}, nil
+		noise := math.Sqrt(max(0, held*(1-held)) / float64(checks))
+		if chosen-held+noise <= epsilon*held || size >= enough || s.members.Load() > refineMembers {
+			return Solution{Seeds: seeds, Spread: held * accounts, Bound: bound, Samples: have}, nil
 		}
 	}
+}
+
+// checkSize is how many fresh samples check seeds that cover a share of the size
+// that chose them. Valuing one set takes fewer than choosing among all: enough
+// for an error of ε/4. An eighth at least keeps the bounds closing in.
+func checkSize(size int, share, epsilon float64) int {
+	wanted := 16 * (1 - share) / (share * epsilon * epsilon)
+	return int(math.Ceil(min(max(wanted, float64(size)/8), float64(size))/lanes)) * lanes
 }
 
 // lowerBound is how low the expectation of a count of samples can be, but for a risk (Tang et al., equation 5).
