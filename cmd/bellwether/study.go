@@ -16,6 +16,8 @@ import (
 
 type studyCommand struct {
 	Empirical empiricalCommand `cmd:"" help:"Aral and Dhillon: what ignoring influence and susceptibility loses."`
+	Regime    regimeCommand    `cmd:"" help:"Which of their eight patterns your own steps form, and what that costs."`
+	Voting    votingCommand    `cmd:"" help:"Zhou, Han and Wang: seeds from votes against their baselines, and pruning."`
 }
 
 // contestFlags are those of the studies that set assumed probabilities against true ones.
@@ -93,11 +95,14 @@ func writeFile(path string, write func(io.Writer) error) error {
 	return errors.Join(write(file), file.Close())
 }
 
-// shortName is what a report calls a file: its name, without directory or extensions.
-func shortName(path string) string {
-	name := filepath.Base(input.File{Path: path}.Name())
+// shortName is what a report calls files: the first one's name, without directory or extensions.
+func shortName(paths ...string) string {
+	name := filepath.Base(input.File{Path: paths[0]}.Name())
 	for _, extension := range []string{".gz", ".zst", ".csv", ".tsv", ".txt", ".jsonl", ".parquet"} {
 		name = strings.TrimSuffix(name, extension)
+	}
+	if len(paths) > 1 {
+		name += " and " + input.Plural(len(paths)-1, "other file")
 	}
 	return name
 }

@@ -31,6 +31,10 @@ type Summary struct {
 	Degree, Constraint float64
 }
 
+func (a *arena) summary(name string) Summary {
+	return Summary{name, a.graph.Accounts(), a.graph.Edges(), mean(a.degrees), mean(a.constraints)}
+}
+
 // Labelling is one attempt to put a graph in a regime.
 type Labelling struct {
 	Graph, Draw  int
@@ -75,7 +79,7 @@ func (e *Empirical) Add(ctx context.Context, g Graph, progress func()) error {
 			progress()
 		}
 	}
-	e.Graphs = append(e.Graphs, Summary{g.Name, g.Accounts(), g.Edges(), mean(a.degrees), mean(a.constraints)})
+	e.Graphs = append(e.Graphs, a.summary(g.Name))
 	return nil
 }
 

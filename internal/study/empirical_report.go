@@ -6,7 +6,6 @@ import (
 
 	"bellwether/internal/diffusion"
 	"bellwether/internal/seedset"
-	"bellwether/internal/sheet"
 	"bellwether/internal/study/report"
 	"bellwether/internal/study/traits"
 )
@@ -180,9 +179,7 @@ func (e *Empirical) signs() report.Section {
 }
 
 func (e *Empirical) data() report.Table {
-	columns := []string{"graph", "regime", "influence_assortativity", "susceptibility_assortativity", "own_correlation"}
-	return e.Outcomes.data(columns, func(o Outcome) []string {
-		c := e.Labellings[(o.Graph*e.Draws+o.Draw)*len(traits.Regimes)+slices.Index(traits.Regimes, o.Regime)].Correlations
-		return []string{sheet.Escape(e.Graphs[o.Graph].Name), string(o.Regime), number(c[0]), number(c[1]), number(c[2])}
+	return e.Outcomes.data(func(o Outcome) (Summary, traits.Correlations) {
+		return e.Graphs[o.Graph], e.Labellings[(o.Graph*e.Draws+o.Draw)*len(traits.Regimes)+slices.Index(traits.Regimes, o.Regime)].Correlations
 	})
 }

@@ -9,7 +9,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"bellwether/internal/diffusion"
+	"bellwether/internal/sheet"
 	"bellwether/internal/study/report"
+	"bellwether/internal/study/traits"
 )
 
 // Outcomes can be narrowed down and averaged.
@@ -116,14 +118,18 @@ func (all Outcomes) table() report.Table {
 	return t
 }
 
-// data has a row for each outcome, which starts with the given columns.
-func (all Outcomes) data(columns []string, lead func(Outcome) []string) report.Table {
-	t := report.Table{append(slices.Clone(columns), "draw", "process", "assumption", "assumed_regime")}
+// data has a row for each outcome, with the graph and true traits that it was measured on.
+func (all Outcomes) data(on func(Outcome) (Summary, traits.Correlations)) report.Table {
+	t := report.Table{{"graph", "regime", "influence_assortativity", "susceptibility_assortativity", "own_correlation", "draw", "process", "assumption", "assumed_regime"}}
 	for _, m := range measures {
 		t[0] = append(t[0], m.column)
 	}
 	for _, o := range all {
-		row := append(lead(o), strconv.Itoa(o.Draw+1), string(o.Process), string(o.Assumption), string(o.AssumedRegime))
+		g, c := on(o)
+		row := []string{
+			sheet.Escape(g.Name), string(o.Regime), number(c[0]), number(c[1]), number(c[2]),
+			strconv.Itoa(o.Draw + 1), string(o.Process), string(o.Assumption), string(o.AssumedRegime),
+		}
 		for _, m := range measures {
 			row = append(row, number(m.of(o)))
 		}

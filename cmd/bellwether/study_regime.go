@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"os"
+
+	"bellwether/config"
+	"bellwether/internal/dataset"
+	"bellwether/internal/engine"
+	"bellwether/internal/progress"
+	"bellwether/internal/study"
+	"bellwether/internal/study/report"
+	"bellwether/pkg/snapshot"
+)
+
+type regimeCommand struct {
+	Paths   []string     `arg:"" name:"file" help:"Files of steps, read as one; - is standard input."`
+	Contest contestFlags `embed:""`
+	Report  reportFlags  `embed:""`
+	Decay   config.Decay `embed:"" group:"Votes"`
+	Files   config.Files `embed:"" group:"Input"`
+}
+
+func (*regimeCommand) Help() string {
+	return `Learns each account's influence and susceptibility as the forecast model does, names which of Aral and Dhillon's eight patterns they form, and measures what seeds chosen under the usual assumptions would lose.
+
+Examples:
+
+  bellwether study regime steps.csv
+  bellwether study regime steps.csv --half-life 24h --k 50 --out reports`
+}
+
+func (c *regimeCommand) Validate() error { return c.Contest.check() }
+
+func (c *regimeCommand) Run(ctx context.Context) error {
+	return c.Report.publish("regime", append(c.Files.Follows, c.Paths...), func() (*report.Report, error) {
+		data, err := dataset.Load(ctx, c.Paths, c.Files, os.Stderr)
+		if err != nil {
+			return nil, err
+		}
+		spec := engine.Spec{Model: snapshot.Forecast, Params: fileParams(c.Decay, snapshot.Forecast, data)}
+		r := study.Regime{Settings: c.Contest.settings()}
+		bar := progress.New("studying", int64(r.Steps()))
+		defer bar.Close()
+		if err := r.Run(ctx, shortName(c.Paths...), data, spec, func() { _ = bar.Add(1) }); err != nil {
+			return nil, err
+		}
+		return r.Report(), nil
+	})
+}
