@@ -32,7 +32,7 @@ type graphFlags struct {
 	Format        string                  `default:"table" enum:"table,json,csv" help:"Write ${enum}."`
 	Chance        chanceFlags             `embed:""`
 
-	Model snapshot.Model `default:"live" enum:"live,paper" group:"For a file of steps" help:"The model that turns steps into edges: ${enum}."`
+	Model snapshot.Model `default:"forecast" enum:"forecast,live,paper" group:"For a file of steps" help:"The model that turns steps into edges: ${enum}."`
 	Beta  float64        `default:"0.05" group:"For a file of steps" help:"Drop edges with a probability below this."`
 	Decay config.Decay   `embed:"" group:"For a file of steps"`
 	Files config.Files   `embed:"" group:"For a file of steps"`
