@@ -36,6 +36,8 @@ type Cluster struct {
 	Brokers []string    // HOST:PORT of one or more brokers
 	TLS     *tls.Config // nil for plain TCP
 	SASL    SASL
+	// Dial, if set, stands in for the network, such as with a simulated one. It excludes TLS.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
 // Mechanism is a way to log in.
@@ -69,6 +71,9 @@ func (c Cluster) Client(options ...kgo.Opt) (*kgo.Client, error) {
 		kgo.MetadataMinAge(100 * time.Millisecond),
 		kgo.RetryBackoffFn(backoff),
 	}
+	if c.Dial != nil {
+		all = append(all, kgo.Dialer(c.Dial))
+	}
 	if c.TLS != nil {
 		all = append(all, kgo.DialTLSConfig(c.TLS))
 	}
@@ -85,7 +90,7 @@ func (c Cluster) Client(options ...kgo.Opt) (*kgo.Client, error) {
 
 // transport is kafka-go's counterpart of [Cluster.Client], for one topic.
 func (c Cluster) transport(topic string) (t *kafka.Transport, err error) {
-	t = &kafka.Transport{ClientID: clientID, DialTimeout: dialTimeout, TLS: c.TLS, MetadataTopics: []string{topic}}
+	t = &kafka.Transport{ClientID: clientID, Dial: c.Dial, DialTimeout: dialTimeout, TLS: c.TLS, MetadataTopics: []string{topic}}
 	switch login := c.SASL; login.Mechanism {
 	case Plain:
 		t.SASL = kafkaplain.Mechanism{Username: login.User, Password: login.Password()}
