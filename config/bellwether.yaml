@@ -72,7 +72,7 @@ seeder:
   #ingest-ca: /etc/bellwether/ca.pem                   # example: for ingesters on HTTPS
   #out-topic: influencer-seeds      # who entered and left goes to TOPIC.changes
   #session-timeout: 20s             # how long a standby waits for a publisher that has died
-  #memory: 8GiB                     # example: unset, 80% of what the container or machine has
+  #memory: 8GiB                     # example: unset, 75% of what the container or machine has
   #interval: 1s                     # least time between two sets of a view
   #damping: 1m                      # an account has left once it has stayed out this long
   #profile-url: https://bsky.app/profile/{id}          # example: the page links accounts to it

@@ -18,7 +18,7 @@ type Seeder struct {
 	OutTopic        string   `default:"influencer-seeds" help:"Compacted topic for seed sets. Who entered and left goes to TOPIC.changes."`
 	DataDir         string   `default:"data/seeder" help:"Directory of the history."`
 
-	Memory         Size              `placeholder:"SIZE" help:"Memory that the process keeps within, or stops with a message. Default: 80% of the container's or the machine's."`
+	Memory         Size              `placeholder:"SIZE" help:"Memory that the process keeps within, or stops with a message. Default: 75% of the container's or the machine's."`
 	SessionTimeout duration.Duration `default:"20s" help:"How long a standby waits for a publisher that has died before it takes over."`
 
 	Desk   Desk   `embed:"" group:"Seeds"`

@@ -8,8 +8,6 @@ import (
 	"os/signal"
 	"syscall"
 
-	"golang.org/x/sync/errgroup"
-
 	"bellwether/config"
 	"bellwether/internal/api"
 	"bellwether/internal/cli"
@@ -54,8 +52,9 @@ func (r *root) Run(ctx context.Context, log *slog.Logger) error {
 			}
 		}
 	}()
-	group, running := errgroup.WithContext(ctx)
-	group.Go(func() error { return s.Run(running) })
-	group.Go(func() error { return memory.Guard(running, s.MemoryLimit(), log) })
-	return group.Wait()
+	// Out of memory, it does not wait for a clean stop: the refresh in hand would go on growing.
+	ended := make(chan error, 2)
+	go func() { ended <- s.Run(ctx) }()
+	go func() { ended <- memory.Guard(context.WithoutCancel(ctx), s.MemoryLimit(), log) }()
+	return <-ended
 }

@@ -16,13 +16,13 @@ import (
 	"bellwether/config"
 )
 
-// Limit is the setting, unless that is zero. Then it is four fifths of the cgroup's
+// Limit is the setting, unless that is zero. Then it is three quarters of the cgroup's
 // limit or of the machine's memory; the rest gives [Guard] time to act.
 func Limit(setting config.Size) (config.Size, error) {
 	if setting != 0 {
 		return setting, nil
 	}
-	limit, err := memlimit.ApplyRatio(memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem), 0.8)()
+	limit, err := memlimit.ApplyRatio(memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem), 0.75)()
 	if err != nil {
 		return 0, fmt.Errorf("cannot tell how much memory there is, so set --memory: %w", err)
 	}
