@@ -49,7 +49,8 @@ type walker struct {
 // that the walk has not yet met. It does not enter those that blocked, if set, names.
 func (s *Simulator) cascade(w *walker, run int, u uint32, blocked func(uint32) bool) {
 	luck := branch(s.options.Seed, run)
-	queue, kept := append(w.queue[:0], u), 0
+	queue, kept := w.queue[:0], 0
+	queue = append(queue, u)
 	for i := 0; i < len(queue); i++ {
 		if u = queue[i]; w.seen[u] != w.walk && (blocked == nil || !blocked(u)) {
 			w.seen[u], queue[kept] = w.walk, u
