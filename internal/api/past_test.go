@@ -85,7 +85,8 @@ func TestStaleSetsAreServedAndMarked(t *testing.T) {
 func TestAnErasedAccountIsGoneFromEveryAnswerAndFile(t *testing.T) {
 	c := start(t)
 	const name = "ada-forgotten"
-	before := apitest.Keep(c.Send(c.Fans(name, 20, "sport"), c.Fans("ada", 9), []step.Record{c.Step("ada", name), c.Step(name, "ada")}))
+	before := apitest.Keep(c.Send(c.Fans(name, 20, "sport"), c.Fans("ada", 9),
+		[]step.Record{c.Step("ada", name), c.Step("bo", name), c.Step(name, "ada")}))
 	mentions := func() (places []string) {
 		for pattern := range api.Routes() {
 			if strings.Contains(c.do(usual(pattern, "ada")).body, name) {

@@ -19,11 +19,11 @@ import (
 	"bellwether/pkg/step"
 )
 
-// town has three seeds, ada, bo and cy, and dee, who falls short. Bo reshares ada, and they share a fan.
+// town has three seeds, ada, bo and cy, and dee, who falls short. Those who reshare two accounts, bo, eve and gus, are susceptible.
 func town(t *testing.T) (client, *seedset.Set) {
 	c := start(t)
 	return c, c.Send(c.Fans("ada", 20), c.Fans("bo", 12, "Sport"), c.Fans("cy", 6), c.Fans("dee", 2, "sport"),
-		[]step.Record{c.Step("ada", "bo"), c.Step("ada", "eve"), c.Step("bo", "eve")})
+		[]step.Record{c.Step("ada", "bo"), c.Step("ada", "eve"), c.Step("bo", "eve"), c.Step("flo", "bo"), c.Step("ada", "gus"), c.Step("flo", "gus")})
 }
 
 func TestSeedsOfEachView(t *testing.T) {
@@ -43,7 +43,7 @@ func TestExplanations(t *testing.T) {
 	ada := get[engine.Explanation](c, "/v1/explain?id=ada")
 	if ada.Rank != 1 || !near(ada.Gain, set.Seeds[0].Gain) || !near(ada.Reach, ada.Gain) || ada.Shortfall != 0 ||
 		ada.FirstHop <= ada.SecondHop || ada.SecondHop <= 0 || !near(ada.Own+ada.FirstHop+ada.SecondHop, ada.Reach) ||
-		ada.Influence <= 0 || ada.Audience != 20+12+2 || len(ada.Overlaps) != 1 || ada.Overlaps[0].ID != "bo" {
+		ada.Own <= 0 || ada.Influence != ada.Own || ada.Audience != 3 || len(ada.Overlaps) != 1 || ada.Overlaps[0].ID != "bo" {
 		t.Errorf("ada: %+v", ada)
 	}
 	if bo := get[engine.Explanation](c, "/v1/explain?id=bo"); bo.Susceptibility <= 0 || !near(bo.Gain+bo.Overlaps[0].Shared, bo.Reach) {
@@ -139,7 +139,7 @@ func TestExportsKeepIdsAsText(t *testing.T) {
 func TestSnapshot(t *testing.T) {
 	c, set := town(t)
 	rows, header := c.table("/v1/snapshot")
-	if len(rows) != 1+set.EdgesKept || header.Get("Bellwether-Offsets") != `{"0":43}` {
+	if len(rows) != 1+set.EdgesKept || header.Get("Bellwether-Offsets") != `{"0":46}` {
 		t.Errorf("%d rows for %d edges, with %v", len(rows), set.EdgesKept, header)
 	}
 	into := map[string]float64{}
@@ -173,7 +173,7 @@ func TestNeighbourhoodIsGEXFWithWeights(t *testing.T) {
 			}
 		}
 	}
-	if small := c.graph("/v1/neighbourhood?view=sport&limit=1"); len(small.Edges.Edges) != 2 {
-		t.Errorf("one account for each of two seeds gave %+v", small.Edges.Edges)
+	if small := c.graph("/v1/neighbourhood?limit=1"); len(weights) != 4 || len(small.Edges.Edges) != 3 {
+		t.Errorf("the edges are %v, and %+v on the paths to eve alone", weights, small.Edges.Edges)
 	}
 }

@@ -38,7 +38,12 @@ func send(t *testing.T, request string, handler http.HandlerFunc) net.Conn {
 	done := make(chan error)
 	go func() { done <- s.Serve(ctx) }()
 	client, server := net.Pipe()
-	t.Cleanup(func() { client.Close(); stop(); <-done })
+	t.Cleanup(func() {
+		client.Close()
+		if stop(); <-done != nil {
+			t.Error("the server failed")
+		}
+	})
 	listener.accepted <- server
 	go func() { _, _ = io.WriteString(client, request) }()
 	return client

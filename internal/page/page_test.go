@@ -49,17 +49,18 @@ func TestTheDesk(t *testing.T) {
 
 func (d desk) fills() {
 	d.says("#notice", "No steps yet")
-	apitest.Keep(d.Send(d.Fans("ada", 20), d.Fans("bo", 9, "sport"), d.Fans("cy", 4), d.Fans("dee", 2), []step.Record{d.Step("ada", "bo")}))
+	apitest.Keep(d.Send(d.Fans("ada", 20), d.Fans("bo", 9, "sport"), d.Fans("cy", 4), d.Fans("dee", 2),
+		[]step.Record{d.Step("ada", "bo"), d.Step("dee", "bo"), d.Step("ada", "eve"), d.Step("bo", "eve")}))
 	d.shows(seeds, "ada,bo,cy")
 	d.shows(state, "Live")
 	d.says("#curve", "best possible")
-	d.says("#score-note", "reach in the next")
+	d.says("#score-note", "12h ahead")
 	apitest.Keep(d.Send(d.Fans("cy", 10)))
 	d.shows(seeds, "ada,cy,bo")
 	d.shows("#ranks .series text", "bo,cy,ada")
 	d.shows("#seeds .move.up", "▲1")
 	d.says("#rising", "cy")
-	d.shows("#score .headline", "1.00×")
+	d.says("#score .headline", "1.00×")
 }
 
 func (d desk) views() {
@@ -75,6 +76,7 @@ func (d desk) views() {
 func (d desk) account() {
 	d.click("#seeds a")
 	d.says("#account .verdict", "Rank 1, a seed since")
+	d.says("#account .why", "forecast among strangers")
 	d.says("#account", "Overlaps with seeds")
 	d.says("#account .node.seed", "bo")
 	d.is("document.querySelector('#profile').href", "https://social.example/profile/ada")

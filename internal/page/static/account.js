@@ -9,7 +9,7 @@ import { neighbourhood } from "./graph.js";
 import { link, route } from "./route.js";
 import { name, row } from "./seeds.js";
 
-const EVERY = 4000; // an explanation holds up refreshes, so it is not asked for with every set
+const EVERY = 4000; // an explanation holds up refreshes, so it is asked for sooner only if the rank has moved
 const LISTED = 5;
 
 export class AccountPanel {
@@ -24,7 +24,8 @@ export class AccountPanel {
   /** @param {Scene} scene @param {import("./live.js").Live} live */
   content(scene, live) {
     const { account: id, at, range } = route(), subject = { view: live.view, id }, set = live.set ?? scene.set;
-    if (timeOf(set) !== this.#turn && live.now() - this.#turn > EVERY) this.#turn = timeOf(set);
+    const moved = this.explanation.value && this.explanation.value.rank !== set.seeds.find((seed) => seed.id === id)?.rank;
+    if (moved || live.now() - this.#turn > EVERY) this.#turn = timeOf(set);
     const x = this.explanation.ask(subject, {}, this.#turn), career = this.career.ask(subject, { from: range }, this.#turn);
     const profile = live.views?.profile_url?.replaceAll("{id}", encodeURIComponent(id).replaceAll("%3A", ":").replaceAll("%40", "@"));
     return [
@@ -69,7 +70,7 @@ function reachParts(x, model) {
   const parts = [
     { kind: "own", label: model === "paper" ? "Itself" : "Strangers", value: x.own },
     { kind: "first", label: "First hop", value: x.first_hop },
-    { kind: "second", label: "Second hop", value: x.second_hop },
+    { kind: "second", label: "Second hop", value: x.second_hop > 1e-9 * x.reach ? x.second_hop : 0 }, // less is rounding error
   ].filter(({ kind, value }) => value > 0 || kind !== "own");
   /** @param {string} title @param {number} value @param {string} meaning */
   const fact = (title, value, meaning) => h("div", null, h("dt", null, title), h("dd", null, figure(value)), h("dd.note", null, meaning));
@@ -83,7 +84,8 @@ function reachParts(x, model) {
       h("div.parts", null, parts.map(({ kind, value }) => h(`span.${kind}`, { style: `flex-grow: ${(100 * value) / x.reach}` }))),
       h("ul.legend", null, parts.map(({ kind, label, value }) => h(`li.${kind}`, null, label, " ", h("b", null, figure(value))))),
       forecast && x.own > 0 && h("p.note.why", null, h("b", null, percent(x.own / x.reach)),
-        " of its reach is forecast among strangers, from how widely and how lately its posts were reshared. The rest runs along known edges."),
+        " of its reach is forecast among strangers, from how widely and how lately its posts were reshared. ",
+        x.audience > 0 ? "The rest runs along known edges." : "No known edge adds to it."),
     ],
   ];
 }

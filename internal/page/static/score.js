@@ -9,7 +9,7 @@ const NARROWEST = 7, WIDEST = 24; // of a round
 const LEAST = 0.1; // the axis goes this far either way at least, so that noise looks like noise
 
 /** @param {Card | undefined} card */
-export const scoreNote = (card) => card?.window && `reach in the next ${card.window}`;
+export const scoreNote = (card) => card?.window && `${card.window} ahead`;
 
 /** @param {Card | undefined} card @param {Size} size */
 export function scorePanel(card, size) {
@@ -22,8 +22,8 @@ export function scorePanel(card, size) {
   const most = Math.min(1, Math.ceil(Math.max(LEAST, ...rounds.filter((r) => !r.open).map((r) => Math.abs(lead(r)))) * 10) / 10);
   const y = scale(-most, most, floor, top), verdict = `${(card.seeds / card.count).toFixed(2)}×`;
   return chart(size, `The seeds reached ${verdict} as many accounts as the most reshared did`,
-    h("text.headline", { y: 12 }, verdict),
-    h("text", { y: 36 }, `seeds ${compact(card.seeds)}, most reshared ${compact(card.count)}`, card.rounds[0].open && ", so far"),
+    h("text.headline", { y: 12 }, verdict, card.rounds[0].open && h("tspan.note", { dx: 6 }, "so far")),
+    h("text", { y: 36 }, `reached ${compact(card.seeds)}; the most reshared, ${compact(card.count)}`),
     h("g.axis", null, [-most, 0, most].map((value) => [
       h("line", { x1: left, x2: size.width, y1: y(value), y2: y(value), class: value === 0 && "level" }),
       h("text.end", { x: left - 6, y: y(value) }, value === 0 ? "level" : `${value > 0 ? "+" : "−"}${percent(most)}`),
