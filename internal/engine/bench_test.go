@@ -40,7 +40,7 @@ func newWorkload(b *testing.B, model snapshot.Model, beta float64) workload {
 func (w workload) feed(steps int) {
 	for range steps {
 		r, _ := w.next()
-		w.Apply(&votes.Change{Vote: w.spec.Params.Cast(&r)})
+		w.Apply(votes.Change{Vote: w.spec.Params.Cast(&r)})
 		w.Advance(r.TargetTime)
 	}
 }
@@ -55,7 +55,7 @@ func BenchmarkRefresh(b *testing.B) {
 	if *benchShares {
 		shares = []float64{0.00001, 0.0001, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1}
 	}
-	for _, model := range []snapshot.Model{snapshot.Live} {
+	for _, model := range []snapshot.Model{snapshot.Forecast, snapshot.Live} {
 		for _, beta := range []float64{0.05, 0} {
 			b.Run(fmt.Sprintf("%s/beta=%v", model, beta), func(b *testing.B) {
 				w := newWorkload(b, model, beta)

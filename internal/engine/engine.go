@@ -96,9 +96,12 @@ func Load(spec Spec, data *dataset.Set) *Engine {
 	return e
 }
 
-// Counts reports whether a step, a follow or the undoing of either bears on this engine.
-func (e *Engine) Counts(c *votes.Change) bool {
-	if c.Op == step.OpFollow || c.Op == step.OpUnfollow {
+// counts reports whether a change bears on this engine.
+func (e *Engine) counts(c *votes.Change) bool {
+	switch c.Op {
+	case step.OpErase:
+		return true
+	case step.OpFollow, step.OpUnfollow:
 		return e.spec.Model == snapshot.Paper && !e.ignore[c.Target]
 	}
 	return e.selects(c.Tags) && !e.ignore[c.Target]
@@ -115,15 +118,31 @@ func (e *Engine) selects(tags []string) bool {
 	return len(e.spec.Tags) == 0
 }
 
-// Apply takes one change from a feed. It only notes it: the work is done when seeds are next asked for.
-func (e *Engine) Apply(c *votes.Change) {
+// Apply takes changes from a feed. It only notes them: the work is done when seeds are next asked for.
+func (e *Engine) Apply(changes ...votes.Change) {
+	const group = 64 // few enough that what is fetched is still at hand when it is used
+	var counted [group]*votes.Change
+	var accounts [2 * group]string
+	for len(changes) > 0 {
+		n := 0
+		for ; n < group && len(changes) > 0; changes = changes[1:] {
+			if c := &changes[0]; e.counts(c) {
+				counted[n], accounts[2*n], accounts[2*n+1] = c, c.Source, c.Target
+				n++
+			}
+		}
+		e.names.Prefetch(accounts[:2*n])
+		for _, c := range counted[:n] {
+			e.apply(c)
+		}
+	}
+}
+
+func (e *Engine) apply(c *votes.Change) {
 	if c.Op == step.OpErase {
 		if id, known := e.names.Find(c.Target); known {
 			e.table.Erase(id)
 		}
-		return
-	}
-	if !e.Counts(c) {
 		return
 	}
 	source, knownSource := e.names.Find(c.Source)
@@ -157,6 +176,9 @@ func (e *Engine) Forget() {
 	e.graph = &lim.Graph{CountSelf: e.graph.CountSelf}
 }
 
+// Expire lets go of the votes behind the horizon. Asking for seeds does so too.
+func (e *Engine) Expire() { e.sync() }
+
 // sync renormalises the accounts that changed and passes them to the graph.
 func (e *Engine) sync() {
 	start := time.Now()
@@ -171,7 +193,9 @@ func (e *Engine) sync() {
 	e.table.Changes(func(c snapshot.Column) {
 		e.edges = e.edges[:0]
 		for _, edge := range c.Edges {
-			e.edges = append(e.edges, lim.Edge{From: edge.Source, Strength: edge.P * c.Susceptibility})
+			if c.Susceptibility > 0 {
+				e.edges = append(e.edges, lim.Edge{From: edge.Source, Strength: edge.P * c.Susceptibility})
+			}
 		}
 		e.graph.Set(c.Account, c.Weight, e.edges)
 		if c.Gone && !e.borrowed {
@@ -194,7 +218,7 @@ func (e *Engine) Solve(choice Choice) (seedset.Set, lim.Work) {
 	set := seedset.Set{
 		Schema: seedset.Schema, ComputedAt: time.Now().UTC(),
 		Model: seedset.Model{Name: string(e.spec.Model), K: choice.K, Beta: e.spec.Beta, Params: e.spec.Params},
-		Steps: size.Steps, Accounts: size.Accounts, Edges: size.Edges, EdgesKept: e.graph.Edges(),
+		Steps: size.Steps, Accounts: size.Accounts, Edges: size.Edges, EdgesKept: size.Kept,
 		Spread: solution.Spread, Bound: solution.Bound, RefreshSeconds: took.Seconds(), Seeds: seeds,
 	}
 	if e.clock != step.NoTime {

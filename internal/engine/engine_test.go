@@ -2,11 +2,14 @@ package engine
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
+
+	"gonum.org/v1/gonum/floats"
 
 	"bellwether/internal/seedset"
 	"bellwether/pkg/duration"
@@ -38,7 +41,7 @@ func (w *walk) account() string {
 	return fmt.Sprint("a", int(float64(w.accounts)*math.Pow(w.Float64(), 2.5)))
 }
 
-func (w *walk) apply(op step.Op, v votes.Vote) { w.engine.Apply(&votes.Change{Op: op, Vote: v}) }
+func (w *walk) apply(op step.Op, v votes.Vote) { w.engine.Apply(votes.Change{Op: op, Vote: v}) }
 
 func (w *walk) change() {
 	const micros = step.Time(time.Hour / time.Microsecond)
@@ -119,8 +122,8 @@ func TestMatchesTheTwinAfterEveryBatch(t *testing.T) {
 // checkSet requires each seed to be the best at its turn, and of tied accounts the first by name.
 func checkSet(t *testing.T, g graph, choice Choice, set seedset.Set) {
 	t.Helper()
-	if got := (snapshot.Size{Steps: set.Steps, Accounts: set.Accounts, Edges: set.Edges}); got != g.size || set.EdgesKept != len(g.p) {
-		t.Fatalf("size %+v with %d kept; want %+v with %d", got, set.EdgesKept, g.size, len(g.p))
+	if got := (snapshot.Size{Steps: set.Steps, Accounts: set.Accounts, Edges: set.Edges, Kept: set.EdgesKept}); got != g.size {
+		t.Fatalf("size %+v; want %+v", got, g.size)
 	}
 	phi, ids, spread := g.influence(), set.IDs(), 0.0
 	rivals := func(chosen []string) map[string]float64 {
@@ -158,6 +161,14 @@ func checkSet(t *testing.T, g graph, choice Choice, set seedset.Set) {
 	for _, gain := range rest[max(0, len(rest)-choice.K+len(choice.Pin)):] {
 		ceiling += gain
 	}
+	if g.pull != nil {
+		pinned := 0.0
+		for _, seed := range set.Seeds[:len(choice.Pin)] {
+			pinned += seed.Gain
+		}
+		first := slices.Sorted(maps.Values(rivals(choice.Pin)))
+		ceiling = min(ceiling, pinned+floats.Sum(first[max(0, len(first)-choice.K+len(choice.Pin)):]))
+	}
 	if want := max(1-1/math.E, spread/ceiling); ceiling > 1e-3 && !near(set.Bound, want) {
 		t.Fatalf("bound %v; want %v", set.Bound, want)
 	}
@@ -181,7 +192,7 @@ func TestTwentyEqualEdgesSurviveTheDefaultBeta(t *testing.T) {
 	for sources, want := range map[int]int{20: 20, 21: 0} {
 		e := New(Spec{Model: snapshot.Paper, Params: still, Beta: 0.05})
 		for u := range sources {
-			e.Apply(&votes.Change{Vote: votes.Vote{Source: fmt.Sprint(u), Target: "v", Time: 1, Weight: 0.1}})
+			e.Apply(votes.Change{Vote: votes.Vote{Source: fmt.Sprint(u), Target: "v", Time: 1, Weight: 0.1}})
 		}
 		e.Advance(1)
 		if set, _ := e.Solve(Choice{K: 1}); set.EdgesKept != want {
@@ -199,7 +210,7 @@ func TestTagsAndIgnoreSelectSteps(t *testing.T) {
 		{Source: "boosted", Target: "bot", Tags: []string{"ski"}},
 		{Source: "bot", Target: "y", Tags: []string{"ski"}},
 	} {
-		e.Apply(&votes.Change{Vote: v})
+		e.Apply(votes.Change{Vote: v})
 	}
 	e.Advance(0)
 	if set, _ := e.Solve(Choice{K: 9}); set.Steps != 2 || !slices.Equal(set.IDs(), []string{"bot", "twice-tagged"}) {
@@ -212,7 +223,7 @@ func TestMemoryFollowsTheHorizon(t *testing.T) {
 	const perHour = 100
 	for i := range 20 * 7 * perHour {
 		now := step.Time(int64(i) * hour.Micros() / perHour)
-		e.Apply(&votes.Change{Vote: votes.Vote{Source: fmt.Sprint("s", i/3), Target: fmt.Sprint("t", i), Time: now, Weight: 1}})
+		e.Apply(votes.Change{Vote: votes.Vote{Source: fmt.Sprint("s", i/3), Target: fmt.Sprint("t", i), Time: now, Weight: 1}})
 		if e.Advance(now); i%perHour == 0 {
 			e.Solve(Choice{K: 5})
 		}

@@ -17,7 +17,7 @@ func bought(model snapshot.Model, n int, cascade func(i int) uint64) float64 {
 	e := New(Spec{Model: model, Params: ageing, Beta: 0.05})
 	for i := range n {
 		time := step.Time(hour.Micros()) * step.Time(i+1) / step.Time(n)
-		e.Apply(&votes.Change{Vote: votes.Vote{Source: "buyer", Target: fmt.Sprint(i % 99), Time: time, Weight: 1, Cascade: cascade(i)}})
+		e.Apply(votes.Change{Vote: votes.Vote{Source: "buyer", Target: fmt.Sprint(i % 99), Time: time, Weight: 1, Cascade: cascade(i)}})
 		e.Advance(time)
 	}
 	set, _ := e.Solve(Choice{K: 1})
@@ -46,8 +46,8 @@ func TestRepeatsBuyLittle(t *testing.T) {
 func TestManyModestPostsBeatAViralOne(t *testing.T) {
 	e := New(Spec{Model: snapshot.Forecast, Params: ageing, Beta: 0.05})
 	for i := range 100 {
-		e.Apply(&votes.Change{Vote: votes.Vote{Source: "lucky", Target: fmt.Sprint("a", i), Weight: 1, Cascade: 99}})
-		e.Apply(&votes.Change{Vote: votes.Vote{Source: "steady", Target: fmt.Sprint("b", i/2), Weight: 1, Cascade: uint64(1 + i/10)}})
+		e.Apply(votes.Change{Vote: votes.Vote{Source: "lucky", Target: fmt.Sprint("a", i), Weight: 1, Cascade: 99}})
+		e.Apply(votes.Change{Vote: votes.Vote{Source: "steady", Target: fmt.Sprint("b", i/2), Weight: 1, Cascade: uint64(1 + i/10)}})
 	}
 	e.Advance(0)
 	set, _ := e.Solve(Choice{K: 2})
@@ -68,7 +68,7 @@ func TestOrderAndBatchingLeaveNoTrace(t *testing.T) {
 		solve := func(batch int) []string {
 			e := New(Spec{Model: model, Params: params, Beta: 0.05})
 			for i := range changes {
-				e.Apply(&changes[i])
+				e.Apply(changes[i])
 				if e.Advance(changes[i].Time); i%batch == batch-1 {
 					e.Solve(Choice{K: 30})
 				}

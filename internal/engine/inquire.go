@@ -105,7 +105,7 @@ func (e *Engine) Snapshot() iter.Seq[Edge] {
 		source, target uint32
 		p              float64
 	}
-	edges, names := make([]edge, 0, e.graph.Edges()), e.names.Clone()
+	edges, names := make([]edge, 0, e.table.Size().Kept), e.names.Clone()
 	for column := range e.table.Columns() {
 		for _, in := range column.Edges {
 			edges = append(edges, edge{in.Source, column.Account, in.P})

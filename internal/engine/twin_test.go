@@ -86,7 +86,7 @@ func (t *twin) graph() graph {
 			g.weight[v] = t.fade(t.clock - time)
 		}
 	}
-	if paper {
+	if g.size.Kept = len(g.p); paper {
 		g.self = 1
 	}
 	return g

@@ -109,14 +109,22 @@ func (t *Table) probe(name string, hash uint32) int {
 
 func (t *Table) add(name string) uint32 {
 	s := span(len(t.text))<<lengthBits | span(len(name))
-	t.text = append(t.text, name...)
+	t.text = append(room(t.text, len(name)), name...)
 	if last := len(t.free) - 1; last >= 0 {
 		id := t.free[last]
 		t.free, t.spans[id] = t.free[:last], s
 		return id
 	}
-	t.spans = append(t.spans, s)
+	t.spans = append(room(t.spans, 1), s)
 	return uint32(len(t.spans) - 1)
+}
+
+// room grows a slice by half. append's quarter would copy a large table five times over.
+func room[T any](s []T, n int) []T {
+	if len(s)+n > cap(s) {
+		return slices.Grow(s, n+len(s)/2)
+	}
+	return s
 }
 
 // vacate empties a slot and pulls back the entries that had probed past it.

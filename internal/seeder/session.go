@@ -91,9 +91,7 @@ func (s *session) apply(a arrival, erased *erasures) {
 	}
 	clock, _, _ := s.input.progress()
 	for _, g := range s.graphs {
-		for i := range a.Changes {
-			g.Apply(&a.Changes[i])
-		}
+		g.Apply(a.Changes...)
 		g.Advance(clock)
 	}
 	s.expire(clock)
@@ -109,7 +107,7 @@ func (s *session) expire(clock step.Time) {
 	if s.expired = cmp.Or(s.expired, clock); clock-s.expired > step.Time(horizon.Micros()/4) {
 		s.expired = clock
 		for _, g := range s.graphs {
-			g.Solve(engine.Choice{K: 1})
+			g.Expire()
 		}
 	}
 }

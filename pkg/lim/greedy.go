@@ -59,6 +59,12 @@ func (g *Graph) Solve(q Query) Solution {
 		g.reach[u].solve = s.solve
 	}
 	free := q.K - len(answer.Seeds)
+	// By submodularity no choice can add more than the greatest gains, before the search or after it.
+	// Before is worth the look when gains are mostly pull, which seeds do not take from one another.
+	ceiling := math.Inf(1)
+	if len(q.Pull) > 0 {
+		ceiling = answer.Spread + g.greatestGains(free)
+	}
 	for range free {
 		best, found := g.best()
 		if !found {
@@ -66,22 +72,27 @@ func (g *Graph) Solve(q Query) Solution {
 		}
 		choose(best.u, best.gain)
 	}
-
-	// By submodularity no other choice can add more than the greatest gains that remain.
-	ceiling := answer.Spread
-	for range free {
-		next, found := g.best()
-		if !found {
-			break
-		}
-		ceiling += next.gain
-	}
 	answer.Bound = 1
-	if ceiling > 0 {
+	if ceiling = min(ceiling, answer.Spread+g.greatestGains(free)); ceiling > answer.Spread {
 		answer.Bound = max(1-1/math.E, answer.Spread/ceiling)
 	}
 	answer.Work = g.cache.work
 	return answer
+}
+
+// greatestGains sums those of the n best candidates, and leaves them in the queue.
+func (g *Graph) greatestGains(n int) (sum float64) {
+	var taken []candidate
+	for len(taken) < n {
+		next, found := g.best()
+		if !found {
+			break
+		}
+		taken, sum = append(taken, next), sum+next.gain
+	}
+	g.search.queue.items = append(g.search.queue.items, taken...)
+	heap.Init(&g.search.queue)
+	return sum
 }
 
 // search is the state of one solve. It is kept for its buffers and its hint.

@@ -29,7 +29,9 @@ func (g *Graph) patch(v Account, weight float64, next []inEdge) {
 		default:
 			u, before, after = old[0].from, old[0].q, next[0].q
 			next[0].slot = old[0].slot
-			g.out[u][old[0].slot].q = after
+			if before != after {
+				g.out[u][old[0].slot].q = after
+			}
 			old, next = old[1:], next[1:]
 		}
 		if before != after || weight != oldWeight {

@@ -25,14 +25,14 @@ type Column struct {
 // batchSize is how many accounts a thread takes at a time.
 const batchSize = 256
 
-// Pending is the number of accounts known to have changed since the last [Table.Changes].
-func (t *Table) Pending() int { return len(t.changed) }
+// Pending is about how many accounts have changed since the last [Table.Changes].
+func (t *Table) Pending() int { return len(t.changed) + len(t.added) }
 
 // Changes passes visit the column of each account that has changed since the
 // last call. Call [Table.Advance] first, so that no vote is ahead of the clock.
 // Other threads work out the columns, but visit gets them in order, on this one.
 func (t *Table) Changes(visit func(Column)) {
-	if t.erasing {
+	if t.file(); t.erasing {
 		t.sweep()
 	}
 	// A second pass takes the sources whose last vote expired in the first.
@@ -76,9 +76,11 @@ func (t *Table) absorb(b *batch, visit func(Column)) {
 	t.size.Steps -= len(b.expired)
 	t.size.Edges += b.newPairs
 	for _, c := range b.columns {
-		t.accounts[c.Account].changed = false
+		a := &t.accounts[c.Account]
+		t.size.Kept += len(c.Edges) - int(a.kept)
+		a.changed, a.kept = false, uint32(len(c.Edges))
 		t.earliest = min(t.earliest, t.oldest[c.Account])
-		if c.Gone = t.accounts[c.Account].uses == 0; c.Gone {
+		if c.Gone = a.uses == 0; c.Gone {
 			c.Weight = 0
 		}
 		visit(c)
@@ -86,8 +88,11 @@ func (t *Table) absorb(b *batch, visit func(Column)) {
 }
 
 func (t *Table) count(ballots []ballot, sign int) {
-	for _, b := range ballots {
-		t.tally.count(b, t.weight(b.time), sign)
+	for group := range slices.Chunk(ballots, fileSize) {
+		t.tally.prefetch(group)
+		for _, b := range group {
+			t.tally.count(b, t.weight(b.time), sign)
+		}
 	}
 }
 

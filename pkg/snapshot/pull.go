@@ -1,6 +1,10 @@
 package snapshot
 
-import "math"
+import (
+	"math"
+	"runtime"
+	"slices"
+)
 
 // The constants of the pull. docs/backtest.md tells how they were chosen.
 const (
@@ -35,7 +39,18 @@ type heap struct {
 // Only their sum is divided, so a new one reweights the rest in one step.
 type tally struct {
 	accounts []heap
-	cascades map[uint64]heap // by account and cascade
+	cascades heaps
+}
+
+// prefetch lets the waits for memory of many ballots overlap.
+func (t *tally) prefetch(ballots []ballot) {
+	read := 0
+	for _, b := range ballots {
+		if read += t.accounts[b.source].ballots; t.cascades.used > 0 {
+			read += t.cascades.slots[t.cascades.home(b.key())].ballots
+		}
+	}
+	runtime.KeepAlive(read)
 }
 
 // count adds a ballot, or with sign -1 takes it back. Its weight is what fading has left of it.
@@ -47,17 +62,16 @@ func (t *tally) count(b ballot, weight float64, sign int) {
 		e.lasting = 0
 		account.add(e, float64(sign)*unplaced)
 	} else {
-		key := uint64(b.source)<<32 | uint64(b.cascade)
-		cascade := t.cascades[key]
+		place := t.cascades.find(b.key())
+		cascade := &t.cascades.slots[place]
 		if cascade.ballots > 0 {
 			account.add(cascade.evidence, -1/math.Sqrt(float64(cascade.ballots)))
 		}
 		if cascade.ballots += sign; cascade.ballots > 0 {
 			cascade.add(e, float64(sign)*math.Sqrt(min(1, regular/steps)))
 			account.add(cascade.evidence, 1/math.Sqrt(float64(cascade.ballots)))
-			t.cascades[key] = cascade
 		} else {
-			delete(t.cascades, key)
+			t.cascades.vacate(place)
 		}
 	}
 	if account.ballots += sign; account.ballots == 0 {
@@ -79,15 +93,12 @@ func fleeting(weight float64) float64 {
 // scale follows the landmark, which has left this much of every weight.
 func (t *tally) scale(factor float64) {
 	fast := math.Pow(factor, momentum)
-	scaled := func(h heap) heap {
-		h.fading, h.fleeting = h.fading*factor, h.fleeting*fast
-		return h
+	scale := func(h *heap) { h.fading, h.fleeting = h.fading*factor, h.fleeting*fast }
+	for i := range t.accounts {
+		scale(&t.accounts[i])
 	}
-	for u, h := range t.accounts {
-		t.accounts[u] = scaled(h)
-	}
-	for key, h := range t.cascades {
-		t.cascades[key] = scaled(h)
+	for i := range t.cascades.slots {
+		scale(&t.cascades.slots[i].heap)
 	}
 }
 
@@ -98,6 +109,7 @@ func (t *Table) Pull(into []float64) []float64 {
 		return into
 	}
 	slow, fast := 1/t.Unit(), 1/fleeting(t.Unit())
+	into = slices.Grow(into, len(t.tally.accounts))
 	for i := range t.tally.accounts {
 		e := &t.tally.accounts[i].evidence
 		into = append(into, strangers*max(0, e.lasting+e.fading*slow+e.fleeting*fast))

@@ -15,6 +15,7 @@ package snapshot
 import (
 	"iter"
 	"math"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -42,7 +43,10 @@ func Follow(source, target Account) Vote {
 }
 
 // Size counts what a table holds.
-type Size struct{ Steps, Accounts, Edges int }
+type Size struct {
+	Steps, Accounts, Edges int
+	Kept                   int // the edges that survive pruning
+}
 
 // Table holds the votes that count.
 type Table struct {
@@ -61,6 +65,7 @@ type Table struct {
 	oldest   []step.Time // of each target's votes, or never
 	earliest step.Time   // no vote is older
 
+	added   []Vote // not yet in their pages
 	changed []Account
 	erasing bool
 	batches []*batch
@@ -69,6 +74,7 @@ type Table struct {
 
 type account struct {
 	uses                   uint32 // votes from it or into it
+	kept                   uint32 // edges into it
 	changed, split, erased bool
 	counted                bool // its ballots are in the tally
 }
@@ -80,7 +86,7 @@ func New(model Model, params votes.Params, beta float64) *Table {
 	return &Table{
 		model: model, params: params, beta: beta,
 		clock: step.NoTime, landmark: step.NoTime, earliest: never,
-		split: map[Account][]page{}, tally: tally{cascades: map[uint64]heap{}},
+		split: map[Account][]page{},
 	}
 }
 
@@ -94,6 +100,7 @@ func (t *Table) Grow(n int) {
 		for range more {
 			t.accounts, t.first, t.oldest = append(t.accounts, account{}), append(t.first, page{}), append(t.oldest, never)
 		}
+		t.changed = slices.Grow(t.changed, more)
 		if t.model == Forecast {
 			t.tally.accounts = append(t.tally.accounts, make([]heap, more)...)
 		}
@@ -103,13 +110,41 @@ func (t *Table) Grow(n int) {
 // Add counts a vote between two different accounts. The table does not look for duplicates.
 func (t *Table) Add(v Vote) {
 	t.Grow(int(max(v.Source, v.Target)) + 1)
-	t.pageOf(v).add(v.stored())
-	t.touch(v.Target)
-	t.use(v.Source)
-	t.use(v.Target)
-	if v.Time != step.NoTime {
-		t.size.Steps++
+	if t.added = append(t.added, v); len(t.added) == fileSize {
+		t.file()
 	}
+}
+
+// fileSize is how many votes are put in their pages at a time.
+const fileSize = 32
+
+// file puts the added votes in their pages. Each waits for memory several times
+// in a row, so the short loops come first, in which the waits of all overlap.
+func (t *Table) file() {
+	var pages [fileSize]*page
+	var read uint32
+	for _, v := range t.added {
+		read += t.accounts[v.Source].uses + t.accounts[v.Target].uses + uint32(t.first[v.Target].pairs)
+	}
+	for i, v := range t.added {
+		pages[i] = t.pageOf(v)
+	}
+	for _, p := range pages[:len(t.added)] {
+		if n := len(p.votes); n > 0 {
+			read += p.votes[n-1].source
+		}
+	}
+	runtime.KeepAlive(read)
+	for i, v := range t.added {
+		pages[i].add(v.stored())
+		t.touch(v.Target)
+		t.use(v.Source)
+		t.use(v.Target)
+		if v.Time != step.NoTime {
+			t.size.Steps++
+		}
+	}
+	t.added = t.added[:0]
 }
 
 // Remove takes back a vote. One that has expired, or was never added, is passed over.
@@ -117,6 +152,7 @@ func (t *Table) Remove(v Vote) {
 	if int(v.Target) >= len(t.accounts) {
 		return
 	}
+	t.file()
 	t.drop(v.Target, t.pageOf(v), 1, func(x vote) bool { return x == v.stored() })
 }
 
@@ -148,8 +184,10 @@ func (t *Table) Votes(after step.Time) iter.Seq[Vote] {
 
 // Touch marks everything as changed, for a solve from scratch.
 func (t *Table) Touch() {
+	t.file()
 	clear(t.tally.accounts)
-	clear(t.tally.cascades)
+	clear(t.tally.cascades.slots)
+	t.tally.cascades.used = 0
 	for a := range Account(len(t.accounts)) {
 		if t.accounts[a].counted = false; t.accounts[a].uses > 0 {
 			t.touch(a)

@@ -49,15 +49,7 @@ func (p Params) Weight(delay int64) float64 {
 	if delay == 0 || p.Tau == duration.Off {
 		return 1
 	}
-	return math.Exp(-float64(delay) / float64(p.Tau.Micros()))
-}
-
-// Fade is 2^(−age/H): what is left of a vote after age microseconds.
-func (p Params) Fade(age step.Time) float64 {
-	if age == 0 || p.HalfLife == duration.Off {
-		return 1
-	}
-	return math.Exp(-math.Ln2 * float64(age) / float64(p.HalfLife.Micros()))
+	return exp2(-math.Log2E * float64(delay) / float64(p.Tau.Micros()))
 }
 
 // Floor is the earliest time that still counts when the clock reads clock.
