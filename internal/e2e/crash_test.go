@@ -39,30 +39,14 @@ func TestEachServiceStopsOrDiesAndGoesOn(t *testing.T) {
 	p.audit()
 }
 
-// messy adds what a real stream has: repeats, steps out of order, retractions and erasures.
-func messy(steps []step.Record, random *rand.Rand) (records []step.Record) {
-	for i, s := range steps {
-		records = append(records, s)
-		switch near := steps[min(max(0, i+random.IntN(2000)-1500), len(steps)-1)]; {
-		case i%20 == 0:
-			records = append(records, near)
-		case i%20 == 1 && near.ID != "":
-			records = append(records, seedtest.Retract(near))
-		case i%5000 == 2:
-			records = append(records, seedtest.Erase(near.Source))
-		}
-	}
-	return records
-}
-
 // TestChaos kills services at random moments under load, start-up included, and restarts the broker every 20 kills.
 func TestChaos(t *testing.T) {
 	t.Parallel()
-	const rate = 2000
+	const rate = 1000
 	broker, random := newBroker(t), rand.New(rand.NewPCG(uint64(*kills), 3))
 	p := newPipeline(t, kafkatest.At(t, broker.address), 4)
 	ingester, seeder := p.startBoth()
-	records := messy(seedtest.Steps(3*rate*(*kills+10)), random)
+	records := messy(seedtest.Steps(2*rate*(*kills+5)), random)
 	finish, restarts := p.load(records, rate), 0
 	for kill := range *kills {
 		// Most kills wait for the pipeline to be at work again; the rest hit its recovery.

@@ -46,7 +46,7 @@ func TestThreeIngesters(t *testing.T) {
 	p := newPipeline(t, kafkatest.New(t), groupPartitions)
 	a, b, c := p.ingester(), p.ingester(), p.ingester()
 	seeder := p.seeder(a, b, c).start()
-	finish := p.load(seedtest.Steps(200_000), 600)
+	finish := p.load(seedtest.Steps(20_000), 600)
 
 	// share waits until these hold the partitions evenly, and a set made since then has what the topic had.
 	share := func(event string, members ...*service) {

@@ -9,7 +9,6 @@ import (
 
 	"bellwether/internal/kafkatest"
 	"bellwether/internal/seedtest"
-	"bellwether/pkg/step"
 	"bellwether/pkg/stream"
 )
 
@@ -74,21 +73,6 @@ func TestSentTwiceShuffledAndPartitionedAnyhow(t *testing.T) {
 		})
 	}
 }
-
-// later returns the steps as they would be after a time, with new ids.
-func later(steps []step.Record, by time.Duration) []step.Record {
-	steps = slices.Clone(steps)
-	for i := range steps {
-		s := &steps[i]
-		s.SourceTime, s.TargetTime = s.SourceTime+step.Time(by.Microseconds()), s.TargetTime+step.Time(by.Microseconds())
-		if s.ID != "" {
-			s.ID += by.String()
-		}
-	}
-	return steps
-}
-
-const week = 7 * 24 * time.Hour
 
 func TestStreamResumesAfterALongGap(t *testing.T) {
 	t.Parallel()

@@ -7,11 +7,9 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"bellwether/config"
 	"bellwether/internal/kafkatest"
@@ -109,33 +107,6 @@ func (p *pipeline) send(records ...step.Record) {
 	must(p.t, p.writer.Write(p.t.Context(), p.messages(records)...))
 }
 
-// load sends the records at so many a second, through any outage. The result ends it, sending one last batch.
-func (p *pipeline) load(records []step.Record, rate int) (finish func()) {
-	const batchesPerSecond = 20
-	done := make(chan struct{})
-	var sending sync.WaitGroup
-	sending.Go(func() {
-		ticks := time.Tick(time.Second / batchesPerSecond)
-		for batch := range slices.Chunk(records, rate/batchesPerSecond) {
-			messages := p.messages(batch)
-			for p.writer.Write(p.t.Context(), messages...) != nil && p.t.Context().Err() == nil {
-				<-ticks
-			}
-			select {
-			case <-ticks:
-			case <-done:
-				return
-			}
-		}
-	})
-	finish = sync.OnceFunc(func() {
-		close(done)
-		sending.Wait()
-	})
-	p.t.Cleanup(finish)
-	return finish
-}
-
 // file writes records as JSON Lines.
 func (p *pipeline) file(records []step.Record) string {
 	p.t.Helper()
@@ -192,43 +163,3 @@ func (p *pipeline) agreeOn(view string, seeder *service) (published *seedset.Set
 	return published
 }
 
-func (p *pipeline) erased() func(id string) bool {
-	erased := map[string]bool{}
-	for _, r := range p.sent {
-		erased[r.Account] = true
-	}
-	return func(id string) bool { return erased[id] }
-}
-
-// audit checks the chain of published sets, and that each of an even sample reflects exactly the offsets that it names.
-func (p *pipeline) audit() {
-	p.t.Helper()
-	const sample = 25
-	erased, total := p.erased(), 0
-	p.output.CheckChain(p.t, config.DefaultView, erased)
-	sets := p.output.Sets(config.DefaultView)
-	for _, end := range p.Ends(p.topic) {
-		total += int(end)
-	}
-	log, records := p.Read(p.topic, total), make([]step.Record, 0, total)
-	for _, r := range log {
-		record, err := new(step.Decoder).Decode(string(r.Value), step.Latest(time.Now()))
-		must(p.t, err)
-		records = append(records, record)
-	}
-	for chunk := range slices.Chunk(sets, len(sets)/sample+1) {
-		set, read := chunk[0], []step.Record(nil)
-		for i, r := range log {
-			if r.Offset < set.Offsets[r.Partition] {
-				read = append(read, records[i])
-			}
-		}
-		// A set may be scrubbed of a later erasure on its way out. Its clock may
-		// be that of a step which a partition's last owner read, and the next has yet to.
-		want := seedtest.Rank(read, set.Model, set.AsOf)
-		if err := seedtest.Differ(set.Without(erased), want.Without(erased)); err != nil {
-			p.t.Fatalf("version %d, at offsets %v: %v", set.Version, set.Offsets, err)
-		}
-	}
-	p.t.Logf("%d records, %d sets published", total, len(sets))
-}
