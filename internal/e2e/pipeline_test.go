@@ -162,4 +162,3 @@ func (p *pipeline) agreeOn(view string, seeder *service) (published *seedset.Set
 	})
 	return published
 }
-

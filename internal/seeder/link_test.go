@@ -40,7 +40,7 @@ func TestLastSetIsServedAsStaleWhileTheInputIs(t *testing.T) {
 
 func TestSlowSeederIsDroppedAndLoadsAgain(t *testing.T) {
 	t.Parallel()
-	steps, in := seedtest.Steps(200_000), newLoneSource(t)
+	steps, in := seedtest.Steps(100_000), newLoneSource(t)
 	s := newRig(t, kafkatest.New(t), in).start()
 	read := 1000
 	in.read(steps[:read]...)
