@@ -176,6 +176,13 @@ func (d desk) faults() {
 	d.StopIngest()
 	d.shows(state, "Stale")
 	d.says("#banner", "These seeds are from")
+
+	d.StopSeeder()
+	d.Settings.DataDir = d.t.TempDir()
+	d.StartSeeder()
+	d.open(d.Server.URL())
+	d.says("#notice", "Waiting for the votes")
+	d.StopSeeder()
 }
 
 func TestThePageWorksWithAToken(t *testing.T) {

@@ -14,6 +14,7 @@ const tile = (title, value, note, picture) =>
 export function figures({ set, points, earlier }, live) {
   const change = set.spread / earlier.spread - 1, lag = live.status?.lag ?? 0;
   const age = live.now() - timeOf(set), known = live.connection === "open" && !live.status?.stale;
+  const [time, ...date] = set.as_of ? moment(set.as_of).split(", ").reverse() : ["none"];
   return [
     tile("Spread", figure(set.spread),
       Math.abs(change) >= 0.005
@@ -23,7 +24,7 @@ export function figures({ set, points, earlier }, live) {
       sparkline(points.map(timeOf), points.map((p) => p.spread))),
     tile("Bound", `≥ ${percent(Math.floor(100 * set.bound + 1e-6) / 100)}`, "of the best possible"),
     tile("Steps", compact(set.steps), `among ${compact(set.accounts)} accounts`),
-    tile("Newest step", set.as_of ? moment(set.as_of) : "none",
+    tile(["Newest step", ...date].join(", "), time,
       route().at ? "when this set was made" : known ? `lag ${whole(lag)} ${lag === 1 ? "record" : "records"}` : "lag unknown"),
     tile("Set made", age < 1000 ? "just now" : `${duration(age)} ago`, `in ${duration(1000 * set.refresh_seconds)}, ${set.model.name} model`),
   ];

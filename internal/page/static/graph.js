@@ -6,7 +6,10 @@ import { h } from "./dom.js";
 import { figure, printable, shorten } from "./format.js";
 import { link } from "./route.js";
 
-const WIDTH = 420, INNER = 84, OUTER = 122, LABEL = 92;
+const WIDTH = 420, INNER = 84, OUTER = 122, LETTER = 6;
+
+/** @param {string} id @param {number} radius */
+const label = (id, radius) => shorten(id, radius === INNER ? 16 : 12);
 
 /** @param {Explanation} x @param {Seed[]} seeds */
 export function neighbourhood(x, seeds) {
@@ -35,9 +38,11 @@ export function neighbourhood(x, seeds) {
     },
     h("title", null, printable(id), seed && `, seed ${seed.rank}`, reach.has(id) && `: ${figure(reach.get(id) ?? 0)}`),
     h("circle", { cx: flip ? -radius : radius, r }),
-    h("text", { x: (flip ? -1 : 1) * (radius + 12), class: flip && "end" }, shorten(id, radius === INNER ? 16 : 12)));
+    h("text", { x: (flip ? -1 : 1) * (radius + 12), class: flip && "end" }, label(id, radius)));
   });
-  const rings = order.length > direct.length ? [INNER, OUTER] : [INNER], height = 2 * Math.min(WIDTH / 2, Math.max(...rings) + LABEL + 12);
+  const rings = order.length > direct.length ? [INNER, OUTER] : [INNER];
+  const extent = Math.max(...[...places].map(([id, { radius }]) => radius + 18 + LETTER * label(id, radius).length));
+  const height = Math.min(WIDTH, 40 * Math.ceil(extent / 20)); // in steps, so that the panel seldom shifts
   return chart({ width: WIDTH, height }, `The ${x.reaches.length} accounts that it reaches most`,
     h("g", { transform: `translate(${WIDTH / 2} ${height / 2})` },
       rings.map((r) => h("circle.ring", { r })), edges, nodes, h("circle.centre", { r: 12 })));

@@ -19,6 +19,7 @@ export function condition(live) {
   if (connection === "locked") return { kind: "waiting", label: "Locked" };
   if (connection !== "open" || !status) return { kind: "waiting", label: "Waiting" };
   if (at) return { kind: "past", label: "Past", banner: [`The seeds as they stood at ${moment(at)}. `, h("a", { href: link({ at: "" }) }, "Back to now")] };
+  if (status.stale && !set) return { kind: "waiting", label: "Waiting" };
   if (status.stale) return { kind: "stale", label: "Stale", banner: [shown, " ", h("span.reason", null, `Cause: ${status.reason}.`)] };
   if (status.lag > BEHIND) return { kind: "behind", label: "Catching up", banner: `${whole(status.lag)} records have yet to be read.` };
   if (set?.partial) return { kind: "behind", label: "Partial", banner: `Partitions ${set.partial.join(", ")} lack their older steps.` };
@@ -40,14 +41,17 @@ export function notice(live, set, error) {
   if (live.connection === "missing") return say("No such view", `This seeder has no view named “${live.view}”. Choose one above.`);
   if (route().at && (set || error)) return say("No seeds at that time", error ? `The seeder says: ${error.message}.` : "No step had arrived yet.");
   if (live.connection === "lost" && !set) return say("Nothing to show yet", "The seeds appear when the seeder is back.");
+  const commands = h("pre", null, "bellwether send reshares.csv\nbellwether generate | bellwether send -");
   if (!set) {
-    return live.status?.stale &&
-      say("Waiting for the votes", "The seeder takes them from ", h("code", null, "ingest"), ". Check that it runs at the address in ", h("code", null, "--ingest"), ".");
+    return live.status?.stale && [
+      say("Waiting for the votes", "The seeder takes them from ", h("code", null, "ingest"), ", which must be running, and whose topic must exist. Sending steps creates it:"),
+      commands, h("p.note", null, `The seeder says: ${live.status.reason}.`),
+    ];
   }
   if (set.steps > 0) return say("No seeds", `There are ${whole(set.steps)} steps, but no account that this view may choose reaches another.`);
   if (tags) return say("No steps in this view yet", "It counts only steps tagged ", h("b", null, tags.join(" or ")), ". Seeds appear as soon as one arrives.");
   return [
     say("No steps yet", "Seeds appear here as soon as reshares reach the topic. Send a file of your own, or some synthetic ones:"),
-    h("pre", null, "bellwether send reshares.csv\nbellwether generate | bellwether send -"),
+    commands,
   ];
 }
