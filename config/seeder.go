@@ -73,7 +73,7 @@ func (d Desk) Validate() error {
 	if d.Interval == duration.Off || d.Damping == duration.Off {
 		return errors.New("interval and damping cannot be off; the shortest is 1ms")
 	}
-	if d.ProfileURL != "" && !(strings.Contains(d.ProfileURL, "{id}") && isWebURL(strings.ReplaceAll(d.ProfileURL, "{id}", "id"))) {
+	if d.ProfileURL != "" && (!strings.Contains(d.ProfileURL, "{id}") || !isWebURL(strings.ReplaceAll(d.ProfileURL, "{id}", "id"))) {
 		return fmt.Errorf("profile-url is %q; it must be an http or https URL with {id} in it", d.ProfileURL)
 	}
 	views := d.AllViews()

@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -105,6 +106,22 @@ func TestPartitionsWeeksApartAndOneIdle(t *testing.T) {
 	if late := ingester.metric(`records_total{outcome="late"}`); late <= 2000 || late >= 4000 {
 		t.Errorf("%v steps were late, want all of one partition and some of another", late)
 	}
+	p.audit()
+}
+
+func TestPartitionsAddedWhileRunning(t *testing.T) {
+	t.Parallel()
+	p := newPipeline(t, kafkatest.New(t), 2)
+	ingester, seeder := p.startBoth()
+	steps := seedtest.Steps(3000)
+	p.send(steps[:2500]...)
+	p.agree(seeder)
+	added, err := p.Admin().CreatePartitions(t.Context(), 3, p.topic)
+	must(t, errors.Join(err, added.Error()))
+	ingester.awaitMetric("partitions", 5)
+	// Some are copies of steps in the old partitions.
+	must(t, p.writer.WriteTo(t.Context(), 4, p.messages(steps[2000:])...))
+	p.agree(seeder)
 	p.audit()
 }
 

@@ -70,7 +70,7 @@ type Oversize struct {
 	Raw     []byte // as Kafka stores it
 }
 
-// ErrEnough, from a callback of [Reader.Read], ends the read with no error.
+// ErrEnough ends a [Reader.Read] with no error, when its callback returns it.
 var ErrEnough = errors.New("enough was read")
 
 // Read passes batches to deliver, one at a time and in each partition's order,
