@@ -108,7 +108,7 @@ func (t *twin) forecast(steps []votes.Vote, latest map[string]step.Time, last ma
 			}
 		}
 		b, found := ballots[e]
-		if repeats[e]++; asRecent <= 10 && (!found || cmp.Or(cmp.Compare(s.Time, b.Time), cmp.Compare(s.Weight, b.Weight), cmp.Compare(s.Cascade, b.Cascade)) > 0) {
+		if repeats[e]++; asRecent <= 5 && (!found || cmp.Or(cmp.Compare(s.Time, b.Time), cmp.Compare(s.Weight, b.Weight), cmp.Compare(s.Cascade, b.Cascade)) > 0) {
 			ballots[e] = s
 		}
 	}
@@ -120,9 +120,9 @@ func (t *twin) forecast(steps []votes.Vote, latest map[string]step.Time, last ma
 		d, n := 0.25+0.75*b.Weight, repeats[e]
 		m := t.fade(t.clock-b.Time) + t.fade(64*(t.clock-b.Time))/n
 		if b.Cascade == 0 {
-			pull[e.u] += 2 * d * m / 64
+			pull[e.u] += 4 * d * m / 64
 		} else {
-			pull[e.u] += 2 * d * (m + 1.0/8) * math.Sqrt(min(1, 4/n)/sizes[post{e.u, b.Cascade}])
+			pull[e.u] += 4 * d * (m + 0.25) * math.Sqrt(min(1, 4/n)/sizes[post{e.u, b.Cascade}])
 		}
 	}
 	return vot, pull

@@ -9,7 +9,7 @@ import (
 
 // attention is how many sources a target counts for under [Forecast]. An
 // account that reshares everyone is thus no better evidence than a choosy one.
-const attention = 10
+const attention = 5
 
 // ballot is all that [Forecast] takes from a pair: its last vote, and how many it has.
 type ballot struct {

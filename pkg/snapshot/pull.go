@@ -8,8 +8,8 @@ import (
 
 // The constants of the pull. docs/backtest.md tells how they were chosen.
 const (
-	strangers = 2        // accounts reached for each unit of evidence
-	record    = 1.0 / 8  // what a ballot is still worth when it is old
+	strangers = 4        // accounts reached for each unit of evidence
+	record    = 1.0 / 4  // what a ballot is still worth when it is old
 	momentum  = 64       // how many times faster than the rest a ballot's first boost fades
 	slowest   = 1.0 / 4  // what a reshare of any delay is worth, beside an instant one
 	regular   = 4        // steps of a pair beyond which its ballot shrinks
