@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"golang.org/x/sync/errgroup"
 
@@ -21,7 +20,6 @@ import (
 	"bellwether/internal/api"
 	"bellwether/internal/broker"
 	"bellwether/internal/ingest"
-	"bellwether/internal/memory"
 	"bellwether/internal/seeder"
 	"bellwether/pkg/stream"
 )
@@ -36,10 +34,6 @@ type Demo struct {
 
 // Run shows the demo on out until ctx ends. It leaves nothing on disk.
 func (d Demo) Run(ctx context.Context, out *os.File, log *slog.Logger) error {
-	limit, err := memory.Limit(0)
-	if err != nil {
-		return err
-	}
 	dir, err := os.MkdirTemp("", "bellwether-demo-")
 	if err != nil {
 		return err
@@ -77,7 +71,6 @@ func (d Demo) Run(ctx context.Context, out *os.File, log *slog.Logger) error {
 		return errors.Join(err, group.Wait())
 	}
 	api.Register(s)
-	memory.Register(prometheus.WrapRegistererWithPrefix("bellwether_seeder_", s.Server.Metrics), limit)
 	s.Server.Handle("GET /ingest/metrics", metricsOf(ingester))
 	group.Go(func() error { return s.Run(running) })
 

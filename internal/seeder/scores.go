@@ -7,9 +7,14 @@ import (
 	"bellwether/pkg/step"
 )
 
-// scoringRest is how much longer scoring rests than it works. It reads every
-// vote and holds up refreshes meanwhile, so it must stay out of their 99th percentile.
-const scoringRest = 200
+// scoringRest is how long scoring rests after working so long. It reads every vote and
+// holds up refreshes meanwhile, so where that would show, it stays out of their 99th percentile.
+func scoringRest(took time.Duration) time.Duration {
+	if took < 100*time.Millisecond {
+		return 20 * took
+	}
+	return 200 * took
+}
 
 // Scores returns a view's live score.
 func (s *Seeder) Scores(name string) (score.Card, error) {
@@ -46,5 +51,5 @@ func (s *Seeder) keepScore(current *session) {
 			s.metrics.observeScore(v.card)
 		}
 	})
-	s.nextScoring = start.Add(scoringRest * time.Since(start))
+	s.nextScoring = start.Add(scoringRest(time.Since(start)))
 }
