@@ -43,7 +43,7 @@ func Solve(ctx context.Context, g *Graph, k int, epsilon float64, o Options) (So
 		return Solution{}, nil
 	}
 	s := newSampler(g, o)
-	if err := s.postSentinel(ctx, k); err != nil {
+	if err := s.postSentinel(ctx, g, k); err != nil {
 		return Solution{}, err
 	}
 	var batches []*batch
@@ -102,11 +102,11 @@ func upperBound(count, risk float64) float64 {
 	return math.Pow(math.Sqrt(count+a/2)+math.Sqrt(a/2), 2)
 }
 
-// postSentinel looks for an account that reaches a quarter of the graph alone.
-// Where cascades take off like that, whole samples are nearly as large as the
-// graph, and fixing one seed early keeps them small (Guo et al. 2020). It must
-// be clearly worth 1/k of the graph, or greedy could miss its 1 − 1/e.
-func (s *sampler) postSentinel(ctx context.Context, k int) error {
+// postSentinel looks for an account that reaches a good part of the graph alone.
+// Where cascades take off like that, whole samples grow with the graph, and
+// fixing one seed early keeps them small (Guo et al. 2020). It must be clearly
+// worth 1/k of the graph, or greedy could miss its 1 − 1/e.
+func (s *sampler) postSentinel(ctx context.Context, g *Graph, k int) error {
 	if k < 10 {
 		return nil
 	}
@@ -115,12 +115,23 @@ func (s *sampler) postSentinel(ctx context.Context, k int) error {
 	if err != nil {
 		return err
 	}
-	most := size / 4
-	for u := range uint32(len(s.order)) {
-		if n := len(pilot.holding(u)); n > most {
-			most, s.sentinel = n, u
+	s.members.Store(0)
+	most, bar := 0, max(10, min(size/4, 4*size/k))
+	for u := range uint32(g.Accounts()) {
+		most = max(most, len(pilot.holding(u)))
+	}
+	if most <= bar {
+		return nil
+	}
+	// Many accounts set off the same great cascade. Searches meet the one with the most edges soonest.
+	edges, best := make([]float64, g.Accounts()), -1.0
+	for e := range g.All {
+		edges[e.Source] += e.P
+	}
+	for u, mass := range edges {
+		if n := len(pilot.holding(uint32(u))); n > bar && 10*n >= 9*most && mass > best {
+			best, s.sentinel = mass, uint32(u)
 		}
 	}
-	s.members.Store(0)
 	return nil
 }
