@@ -78,9 +78,9 @@ func (c *backtestCommand) Run(ctx context.Context) error {
 		plan.Cuts = plan.Timeline.Quantiles(c.Cuts)
 	}
 	if plan.Window == 0 && settings.HalfLife == duration.Off {
-		plan.Window = data.HalfLife() / 2
+		plan.Window = (data.HalfLife() / 2).Rough()
 	}
-	plan.Window = cmp.Or(plan.Window, score.DefaultWindow(settings.Params))
+	plan.Window = cmp.Or(plan.Window, score.DefaultWindow(settings.Params).Rough())
 	if len(plan.Cuts) == 0 {
 		return errors.New("the input holds no steps to cut")
 	}

@@ -3,6 +3,7 @@ package backtest
 import (
 	"fmt"
 	"image/color"
+	"strconv"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
@@ -16,6 +17,7 @@ func (r Report) SavePlot(path string) error {
 	p := plot.New()
 	p.X.Label.Text, p.Y.Label.Text = "Seeds, k", fmt.Sprintf("Accounts reached, summed over %d cuts", len(r.Cuts))
 	p.Legend.Top, p.Legend.Left = true, true
+	p.X.Tick.Marker, p.Y.Tick.Marker = plot.TickerFunc(wholeTicks), plot.TickerFunc(wholeTicks)
 	for i, m := range r.Methods {
 		points := plotter.XYs{{}}
 		for k, point := range m.Curve {
@@ -27,10 +29,32 @@ func (r Report) SavePlot(path string) error {
 		}
 		line.Color, line.Dashes, line.Width = plotutil.DarkColors[i%7], plotutil.Dashes(i/7*2), 1.3
 		if m.Name == Baseline {
-			line.Color, line.Width = color.Black, 2
+			line.Color = color.Black
+		}
+		if m.Name == Baseline || i == 0 {
+			line.Width = 2.5
 		}
 		p.Add(line)
 		p.Legend.Add(m.Name, line)
 	}
+	p.X.Max, p.Y.Max = 1.03*p.X.Max, 1.03*p.Y.Max // room for the last labels
 	return p.Save(560, 360, path)
+}
+
+func wholeTicks(_, end float64) (ticks []plot.Tick) {
+	for x := 0; x <= int(end); x += roundStep(end / 8) {
+		ticks = append(ticks, plot.Tick{Value: float64(x), Label: strconv.Itoa(x)})
+	}
+	return ticks
+}
+
+// roundStep is the first of 1, 2, 5, 10, 20 and so on that is at least x.
+func roundStep(x float64) int {
+	for power := 1; ; power *= 10 {
+		for _, digit := range []int{1, 2, 5} {
+			if float64(digit*power) >= x {
+				return digit * power
+			}
+		}
+	}
 }

@@ -74,7 +74,7 @@ func halfLives(s Settings) []Settings {
 	options, base := []Settings{s}, s.HalfLife
 	for _, eighths := range []int{1, 2, 4, 16, 32} {
 		if base != duration.Off {
-			s.HalfLife = max(duration.Duration(time.Second), (base / 8).Times(eighths))
+			s.HalfLife = max(duration.Duration(time.Second), (base / 8).Times(eighths).Rough())
 			s.Horizon = s.HalfLife.Times(7)
 			options = append(options, s)
 		}

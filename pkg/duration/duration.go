@@ -58,6 +58,16 @@ func (d Duration) Times(n int) Duration {
 	return d * Duration(n)
 }
 
+// Rough rounds d by about 2% at most, to a length that a person would type.
+func (d Duration) Rough() Duration {
+	for _, unit := range []time.Duration{time.Hour, time.Minute, time.Second} {
+		if t := time.Duration(d); t >= 24*unit {
+			return Duration(t.Round(unit))
+		}
+	}
+	return d
+}
+
 // Micros returns d in microseconds, the unit of a step's times.
 func (d Duration) Micros() int64 { return time.Duration(d).Microseconds() }
 
