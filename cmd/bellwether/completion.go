@@ -43,7 +43,7 @@ type completeCommand struct {
 	Words []string `arg:"" optional:"" help:"Bash adds these, and they are not needed."`
 }
 
-func (*completeCommand) Run(parsed *kong.Context) error {
+func (*completeCommand) Run(parsed *kong.Context) error { //nolint:unparam // kong requires the error
 	kongplete.Complete(parsed.Kong)
 	return nil
 }

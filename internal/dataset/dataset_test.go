@@ -151,11 +151,11 @@ func TestTwoResharesInOneMicrosecondBothCount(t *testing.T) {
 
 // hourly is a table of n steps, an hour apart from 2026-03-01T12:00:00Z.
 func hourly(n int) string {
-	text := "source,target,target_time\n"
+	var text strings.Builder
 	for i := range n {
-		text += fmt.Sprintf("a,b,%d\n", 1772366400+3600*i)
+		fmt.Fprintf(&text, "a,b,%d\n", 1772366400+3600*i)
 	}
-	return text
+	return "source,target,target_time\n" + text.String()
 }
 
 func TestWrongDatesMoveNeitherClockNorHalfLife(t *testing.T) {

@@ -111,11 +111,11 @@ func TestBadEdgeListsNameTheCause(t *testing.T) {
 }
 
 func TestACountOfAccountsAndEdgesIsNoEdge(t *testing.T) {
-	text := "101 100\n"
+	var edges strings.Builder
 	for u := range 100 {
-		text += fmt.Sprintln(u, u+1)
+		fmt.Fprintln(&edges, u, u+1)
 	}
-	if g, err := Load(t.Context(), save(t, text), Options{}, io.Discard); err != nil || g.Edges() != 100 {
+	if g, err := Load(t.Context(), save(t, "101 100\n"+edges.String()), Options{}, io.Discard); err != nil || g.Edges() != 100 {
 		t.Errorf("got %v, %v", g, err)
 	}
 }
