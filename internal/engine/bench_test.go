@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"iter"
@@ -9,17 +10,21 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/plotutil"
+
 	"bellwether/internal/seedset"
 	"bellwether/internal/synth"
+	"bellwether/pkg/lim"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/step"
 	"bellwether/pkg/votes"
 )
 
 var (
-	benchSteps    = flag.Int("steps", 2_020_000, "steps within the horizon; the default gives about 1.63M edges")
-	benchAccounts = flag.Int("accounts", 61_605, "accounts in the generated graph")
-	benchShares   = flag.Bool("sweep", false, "measure refreshes after many shares of new steps, not only 0.1%")
+	benchSteps = flag.Int("steps", 2_020_000, "steps within the horizon; the default gives about 1.63M edges")
+	benchPlot  = flag.String("plot", "", "file in which BenchmarkSweep draws its result")
 )
 
 // workload is an engine that holds one horizon of a generated stream, and the rest of that stream.
@@ -30,7 +35,7 @@ type workload struct {
 
 func newWorkload(b *testing.B, model snapshot.Model, beta float64) workload {
 	params := votes.Params{Tau: 24 * hour, HalfLife: 24 * hour, Horizon: 7 * 24 * hour}
-	next, stop := iter.Pull(synth.Week(*benchAccounts, *benchSteps, 1).Steps())
+	next, stop := iter.Pull(synth.Week(synth.AccountsFor(*benchSteps), *benchSteps, 1).Steps())
 	b.Cleanup(stop)
 	w := workload{New(Spec{Model: model, Params: params, Beta: beta}), next}
 	w.feed(*benchSteps + *benchSteps/100) // a little past the horizon, so that expiry is running
@@ -47,34 +52,83 @@ func (w workload) feed(steps int) {
 
 func median(xs []float64) float64 { return slices.Sorted(slices.Values(xs))[len(xs)/2] }
 
-// BenchmarkRefresh compares a refresh with a solve from scratch, from the same
-// votes in memory, and checks that they agree. Each round is three refreshes
-// in a row, so that most follow a refresh, as in service, and then the solve.
-func BenchmarkRefresh(b *testing.B) {
-	shares := []float64{0.001}
-	if *benchShares {
-		shares = []float64{0.00001, 0.0001, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1}
-	}
+func eachWorkload(b *testing.B, run func(*testing.B, string, workload)) {
 	for _, model := range []snapshot.Model{snapshot.Forecast, snapshot.Live} {
 		for _, beta := range []float64{0.05, 0} {
-			b.Run(fmt.Sprintf("%s/beta=%v", model, beta), func(b *testing.B) {
-				w := newWorkload(b, model, beta)
-				for _, share := range shares {
-					b.Run(fmt.Sprintf("new=%.3g%%", 100*share), func(b *testing.B) { w.compare(b, share) })
-				}
-			})
+			name := fmt.Sprintf("%s,beta=%v", model, beta)
+			b.Run(name, func(b *testing.B) { run(b, name, newWorkload(b, model, beta)) })
 		}
 	}
 }
 
-func (w workload) compare(b *testing.B, share float64) {
+// BenchmarkRefresh compares a refresh after 0.1% new steps with a solve from scratch, from the same votes in memory.
+func BenchmarkRefresh(b *testing.B) {
+	eachWorkload(b, func(b *testing.B, _ string, w workload) { w.compare(b, 0.001) })
+}
+
+// BenchmarkSweep does the same for every share of new steps.
+func BenchmarkSweep(b *testing.B) {
+	var lines []any
+	eachWorkload(b, func(b *testing.B, name string, w workload) {
+		var points plotter.XYs
+		for _, share := range []float64{0.00001, 0.0001, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1} {
+			b.Run(fmt.Sprintf("new=%.3g%%", 100*share), func(b *testing.B) {
+				points = append(points, plotter.XY{X: 100 * share, Y: w.compare(b, share)})
+			})
+		}
+		lines = append(lines, name, points)
+	})
+	if *benchPlot == "" {
+		return
+	}
+	plot.DefaultFont.Variant = "Sans"
+	p := plot.New()
+	p.X.Label.Text, p.Y.Label.Text = "New steps, % of the horizon; as many expire", "Refresh time, as a share of a solve from scratch"
+	p.X.Scale, p.X.Tick.Marker, p.Legend.Top, p.Legend.Left = plot.LogScale{}, plot.LogTicks{Prec: -1}, true, true
+	p.Add(plotter.NewGrid())
+	err := plotutil.AddLinePoints(p, lines...)
+	p.X.Max, p.Y.Min = 1.3*p.X.Max, 0
+	if err := errors.Join(err, p.Save(520, 320, *benchPlot)); err != nil {
+		b.Fatal(err)
+	}
+}
+
+// BenchmarkTwoHop is the job of other two-hop solvers: from edges with the probability 1/in-degree to 200 seeds. Run it with -cpu 1.
+func BenchmarkTwoHop(b *testing.B) {
+	e := New(Spec{Model: snapshot.Paper, Params: still})
+	for r := range synth.Week(synth.AccountsFor(*benchSteps), *benchSteps, 1).First(*benchSteps) {
+		e.Apply(votes.Change{Vote: still.Cast(&r)})
+	}
+	e.Expire()
+	columns := make([][]lim.Edge, e.names.Len())
+	for v := range columns {
+		for u := range e.graph.In(uint32(v)) {
+			columns[v] = append(columns[v], lim.Edge{From: u})
+		}
+		for i := range columns[v] {
+			columns[v][i].Strength = 1 / float64(len(columns[v]))
+		}
+	}
+	for b.Loop() {
+		g := lim.Graph{CountSelf: true}
+		g.Grow(len(columns))
+		for v, in := range columns {
+			g.Set(uint32(v), 1, in)
+		}
+		b.ReportMetric(g.Solve(lim.Query{K: 200}).Spread, "spread")
+	}
+}
+
+// compare returns the time of a refresh over that of a solve from scratch, and checks that they agree.
+// Each round is several refreshes in a row, so that most follow a refresh, as in service, and then the solve.
+func (w workload) compare(b *testing.B, share float64) float64 {
 	choice := Choice{K: 200}
 	w.Solve(choice)
 	var refreshes, solves, reused []float64
 	var set seedset.Set
 	for b.Loop() {
 		runtime.GC()
-		for range 3 {
+		for range min(5, 1+int(0.1/share)) {
 			w.feed(int(share * float64(*benchSteps)))
 			next, work := w.Solve(choice)
 			set, refreshes = next, append(refreshes, next.RefreshSeconds)
@@ -95,4 +149,5 @@ func (w workload) compare(b *testing.B, share float64) {
 	b.ReportMetric(100*median(reused), "%-reused")
 	b.ReportMetric(float64(set.Edges), "edges")
 	b.ReportMetric(float64(set.EdgesKept), "edges-kept")
+	return median(refreshes) / median(solves)
 }

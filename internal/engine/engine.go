@@ -185,10 +185,7 @@ func (e *Engine) sync() {
 	if rescale := e.table.Advance(e.clock); rescale != 1 {
 		e.graph.Scale(rescale)
 	}
-	// Past this share of accounts, indexing afresh is cheaper than patching.
-	if e.table.Pending() > 100+e.table.Size().Accounts/10 {
-		e.graph.Invalidate()
-	}
+	e.graph.Expect(e.table.Pending())
 	e.graph.Grow(e.names.Len())
 	e.table.Changes(func(c snapshot.Column) {
 		e.edges = e.edges[:0]

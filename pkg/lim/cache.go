@@ -1,16 +1,28 @@
 package lim
 
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
 // idleSolves is how long a row that no solve reads is still patched.
 const idleSolves = 32
 
+// maxThreads bounds the scratch space, which takes 8 bytes an account for each.
+const maxThreads = 4
+
 // cache holds the rows of φ that recent solves have needed.
 type cache struct {
-	rows  []row
-	paths int // over all rows
-	work  Work
+	rows    []row
+	work    Work
+	scratch [maxThreads]scratch // the first is the caller's
+}
 
+// scratch is what one thread needs to bring a row up to date.
+type scratch struct {
 	sums sums
-	to   []Account // buffers of row.apply
+	to   []Account
 	by   []fixed
 }
 
@@ -28,22 +40,32 @@ func (g *Graph) row(u Account) *row {
 		g.reach[u].row = uint32(len(c.rows))
 	}
 	r := &c.rows[g.reach[u].row-1]
-	if r.used == g.search.solve && !r.spoiled {
-		return r
+	if r.used != g.search.solve {
+		r.update(g, &c.scratch[0])
+		changed := min(r.changed, len(r.to))
+		c.work.Recomputed += changed
+		c.work.Reused += len(r.to) - changed
+		r.used, r.changed = g.search.solve, 0
 	}
-	r.used = g.search.solve
-	changed := 0
-	if r.spoiled {
-		c.paths -= r.paths
-		r.build(g)
-		c.paths += r.paths
-		changed = len(r.to)
-	} else if len(r.pending) > 0 {
-		changed = min(r.apply(c), len(r.to))
-	}
-	c.work.Recomputed += changed
-	c.work.Reused += len(r.to) - changed
 	return r
+}
+
+// updateRows brings the rows that the last solve read up to date, on several threads. This one will read nearly the same.
+func (g *Graph) updateRows() {
+	const rowsPerThread = 32
+	c := &g.cache
+	var next atomic.Int64
+	var working sync.WaitGroup
+	for i := range min(len(c.rows)/rowsPerThread, runtime.GOMAXPROCS(0), maxThreads) {
+		working.Go(func() {
+			for n := next.Add(1); int(n) <= len(c.rows); n = next.Add(1) {
+				if r := &c.rows[n-1]; r.used == g.search.solve-1 {
+					r.update(g, &c.scratch[i])
+				}
+			}
+		})
+	}
+	working.Wait()
 }
 
 // evict drops the rows of accounts that have fallen out of the running.
@@ -53,7 +75,6 @@ func (g *Graph) evict() {
 	for _, r := range c.rows {
 		if g.search.solve-r.used > idleSolves {
 			g.reach[r.u].row = 0
-			c.paths -= r.paths
 			continue
 		}
 		kept = append(kept, r)

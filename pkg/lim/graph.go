@@ -49,7 +49,11 @@ type Graph struct {
 	oneHop  []float64 // at least Σ_v q(u,v)·w_v
 	reach   []reach
 	cache   cache
-	effort  int // spent on patches since the last query, in the units of rebuildEffort
+
+	effort   int     // spent on patches since the last query, in the units of rebuildEffort
+	budget   int     // what they may cost before starting afresh is cheaper
+	patches  int     // how many there were
+	perPatch float64 // what one cost when they were last tried
 
 	search search
 }
@@ -82,8 +86,15 @@ func (g *Graph) Set(v Account, weight float64, in []Edge) {
 		last = max(v, next[len(next)-1].from)
 	}
 	g.Grow(int(last) + 1)
-	if g.indexed && g.effort > g.rebuildEffort()/2 {
-		g.Invalidate()
+	if g.indexed {
+		g.patches++
+	}
+	same := func(a, b inEdge) bool { return a.from == b.from && a.q == b.q }
+	if weight == g.weight[v] && slices.EqualFunc(next, g.in[v], same) {
+		return
+	}
+	if g.indexed && g.effort > g.budget {
+		g.invalidate()
 	}
 	if g.indexed {
 		g.patch(v, weight, next)
@@ -151,25 +162,41 @@ func (g *Graph) Scale(factor float64) {
 	}
 }
 
-// Invalidate drops all that was worked out from the edges, so that Set only
-// records them. Call it before changing much of the graph. It alters no answer,
-// and Set calls it once patching has cost too much.
-func (g *Graph) Invalidate() {
+// Expect says that about n calls of Set are coming. If patching would cost more than
+// starting afresh, they will only record the edges. It alters no answer, and without it
+// Set finds out for itself, after some wasted work.
+func (g *Graph) Expect(n int) {
+	const least = 100
+	if float64(n)*max(least, g.perPatch) > float64(g.budget) {
+		g.invalidate()
+		g.perPatch *= 0.99 // so that patching is tried again some day
+	}
+}
+
+// invalidate disowns all that was worked out from the edges, and keeps its memory.
+func (g *Graph) invalidate() {
 	g.indexed = false
-	g.cache.rows, g.cache.paths = nil, 0
+	for i := range g.cache.rows {
+		g.cache.rows[i].spoiled = true
+	}
 }
 
 // rebuildEffort estimates what [Graph.index] and building the cached rows cost, in nanoseconds.
 func (g *Graph) rebuildEffort() int {
-	const always = 100_000 // too little to be worth saving
-	return always + 10*len(g.in) + 15*g.edges + 5*g.cache.paths
+	effort := 100_000 + 10*len(g.in) + 15*g.edges // the first is too little to be worth saving
+	for i := range g.cache.rows {
+		effort += 5 * g.cache.rows[i].paths
+	}
+	return effort
 }
 
 // index readies the graph for a query: out-edges, and bounds from two passes over them.
 func (g *Graph) index() {
-	g.effort = 0
+	if g.effort > 0 {
+		g.perPatch = float64(g.effort) / float64(g.patches)
+	}
+	g.effort, g.patches = 0, 0
 	n := len(g.in)
-	g.cache.sums.grow(n)
 	if g.indexed {
 		return
 	}
@@ -187,7 +214,7 @@ func (g *Graph) index() {
 	}
 	g.carveOutEdges(degree)
 	for u := range g.reach {
-		g.reach[u] = reach{bound: g.oneHop[u] + g.selfWeight(g.weight[u])}
+		g.reach[u] = reach{bound: g.oneHop[u] + g.selfWeight(g.weight[u]), row: g.reach[u].row}
 	}
 	for v, in := range g.in {
 		for _, e := range in {
@@ -205,6 +232,8 @@ func (g *Graph) carveOutEdges(degree []uint32) {
 		switch n := int(d); {
 		case n == 0:
 			g.out[u] = nil
+		case n <= cap(g.out[u]) && n > cap(g.out[u])/2:
+			g.out[u] = g.out[u][:n]
 		case n > blockSize/16:
 			g.out[u] = make([]outEdge, n, n+n/16)
 		default:

@@ -76,7 +76,7 @@ func (g *Graph) Solve(q Query) Solution {
 	if ceiling = min(ceiling, answer.Spread+g.greatestGains(free)); ceiling > answer.Spread {
 		answer.Bound = max(1-1/math.E, answer.Spread/ceiling)
 	}
-	answer.Work = g.cache.work
+	answer.Work, g.budget = g.cache.work, g.rebuildEffort()/2
 	return answer
 }
 
@@ -119,10 +119,11 @@ func (g *Graph) begin(q Query) *search {
 	s := &g.search
 	if s.solve++; s.solve == 0 {
 		s.solve++
-		g.Invalidate() // the old marks would look new
+		g.cache.rows, g.reach, g.indexed = nil, nil, false // the old marks would look new
 	}
 	g.index()
 	g.evict()
+	g.updateRows()
 	g.cache.work = Work{}
 	s.round, s.unit, s.pull = 0, cmp.Or(q.Unit, 1), q.Pull
 	s.left = extend(s.left, len(g.weight))

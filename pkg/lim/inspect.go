@@ -78,7 +78,7 @@ func (g *Graph) peek(u Account) *row {
 			return r
 		}
 	}
-	r := &row{u: u}
-	r.build(g)
+	r := &row{u: u, spoiled: true}
+	r.update(g, &g.cache.scratch[0])
 	return r
 }

@@ -22,6 +22,7 @@ type row struct {
 	pending []delta
 	spoiled bool   // so much has changed that building it again is cheaper
 	used    uint32 // the last solve that read it
+	changed int    // entries recomputed since
 }
 
 type delta struct {
@@ -41,14 +42,29 @@ func (r *row) note(to Account, by fixed) {
 	}
 }
 
+// update makes the row current. It only reads the graph.
+func (r *row) update(g *Graph, s *scratch) {
+	if s.sums.grow(len(g.in)); r.spoiled {
+		r.build(g, &s.sums)
+		r.changed = len(r.to)
+	} else if len(r.pending) > 0 {
+		r.changed += r.apply(s)
+	}
+}
+
 // build computes the row afresh by equation 3.4.
-func (r *row) build(g *Graph) {
-	sums := &g.cache.sums
+func (r *row) build(g *Graph, sums *sums) {
 	r.paths = 1 + len(g.out[r.u])
 	for _, first := range g.out[r.u] {
-		sums.add(first.to, path(first.q, 1))
-		sums.addPaths(first.q, g.out[first.to])
 		r.paths += len(g.out[first.to])
+	}
+	sums.dense = r.paths > len(sums.value)/2
+	for group := range slices.Chunk(g.out[r.u], 16) {
+		g.prefetchOut(group)
+		for _, first := range group {
+			sums.add(first.to, path(first.q, 1))
+			sums.addPaths(first.q, g.out[first.to])
+		}
 	}
 	sums.value[r.u] = 0 // a path that returns to u is no influence
 	if g.CountSelf {
@@ -59,7 +75,7 @@ func (r *row) build(g *Graph) {
 }
 
 // apply folds the pending deltas in, and returns how many entries they changed.
-func (r *row) apply(c *cache) int {
+func (r *row) apply(c *scratch) int {
 	for _, d := range r.pending {
 		c.sums.add(d.to, d.by)
 	}
@@ -68,7 +84,10 @@ func (r *row) apply(c *cache) int {
 
 	fresh, at := 0, 0 // deltas for entries that the row lacks gather at the front
 	for i, v := range c.to {
-		if at = gallop(r.to, at, v); at == len(r.to) || r.to[at] != v {
+		for at < len(r.to) && r.to[at] < v { // the row is about to be read whole anyway
+			at++
+		}
+		if at == len(r.to) || r.to[at] != v {
 			c.to[fresh], c.by[fresh] = v, c.by[i]
 			fresh++
 			continue
@@ -87,23 +106,15 @@ func (r *row) apply(c *cache) int {
 	return len(c.to)
 }
 
-// gallop returns the first index from start whose account is at least v.
-func gallop(to []Account, start int, v Account) int {
-	stride := 8
-	for start+stride < len(to) && to[start+stride] < v {
-		start += stride
-		stride *= 2
-	}
-	i, _ := slices.BinarySearch(to[start:min(start+stride, len(to))], v)
-	return start + i
-}
-
 // insert merges sorted new entries in from the back, moving each old one once.
 func (r *row) insert(to []Account, phi []fixed) {
 	end := len(r.to)
 	r.to, r.phi = extend(r.to, end+len(to)), extend(r.phi, end+len(to))
 	for i := len(to) - 1; i >= 0; i-- {
-		at, _ := slices.BinarySearch(r.to[:end], to[i])
+		at := end
+		for at > 0 && r.to[at-1] > to[i] {
+			at--
+		}
 		copy(r.to[at+i+1:], r.to[at:end])
 		copy(r.phi[at+i+1:], r.phi[at:end])
 		r.to[at+i], r.phi[at+i], end = to[i], phi[i], at

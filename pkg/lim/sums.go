@@ -1,6 +1,9 @@
 package lim
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // sums adds up values by account and gives them back in order. Two levels of
 // bits mark the accounts in use, so a short row costs little however many accounts there are.
@@ -8,6 +11,7 @@ type sums struct {
 	value  []fixed
 	marked []uint64 // a bit per account
 	words  []uint64 // a bit per word of marked
+	dense  bool     // so many are coming that marking them would cost more than looking at all
 }
 
 func (s *sums) grow(n int) {
@@ -23,14 +27,36 @@ func (s *sums) add(v Account, x fixed) {
 // addPaths adds every path that goes on from an edge of strength first.
 // It is the inner loop of a solve from scratch.
 func (s *sums) addPaths(first float64, second []outEdge) {
+	if value := s.value; s.dense {
+		for _, e := range second {
+			value[e.to] += path(first, e.q)
+		}
+		return
+	}
 	local := *s // lets the compiler keep the slices in registers
 	for _, e := range second {
 		local.add(e.to, path(first, e.q))
 	}
 }
 
+// markAll marks the sums that are not zero.
+func (s *sums) markAll() {
+	for j := 0; j<<6 < len(s.value); j++ {
+		var marks uint64
+		for _, x := range slices.Backward(s.value[j<<6 : min(j<<6+64, len(s.value))]) {
+			marks = marks<<1 | uint64(x|-x)>>63
+		}
+		s.marked[j] = marks
+		s.words[j>>6] |= 1 << (j & 63)
+	}
+	s.dense = false
+}
+
 // drain fills the empty slices to and values with the sums that are not zero, and clears s.
 func (s *sums) drain(to []Account, values []fixed) ([]Account, []fixed) {
+	if s.dense {
+		s.markAll()
+	}
 	n := 0
 	for i, word := range s.words {
 		for ; word != 0; word &= word - 1 {

@@ -47,26 +47,40 @@ func cutoff(pages []page) step.Time {
 	if len(pages) == 1 && pages[0].pairs <= attention {
 		return step.NoTime
 	}
-	var latest [attention + 1]step.Time // falling
-	for i := range latest {
-		latest[i] = step.NoTime
+	// Each page's newest vote is the last of some pair, which rules out all but a few pages unread.
+	latest := from(step.NoTime)
+	for i := range pages {
+		latest.add(pages[i].newest)
 	}
+	latest = from(latest[attention])
 	for i := range pages {
 		if pages[i].newest <= latest[attention] {
 			continue
 		}
 		votes := pages[i].votes[:pages[i].settled]
 		for j := range votes {
-			time := votes[j].time
-			if time <= latest[attention] || j+1 < len(votes) && votes[j+1].source == votes[j].source {
-				continue
-			}
-			for k := range latest { // an insertion with no branch to mispredict
-				latest[k], time = max(latest[k], time), min(latest[k], time)
+			if j+1 == len(votes) || votes[j+1].source != votes[j].source {
+				latest.add(votes[j].time)
 			}
 		}
 	}
 	return latest[attention]
+}
+
+// times keeps the latest of those that it is given, falling.
+type times [attention + 1]step.Time
+
+func from(floor step.Time) (t times) {
+	for i := range t {
+		t[i] = floor
+	}
+	return t
+}
+
+func (t *times) add(time step.Time) {
+	for i := range t { // an insertion with no branch to mispredict
+		t[i], time = max(t[i], time), min(t[i], time)
+	}
 }
 
 // differences appends to gone the ballots that only old has, and to come those that only next has.

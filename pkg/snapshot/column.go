@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"runtime"
 	"slices"
 
 	"bellwether/pkg/step"
@@ -28,9 +29,23 @@ type pair struct{ source, target Account }
 
 func (b *batch) work(accounts []Account) {
 	b.columns, b.edges, b.expired, b.gone, b.come, b.newPairs = b.columns[:0], b.edges[:0], b.expired[:0], b.gone[:0], b.come[:0], 0
-	for _, v := range accounts {
-		b.columns = append(b.columns, b.column(v))
+	for group := range slices.Chunk(accounts, 8) {
+		b.prefetch(group)
+		for _, v := range group {
+			b.columns = append(b.columns, b.column(v))
+		}
 	}
+}
+
+// prefetch reads a word from each cache line of the accounts' votes, so that the waits for memory overlap.
+func (b *batch) prefetch(accounts []Account) {
+	var read Account
+	for _, v := range accounts {
+		for votes := b.first[v].votes; len(votes) > 2; votes = votes[2:] {
+			read += votes[0].source
+		}
+	}
+	runtime.KeepAlive(read)
 }
 
 // column normalises and prunes the edges into v: lines 6 and 7 of Zhou's algorithm 2.
