@@ -11,6 +11,7 @@ import (
 	"bellwether/internal/cli"
 	"bellwether/internal/dataset"
 	"bellwether/internal/engine"
+	"bellwether/internal/input"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/votes"
@@ -51,7 +52,7 @@ func (c *rankCommand) Run(ctx context.Context) error {
 	set, _ := engine.Load(spec, data).Solve(engine.Choice{K: *view.K, Pin: view.Pin, Exclude: view.Exclude})
 	set.View = view.Name
 	if old := len(data.Steps) - set.Steps; old > 0 && len(view.Tags)+len(view.Ignore) == 0 {
-		fmt.Fprintf(os.Stderr, "%d steps are past the horizon of %v, and do not count\n", old, spec.Params.Horizon)
+		fmt.Fprintf(os.Stderr, "leaving out %s past the horizon of %v\n", input.Plural(old, "step"), spec.Params.Horizon)
 	}
 	switch c.Format {
 	case "json":

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"bellwether/internal/input"
 	"bellwether/internal/sheet"
 )
 
@@ -38,8 +39,12 @@ func Table(w io.Writer, seeds []Seed, summary string) error {
 
 // Summary says in a line what the set is worth and what it came from.
 func (s *Set) Summary() string {
-	return fmt.Sprintf("Spread %s, at least %d%% of the best possible; %s model, %d steps, %d accounts.",
-		Figure(s.Spread), int(100*s.Bound), s.Model.Name, s.Steps, s.Accounts)
+	worth := "the best possible"
+	if percent := int(100*s.Bound + 1e-6); percent < 100 { // a bound of 1 may be a rounding error short
+		worth = fmt.Sprintf("at least %d%% of %s", percent, worth)
+	}
+	return fmt.Sprintf("Spread %s, %s; %s model, %s, %s.",
+		Figure(s.Spread), worth, s.Model.Name, input.Plural(s.Steps, "step"), input.Plural(s.Accounts, "account"))
 }
 
 // Figure writes a gain or a spread with two decimals, or two digits if it is smaller.
