@@ -75,7 +75,9 @@ func (e *Engine) Explain(choice Choice, account string) (Explanation, bool) {
 	for v, q := range e.graph.Out(u) {
 		x.FirstHop += q * e.graph.Weight(v) / unit
 	}
-	x.SecondHop = max(0, x.Reach-x.Own-x.FirstHop)
+	if rest := x.Reach - x.Own - x.FirstHop; rest > 1e-12*x.Reach { // less is rounding error
+		x.SecondHop = rest
+	}
 
 	_, seeds := e.choose(choice)
 	var above []uint32

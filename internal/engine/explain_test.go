@@ -45,6 +45,9 @@ func TestExplanationsAgreeWithTheTwin(t *testing.T) {
 				!near(x.Reach, g.gain(phi, nil, u)) || !near(x.Own+x.FirstHop+x.SecondHop, x.Reach) {
 				t.Errorf("%s: got %+v; want rank %d, gain %v, shortfall %v, first hop %v", spec.Model, x, rank, gain, shortfall, firstHop)
 			}
+			if x.SecondHop != 0 && x.SecondHop < 1e-13*x.Reach {
+				t.Errorf("%s has a second hop of %v, which is rounding error", u, x.SecondHop)
+			}
 			for _, o := range x.Overlaps {
 				if want := g.gain(phi, nil, u) - g.gain(phi, []string{o.ID}, u); !near(o.Shared, want) {
 					t.Errorf("%s shares %v with %s; want %v", u, o.Shared, o.ID, want)
