@@ -222,6 +222,8 @@ func (w *Writer) create(ctx context.Context, cleanup Cleanup) error {
 			{ConfigName: "cleanup.policy", ConfigValue: "compact"},
 			// Kafka never compacts the open segment, which by default grows to 1 GiB.
 			{ConfigName: "segment.bytes", ConfigValue: "16777216"},
+			// Seven days. Without it a quiet topic could keep an erased name for ever.
+			{ConfigName: "max.compaction.lag.ms", ConfigValue: "604800000"},
 		}
 	}
 	response, err := w.client.CreateTopics(ctx, &kafka.CreateTopicsRequest{Topics: []kafka.TopicConfig{topic}})

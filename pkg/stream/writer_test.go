@@ -97,10 +97,12 @@ func TestLatestOfACompactedTopic(t *testing.T) {
 
 	settings, err := k.Admin().DescribeTopicConfigs(t.Context(), topic)
 	must(t, err)
+	got := map[string]string{}
 	for _, s := range settings[0].Configs {
-		if s.Key == "cleanup.policy" && s.MaybeValue() != "compact" {
-			t.Errorf("cleanup.policy is %s", s.MaybeValue())
-		}
+		got[s.Key] = s.MaybeValue()
+	}
+	if got["cleanup.policy"] != "compact" || got["max.compaction.lag.ms"] != "604800000" {
+		t.Errorf("the topic's settings are %v", got)
 	}
 }
 
