@@ -55,6 +55,9 @@ func (c *corruption) Unwrap() error { return ErrCorrupt }
 
 // explain gives a failure of the store in dir its class and its way out.
 func explain(dir string, err error) error {
+	if info := pebble.ExtractDataCorruptionInfo(err); info != nil {
+		err = info.Details // without the placeholder that Pebble joins to it
+	}
 	switch {
 	case errors.Is(err, ErrCorrupt), errors.Is(err, ErrDiskFull):
 		return err

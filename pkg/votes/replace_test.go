@@ -91,7 +91,7 @@ func TestCorruptionAndTheWaysOut(t *testing.T) {
 	prepare := func(t *testing.T) (dir, backup string, whole []string) {
 		dir, backup = t.TempDir(), t.TempDir()
 		s := mustOpen(t, dir, o)
-		records := []step.Record{follow("a", "b"), erase("z")}
+		records := []step.Record{follow("a", "a-follower"), erase("z")}
 		for i := range 5000 {
 			records = append(records, reshare("a", fmt.Sprint("account-", i), epoch+step.Time(i)))
 		}
@@ -109,7 +109,15 @@ func TestCorruptionAndTheWaysOut(t *testing.T) {
 		wantError(t, startFeed(t, s).end(), ErrCorrupt, dir, "`ingest restore`", "`ingest rebuild`")
 		wantError(t, s.Close(), ErrCorrupt)
 		must(t, Rebuild(dir, o))
-		wantLines(t, contents(t, mustOpen(t, dir, o)), "0: b follows a")
+		wantLines(t, contents(t, mustOpen(t, dir, o)), "0: a-follower follows a")
+	})
+	t.Run("follows", func(t *testing.T) {
+		dir, _, _ := prepare(t)
+		damage(t, dir, "a-follower")
+		err := Rebuild(dir, o)
+		if wantError(t, err, ErrCorrupt, "checksum", "would lose"); strings.Contains(err.Error(), "carrier") {
+			t.Errorf("the message has Pebble's placeholder: %v", err)
+		}
 	})
 	for _, lost := range []string{"MANIFEST", "marker.manifest", ".sst"} {
 		t.Run(lost, func(t *testing.T) {
