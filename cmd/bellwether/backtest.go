@@ -10,12 +10,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"bellwether/config"
 	"bellwether/internal/backtest"
 	"bellwether/internal/cli"
 	"bellwether/internal/dataset"
 	"bellwether/internal/graphfile"
+	"bellwether/internal/input"
 	"bellwether/internal/progress"
 	"bellwether/internal/score"
 	"bellwether/pkg/duration"
@@ -72,18 +74,23 @@ func (c *backtestCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if len(data.Steps) == 0 {
+		return errors.New("the input holds no steps to cut")
+	}
 	settings := backtest.Settings{Params: fileParams(c.Decay, snapshot.Forecast, data), Beta: c.Model.Beta}
 	plan := backtest.Plan{Timeline: backtest.NewTimeline(data), Cuts: cuts, Window: c.Window, K: c.Model.K}
 	if len(cuts) == 0 {
 		plan.Cuts = plan.Timeline.Quantiles(c.Cuts)
 	}
+	first, last := data.Steps[0].Time, data.Steps[len(data.Steps)-1].Time
+	if i := slices.IndexFunc(cuts, func(cut step.Time) bool { return cut < first || cut >= last }); i >= 0 {
+		return cli.Usagef("a cut at %s does not have steps on both sides; they run from %s to %s",
+			cuts[i].UTC().Format(time.RFC3339), first.UTC().Format(time.RFC3339), last.UTC().Format(time.RFC3339))
+	}
 	if plan.Window == 0 && settings.HalfLife == duration.Off {
 		plan.Window = (data.HalfLife() / 2).Rough()
 	}
 	plan.Window = cmp.Or(plan.Window, score.DefaultWindow(settings.Params).Rough())
-	if len(plan.Cuts) == 0 {
-		return errors.New("the input holds no steps to cut")
-	}
 	methods := backtest.Methods(settings.Params, settings.Beta)
 	if c.List != "" {
 		list, err := c.ownList(ctx, data)
@@ -96,16 +103,22 @@ func (c *backtestCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.write(report)
+	if err := c.write(report); err != nil || c.Plot == "" {
+		return err
+	}
+	if err := report.SavePlot(c.Plot); err != nil { // last, so that a wrong path does not cost the figures
+		return fmt.Errorf("plot: %w", err)
+	}
+	return nil
 }
 
 func (c *backtestCommand) times() (cuts []step.Time, err error) {
 	for _, text := range c.At {
-		time, err := step.ParseTime(text)
+		cut, err := step.ParseTime(text)
 		if err != nil {
 			return nil, cli.Usagef("at has %q, which is not a time such as 2026-03-01T12:00:00Z", text)
 		}
-		cuts = append(cuts, time)
+		cuts = append(cuts, cut)
 	}
 	slices.Sort(cuts)
 	return slices.Compact(cuts), nil
@@ -117,10 +130,10 @@ func (c *backtestCommand) ownList(ctx context.Context, data *dataset.Set) (backt
 		return backtest.Method{}, fmt.Errorf("list: %w", err)
 	}
 	if len(unknown) > 0 {
-		fmt.Fprintf(os.Stderr, "%d accounts of the list are in no step, and are left out; the first is %q\n", len(unknown), unknown[0])
+		fmt.Fprintf(os.Stderr, "leaving out %s of the list that no step names; the first is %q\n", input.Plural(len(unknown), "account"), unknown[0])
 	}
 	if len(known) != c.Model.K {
-		fmt.Fprintf(os.Stderr, "the list has %d accounts and k is %d; --k %[1]d compares like with like\n", len(known), c.Model.K)
+		fmt.Fprintf(os.Stderr, "the list has %s and k is %d; --k %d compares like with like\n", input.Plural(len(known), "account"), c.Model.K, len(known))
 	}
 	return backtest.Fixed("your list", known), nil
 }
@@ -147,12 +160,7 @@ func (c *backtestCommand) try(ctx context.Context, plan backtest.Plan, settings 
 
 func (c *backtestCommand) write(report backtest.Report) error {
 	if !report.Telling() {
-		fmt.Fprintf(os.Stderr, "the aged count reached nobody in the %v after any cut, so there are no ratios; try a longer --window\n", report.Window)
-	}
-	if c.Plot != "" {
-		if err := report.SavePlot(c.Plot); err != nil {
-			return fmt.Errorf("plot: %w", err)
-		}
+		fmt.Fprintf(os.Stderr, "the aged count reached nobody in the %v after any cut, so there are no ratios; it takes more steps, or a longer --window\n", report.Window)
 	}
 	switch c.Format {
 	case "json":

@@ -1,7 +1,6 @@
 package backtest
 
 import (
-	"fmt"
 	"image/color"
 	"strconv"
 
@@ -9,13 +8,15 @@ import (
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/plotutil"
+
+	"bellwether/internal/input"
 )
 
 // SavePlot draws accounts reached against k, in the format that the path's extension names.
 func (r Report) SavePlot(path string) error {
 	plot.DefaultFont = font.Font{Typeface: "Liberation", Variant: "Sans"}
 	p := plot.New()
-	p.X.Label.Text, p.Y.Label.Text = "Seeds, k", fmt.Sprintf("Accounts reached, summed over %d cuts", len(r.Cuts))
+	p.X.Label.Text, p.Y.Label.Text = "Seeds, k", "Accounts reached, summed over "+input.Plural(len(r.Cuts), "cut")
 	p.Legend.Top, p.Legend.Left = true, true
 	p.X.Tick.Marker, p.Y.Tick.Marker = plot.TickerFunc(wholeTicks), plot.TickerFunc(wholeTicks)
 	for i, m := range r.Methods {

@@ -31,6 +31,9 @@ func (p Plan) Tune(ctx context.Context, model snapshot.Model, start Settings) (T
 	early.Cuts, late.Cuts = p.Cuts[:len(p.Cuts)/2], p.Cuts[len(p.Cuts)/2:]
 	early.Timeline = Timeline{p.Timeline.Past(late.Cuts[0])}
 	tuning := Tuning{Model: model, Settings: start}
+	if model == snapshot.Paper { // the seeder would refuse any other
+		tuning.HalfLife, tuning.Horizon = duration.Off, duration.Off
+	}
 	for _, cut := range early.Cuts {
 		tuning.Cuts = append(tuning.Cuts, cut.UTC())
 	}
