@@ -37,6 +37,15 @@ KILLS ?= 100
 chaos: ## Kill the services KILLS times, and restart Apache Kafka, under load (needs Java and Maven)
 	go test -count=1 -timeout=2h -v -run '^TestChaos$$' ./internal/e2e -apache -kills=$(KILLS)
 
+STEPS ?= 2020000
+BENCH = go test -run '^$$' -timeout 2h
+.PHONY: bench
+bench: ## Measure the figures of docs/performance.md, on STEPS generated steps and, for rank, on FILE=steps.csv.gz
+	$(BENCH) ./internal/ingest -bench Ingest -benchtime 1x -steps $(STEPS)
+	$(BENCH) ./internal/engine -bench Refresh -benchtime 5x -steps $(STEPS)
+	$(BENCH) ./internal/e2e -bench 'Freshness|Restart' -benchtime 1x -steps $(STEPS)
+	$(BENCH) ./internal/e2e -bench Rank -benchtime 7x -file "$(if $(FILE),$$(realpath -- "$$FILE"))"
+
 lint: ## Type-check and lint all code, tests too
 	go vet ./...
 	$(GOLANGCI_LINT) run

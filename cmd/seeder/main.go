@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"bellwether/config"
@@ -35,6 +36,9 @@ Examples:
 func main() { os.Exit(program.Main(new(root))) }
 
 func (r *root) Run(ctx context.Context, log *slog.Logger) error {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(20) // the heap is mostly votes, which hold no pointers, so collecting often is cheap
+	}
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	s, err := seeder.New(ctx, r.Settings, log)

@@ -15,7 +15,7 @@ type broker struct {
 	crash       func()
 }
 
-func newBroker(t *testing.T) broker {
+func newBroker(t testing.TB) broker {
 	t.Helper()
 	if *apache {
 		a, err := kafkatest.StartApache(t.Context(), t.TempDir())

@@ -2,8 +2,6 @@ package e2e_test
 
 import (
 	"fmt"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -35,8 +33,7 @@ func TestCrowds(t *testing.T) {
 	after := p.agree(seeder)
 	t.Logf("%d steps; the next refresh took %.3f s", whole.Steps, after.RefreshSeconds)
 	for _, s := range []*service{seeder, ingester} {
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.cmd.Process.Pid)) // only Linux has it
-		t.Logf("%s: %s", s.program, regexp.MustCompile("VmHWM.*").Find(status))
+		t.Logf("%s: at most %.0f MiB", s.program, s.mebibytes("VmHWM"))
 	}
 }
 

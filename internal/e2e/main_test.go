@@ -48,7 +48,7 @@ var build = sync.OnceValue(func() error {
 	return nil
 })
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

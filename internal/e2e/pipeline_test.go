@@ -22,7 +22,7 @@ import (
 // pipeline is a topic, the records sent to it, and the settings file of every program that works on it.
 type pipeline struct {
 	*kafkatest.Kafka
-	t        *testing.T
+	t        testing.TB
 	topic    string
 	settings string
 	writer   *stream.Writer
@@ -33,7 +33,7 @@ type pipeline struct {
 }
 
 // newPipeline makes no topic if partitions is 0.
-func newPipeline(t *testing.T, k *kafkatest.Kafka, partitions int) *pipeline {
+func newPipeline(t testing.TB, k *kafkatest.Kafka, partitions int) *pipeline {
 	t.Helper()
 	must(t, build())
 	p := &pipeline{Kafka: k, t: t, topic: k.Name(), settings: filepath.Join(t.TempDir(), "bellwether.yaml")}

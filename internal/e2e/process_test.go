@@ -28,14 +28,16 @@ import (
 )
 
 // command returns a call of one of the programs, which cannot outlive the test.
-func command(t *testing.T, program string, args ...string) *exec.Cmd {
+func command(t testing.TB, program string, args ...string) *exec.Cmd {
 	t.Helper()
 	must(t, build())
 	ctx := t.Context()
-	if deadline, set := t.Deadline(); set { // at which `go test` exits without cleaning up
-		var cancel func()
-		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-2*time.Second))
-		t.Cleanup(cancel)
+	if test, timed := t.(*testing.T); timed {
+		if deadline, set := test.Deadline(); set { // at which `go test` exits without cleaning up
+			var cancel func()
+			ctx, cancel = context.WithDeadline(ctx, deadline.Add(-2*time.Second))
+			t.Cleanup(cancel)
+		}
 	}
 	if !filepath.IsAbs(program) {
 		program = filepath.Join(bin, program)
@@ -46,7 +48,7 @@ func command(t *testing.T, program string, args ...string) *exec.Cmd {
 }
 
 // run returns the standard output of a command that must succeed.
-func run(t *testing.T, program string, args ...string) []byte {
+func run(t testing.TB, program string, args ...string) []byte {
 	t.Helper()
 	cmd, stderr := command(t, program, args...), new(bytes.Buffer)
 	cmd.Stderr = stderr
@@ -72,7 +74,7 @@ func freeAddress() string {
 
 // service is a program that keeps its address, directory and log across restarts.
 type service struct {
-	t            *testing.T
+	t            testing.TB
 	program      string
 	args         []string
 	address, dir string
@@ -82,7 +84,7 @@ type service struct {
 	exited chan struct{}
 }
 
-func newService(t *testing.T, program string, args ...string) *service {
+func newService(t testing.TB, program string, args ...string) *service {
 	home := t.TempDir()
 	s := &service{t: t, program: program, address: freeAddress(), dir: filepath.Join(home, "data"), logFile: filepath.Join(home, "log")}
 	s.args = slices.Concat(args, []string{"--listen", s.address})
@@ -166,6 +168,14 @@ func (s *service) log() string {
 func (s *service) awaitLog(text string) {
 	s.t.Helper()
 	kafkatest.Eventually(s.t, fmt.Sprintf("%s logs %q", s.program, text), func() bool { return strings.Contains(s.log(), text) })
+}
+
+// mebibytes returns a figure of the process's memory, such as VmRSS. Only Linux has them; elsewhere it is 0.
+func (s *service) mebibytes(figure string) (n float64) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.cmd.Process.Pid))
+	_, rest, _ := strings.Cut(string(status), figure+":")
+	_, _ = fmt.Sscan(rest, &n)
+	return n / 1024
 }
 
 func (s *service) url() string { return "http://" + s.address }

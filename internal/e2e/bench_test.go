@@ -1,0 +1,182 @@
+package e2e_test
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"iter"
+	"maps"
+	"os/exec"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"bellwether/internal/kafkatest"
+	"bellwether/internal/seedset"
+	"bellwether/internal/seedtest"
+	"bellwether/internal/synth"
+	"bellwether/pkg/step"
+	"bellwether/pkg/stream"
+)
+
+var (
+	benchSteps = flag.Int("steps", 2_020_000, "steps within the horizon, in the benchmarks of the services")
+	benchFile  = flag.String("file", "", "gzipped steps for BenchmarkRank")
+)
+
+const benchPartitions = 4
+
+// loaded is the services with their default settings, holding one horizon of a generated stream.
+type loaded struct {
+	*pipeline
+	ingester, seeder *service
+	next             func() (step.Record, bool)
+	offsets          map[int32]int64 // where the topic ends once all messages made so far are sent
+}
+
+func load(b *testing.B) *loaded {
+	broker := newBroker(b)
+	l := &loaded{pipeline: newPipeline(b, kafkatest.At(b, broker.address), benchPartitions), offsets: map[int32]int64{}}
+	l.configure(map[string]string{"half-life": "", "k": "", "session-timeout": "", "interval": "250ms"})
+	var stop func()
+	l.next, stop = iter.Pull(synth.Week(synth.AccountsFor(*benchSteps), *benchSteps, 1).Steps())
+	b.Cleanup(stop)
+	l.ingester = l.pipeline.ingester().start()
+	for range *benchSteps / 10_000 {
+		must(b, l.writer.Write(b.Context(), l.batch(10_000)...))
+	}
+	l.seeder = l.pipeline.seeder(l.ingester).start()
+	l.await()
+	return l
+}
+
+func (l *loaded) batch(n int) []stream.Message {
+	messages := make([]stream.Message, n)
+	for i := range messages {
+		r, _ := l.next()
+		messages[i] = stream.Message{Key: []byte(r.Key()), Value: r.AppendJSON(nil)}
+		l.offsets[int32(kafka.Murmur2Balancer{}.Balance(kafka.Message{Key: messages[i].Key}, 0, 1, 2, 3))]++
+	}
+	return messages
+}
+
+func reflects(set *seedset.Set, offsets map[int32]int64) bool {
+	return set != nil && !(&seedset.Set{Offsets: offsets}).Beyond("", set.Offsets)
+}
+
+func (l *loaded) await() (set *seedset.Set) {
+	seedtest.Await(l.t, func() (err error) {
+		if set, err = l.seeder.seeds("all"); err == nil && (set.Stale || !reflects(set, l.offsets)) {
+			err = fmt.Errorf("the set is at %v, and the topic at %v", set.Offsets, l.offsets)
+		}
+		return err
+	})
+	return set
+}
+
+// BenchmarkFreshness sends 50,000 steps a second, and times each batch from when
+// it was due to be sent until a consumer has a set that includes it.
+func BenchmarkFreshness(b *testing.B) {
+	const gap, size, batches = 20 * time.Millisecond, 1000, 1500
+	l := load(b)
+	var messages [][]stream.Message
+	var ends []map[int32]int64
+	for range batches {
+		messages, ends = append(messages, l.batch(size)), append(ends, maps.Clone(l.offsets))
+	}
+	consumer, err := l.Client(kgo.ConsumeTopics(l.topic + ".seeds"))
+	must(b, err)
+	defer consumer.Close()
+
+	start := time.Now().Add(time.Second)
+	due := func(i int) time.Time { return start.Add(time.Duration(i) * gap) }
+	var sending sync.WaitGroup
+	defer sending.Wait()
+	sending.Go(func() {
+		for i := range messages {
+			time.Sleep(time.Until(due(i)))
+			if err := l.writer.Write(b.Context(), messages[i]...); err != nil {
+				b.Error(err)
+			}
+		}
+	})
+	var delays []float64
+	for len(delays) < batches && !b.Failed() {
+		for record := range consumer.PollFetches(b.Context()).RecordsAll() {
+			set := new(seedset.Set)
+			must(b, json.Unmarshal(record.Value, set))
+			for len(delays) < batches && reflects(set, ends[len(delays)]) {
+				delays = append(delays, time.Since(due(len(delays))).Seconds())
+			}
+		}
+	}
+	slices.Sort(delays)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(delays[len(delays)/2], "p50-s")
+	b.ReportMetric(delays[len(delays)*99/100], "p99-s")
+	l.checkAgainstScratch()
+}
+
+// checkAgainstScratch restarts the seeder, whose first set is a solve from scratch.
+func (l *loaded) checkAgainstScratch() {
+	refreshed := l.await()
+	l.seeder.kill()
+	l.seeder.start()
+	must(l.t, seedtest.Differ(refreshed, l.await()))
+}
+
+// BenchmarkRestart measures memory in service, and then how soon both services are back after kill -9.
+func BenchmarkRestart(b *testing.B) {
+	l := load(b)
+	var set *seedset.Set
+	for range 20 {
+		must(b, l.writer.Write(b.Context(), l.batch(*benchSteps/1000)...))
+		set = l.await()
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(set.Edges), "edges")
+	b.ReportMetric(float64(set.Accounts), "accounts")
+	b.ReportMetric(float64(48*set.Edges+96*set.Accounts)/(1<<20), "seeder-goal-MiB")
+	b.ReportMetric(l.seeder.mebibytes("VmRSS"), "seeder-MiB")
+	b.ReportMetric(l.seeder.mebibytes("VmHWM"), "seeder-peak-MiB")
+	b.ReportMetric(l.ingester.mebibytes("VmHWM"), "ingest-peak-MiB")
+	b.ReportMetric(l.ingester.metric("store_bytes")/float64(set.Steps), "disk-B/step")
+
+	l.seeder.kill()
+	l.ingester.kill()
+	must(b, l.writer.Write(b.Context(), l.batch(100)...))
+	start := time.Now()
+	l.ingester.start()
+	l.seeder.start()
+	l.ingester.awaitMetric(`offset{partition="0"}`, float64(l.offsets[0]))
+	b.ReportMetric(time.Since(start).Seconds(), "consuming-s")
+	l.await()
+	b.ReportMetric(time.Since(start).Seconds(), "fresh-set-s")
+}
+
+// BenchmarkRank compares `bellwether rank` with only decompressing its file.
+func BenchmarkRank(b *testing.B) {
+	file := *benchFile
+	if file == "" {
+		b.Skip("it needs -file")
+	}
+	timed := func(cmd *exec.Cmd) float64 {
+		start := time.Now()
+		must(b, cmd.Run())
+		return time.Since(start).Seconds()
+	}
+	var ranks, gzips []float64
+	for b.Loop() {
+		ranks, gzips = append(ranks, timed(command(b, "bellwether", "rank", file))), append(gzips, timed(exec.Command("gzip", "-dc", file)))
+	}
+	slices.Sort(ranks)
+	slices.Sort(gzips)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(ranks[b.N/2], "rank-s")
+	b.ReportMetric(gzips[b.N/2], "gzip-s")
+	b.ReportMetric(ranks[b.N/2]/gzips[b.N/2], "times-gzip")
+}
