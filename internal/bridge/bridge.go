@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"bellwether/internal/send"
+	"bellwether/internal/sleep"
 	"bellwether/pkg/step"
 	"bellwether/pkg/stream"
 )
@@ -87,8 +88,8 @@ func persist(ctx context.Context, log *slog.Logger, request func() error) error 
 			return err
 		}
 		log.Warn("waiting for Kafka", "error", err)
-		if err := send.Sleep(ctx, backoff(failures)); err != nil {
-			return err
+		if !sleep.For(ctx, backoff(failures)) {
+			return ctx.Err()
 		}
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"bellwether/internal/decode"
 	"bellwether/internal/rawjson"
 	"bellwether/internal/send"
+	"bellwether/internal/sleep"
 	"bellwether/pkg/step"
 )
 
@@ -65,8 +66,8 @@ func (f *feed) follow(ctx context.Context, put func(event) error) error {
 		}
 		wait := backoff(failures)
 		f.log.Warn("no connection to Jetstream", "error", err, "retry_in", wait.Round(time.Millisecond))
-		if err := send.Sleep(ctx, wait); err != nil {
-			return err
+		if !sleep.For(ctx, wait) {
+			return ctx.Err()
 		}
 	}
 }

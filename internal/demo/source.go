@@ -9,6 +9,7 @@ import (
 	"bellwether/internal/bridge"
 	"bellwether/internal/dataset"
 	"bellwether/internal/send"
+	"bellwether/internal/sleep"
 	"bellwether/internal/synth"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/step"
@@ -36,7 +37,7 @@ func Synthetic(speed float64) Source {
 			made.Start = time.Now().Add(-3 * halfLife) // a past, sent at once, so that the first set is a full one
 			return (&send.Sender{Writer: writer}).Records(ctx, func(yield func(step.Record) bool) {
 				for r := range made.Steps() {
-					if send.Sleep(ctx, time.Until(r.TargetTime.UTC())) != nil || !yield(r) {
+					if !sleep.For(ctx, time.Until(r.TargetTime.UTC())) || !yield(r) {
 						return
 					}
 				}

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"bellwether/internal/sleep"
 	"bellwether/pkg/votes"
 )
 
@@ -110,7 +111,7 @@ func (g *Ingester) serveControl(ctx context.Context) error {
 // command that only looks at its store do not turn each other away.
 func whileLocked(ctx context.Context, try func() error) error {
 	for start := time.Now(); ; {
-		if err := try(); !errors.Is(err, votes.ErrLocked) || time.Since(start) > 2*time.Second || !sleep(ctx, 10*time.Millisecond) {
+		if err := try(); !errors.Is(err, votes.ErrLocked) || time.Since(start) > 2*time.Second || !sleep.For(ctx, 10*time.Millisecond) {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"bellwether/internal/sleep"
 	"bellwether/pkg/stream"
 )
 
@@ -27,7 +28,7 @@ func stop(err error) error {
 
 // persist calls try until it succeeds, fails for good, or ctx ends.
 func (g *Ingester) persist(ctx context.Context, try func() error) error {
-	for pause := time.Duration(0); sleep(ctx, pause); {
+	for pause := time.Duration(0); sleep.For(ctx, pause); {
 		start := time.Now()
 		err := try()
 		if _, final := errors.AsType[fatal](err); final || err == nil {
@@ -171,7 +172,7 @@ func (g *Ingester) mirror(ctx context.Context) {
 		}
 		mirrored = offsets
 	}
-	for sleep(ctx, time.Second) {
+	for sleep.For(ctx, time.Second) {
 		send(ctx)
 	}
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)

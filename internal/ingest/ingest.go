@@ -19,6 +19,7 @@ import (
 	"bellwether/config"
 	"bellwether/internal/decode"
 	"bellwether/internal/httpd"
+	"bellwether/internal/sleep"
 	"bellwether/pkg/stream"
 	"bellwether/pkg/votes"
 )
@@ -140,21 +141,11 @@ func (g *Ingester) Run(ctx context.Context) error {
 
 // watch tells the feeds of a stall, and ends the run if the store fails while idle.
 func (g *Ingester) watch(ctx context.Context) error {
-	for sleep(ctx, 250*time.Millisecond) {
+	for sleep.For(ctx, 250*time.Millisecond) {
 		if err := g.store.Err(); err != nil {
 			return err
 		}
 		g.health.tell(g.store)
 	}
 	return nil
-}
-
-// sleep reports whether d passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"bellwether/internal/sleep"
 	"bellwether/pkg/step"
 	"bellwether/pkg/stream"
 	"bellwether/pkg/votes"
@@ -83,7 +84,7 @@ func (g *Ingester) watchPartitions(ctx context.Context, count int, idle bool) er
 		if idle {
 			g.health.advance(nil)
 		}
-		if !sleep(ctx, 2*time.Second) {
+		if !sleep.For(ctx, 2*time.Second) {
 			return ctx.Err()
 		}
 		now, err := g.reader.PartitionCount(ctx)

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"bellwether/internal/sleep"
 	"bellwether/pkg/step"
 	"bellwether/pkg/votes"
 )
@@ -78,7 +79,7 @@ func (d dialer) connect(ctx context.Context, urls []string) (*input, error) {
 // watchSpare ends the input if an ingester that it does not follow takes over from a
 // stalled one. No feed would tell of that, for the stalled one cannot hear the group.
 func (in *input) watchSpare(ctx context.Context, d dialer, url string) {
-	for sleep(ctx, 2*time.Second) {
+	for sleep.For(ctx, 2*time.Second) {
 		if !in.stalled.Load() {
 			continue
 		}

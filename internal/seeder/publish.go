@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"bellwether/internal/seedset"
+	"bellwether/internal/sleep"
 	"bellwether/pkg/stream"
 )
 
@@ -54,19 +55,9 @@ func (s *Seeder) publish(ctx context.Context) error {
 
 // keepTopics makes the topics again if they are deleted. Its failures are the publishers' too, and they report them.
 func keepTopics(ctx context.Context, sets, changes *stream.Writer) {
-	for sleep(ctx, 2*time.Second) {
+	for sleep.For(ctx, 2*time.Second) {
 		_ = sets.EnsureTopic(ctx, stream.Compacted)
 		_ = changes.EnsureTopic(ctx, stream.Retained)
-	}
-}
-
-// sleep reports whether d passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 
@@ -104,7 +95,7 @@ func (p *publisher) persist(ctx context.Context, what string, work func(context.
 			return
 		}
 		p.failed(what, err, &complained)
-		sleep(ctx, 500*time.Millisecond)
+		sleep.For(ctx, 500*time.Millisecond)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"bellwether/internal/dataset"
 	"bellwether/internal/input"
 	"bellwether/internal/progress"
+	"bellwether/internal/sleep"
 	"bellwether/pkg/step"
 	"bellwether/pkg/stream"
 )
@@ -116,8 +117,8 @@ func (s *Sender) run(ctx context.Context, produce func(context.Context, func(*st
 	return Pipe(ctx, func(ctx context.Context, put func(stream.Message) error) error {
 		pace := pacer{speed: s.Speed}
 		return produce(ctx, func(record *step.Record) error {
-			if err := Sleep(ctx, pace.wait(record, time.Now)); err != nil {
-				return err
+			if !sleep.For(ctx, pace.wait(record, time.Now)) {
+				return ctx.Err()
 			}
 			return put(Message(record))
 		})
@@ -151,17 +152,4 @@ func (p *pacer) wait(record *step.Record, now func() time.Time) time.Duration {
 	const longest = 1 << 62 // nanoseconds; more would overflow
 	due := min(max(0, float64(record.TargetTime-p.first)*float64(time.Microsecond)/p.speed), longest)
 	return time.Duration(due) - now().Sub(p.start)
-}
-
-// Sleep waits for d, unless ctx ends first.
-func Sleep(ctx context.Context, d time.Duration) error {
-	if d <= 0 {
-		return nil
-	}
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -123,13 +123,3 @@ func (c Cluster) about(topic string, err error) error {
 func backoff(failures int) time.Duration {
 	return min(25*time.Millisecond<<min(failures, 6), time.Second)
 }
-
-// sleep reports whether d passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}

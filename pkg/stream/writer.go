@@ -9,6 +9,8 @@ import (
 
 	"github.com/segmentio/kafka-go"
 	"golang.org/x/sync/errgroup"
+
+	"bellwether/internal/sleep"
 )
 
 const (
@@ -179,7 +181,7 @@ func (w *Writer) retry(ctx context.Context, try func() error) error {
 		}
 		// This is also the only way to make kafka-go forget its metadata.
 		w.transport.CloseIdleConnections()
-		if !mayPass(err) || time.Since(start) > patience || !sleep(ctx, backoff(failures)) {
+		if !mayPass(err) || time.Since(start) > patience || !sleep.For(ctx, backoff(failures)) {
 			return err
 		}
 	}
