@@ -39,15 +39,3 @@ func (g *Ingester) checkClock() error {
 	}
 	return stop(err)
 }
-
-// throttle lets something be logged every ten seconds. It is for one goroutine at a time.
-type throttle struct{ next time.Time }
-
-func (t *throttle) due() bool {
-	now := time.Now()
-	if now.Before(t.next) {
-		return false
-	}
-	t.next = now.Add(10 * time.Second)
-	return true
-}

@@ -51,9 +51,7 @@ func (g *Ingester) waitFor(err error) {
 		err = fmt.Errorf("%w (create it, or start a producer that does, such as `bellwether send`)", err)
 	}
 	g.health.fail(err)
-	if g.waits.due() {
-		g.log.Warn("waiting", "cause", err)
-	}
+	g.waits.Do(func() { g.log.Warn("waiting", "cause", err) })
 }
 
 // consume is a member of the group, and reads what the group gives it.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
 
 	"bellwether/config"
 	"bellwether/internal/decode"
@@ -46,7 +47,7 @@ type Ingester struct {
 	// held is the partitions that no other member can have read since this one last did.
 	held map[int32]bool
 	// Each of these could otherwise flood the log.
-	waits, refusals throttle
+	waits, refusals rate.Sometimes
 }
 
 // New opens the store and binds the address. It does not touch Kafka. Call
@@ -54,6 +55,7 @@ type Ingester struct {
 func New(ctx context.Context, settings config.Ingest, log *slog.Logger) (_ *Ingester, err error) {
 	settings.Memory = cmp.Or(settings.Memory, config.DefaultMemory)
 	g := &Ingester{settings: settings, log: log, clock: newWallClock(), feeds: make(chan struct{}, maxFeeds)}
+	g.waits.Interval, g.refusals.Interval = 10*time.Second, 10*time.Second
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, g.close())

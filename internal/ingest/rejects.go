@@ -46,10 +46,11 @@ func (g *Ingester) copyRejects(ctx context.Context, rejects []reject) (err error
 			err = fmt.Errorf("copying refused records: %w", err)
 		}
 	}()
-	if r := rejects[0]; g.refusals.due() {
+	g.refusals.Do(func() {
+		r := rejects[0]
 		g.log.Warn("refusing records; the rejects topic and the metrics have them all",
 			"reason", r.Reason, "detail", r.Detail, "partition", r.partition, "offset", r.offset)
-	}
+	})
 	if err := g.rejects.EnsureTopic(ctx, stream.Retained); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/time/rate"
 
 	"bellwether/config"
 )
@@ -51,7 +52,7 @@ func Register(registry prometheus.Registerer, limit config.Size) {
 func Guard(ctx context.Context, limit config.Size, log *slog.Logger) error {
 	// The runtime's limit is soft, and leaves out the program's own code.
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(int64(limit - limit/8)))
-	var warned time.Time
+	warnings := rate.Sometimes{Interval: 10 * time.Second}
 	for ticks := time.Tick(100 * time.Millisecond); ; {
 		select {
 		case <-ticks:
@@ -65,9 +66,8 @@ func Guard(ctx context.Context, limit config.Size, log *slog.Logger) error {
 		if _, live := read(); live > limit {
 			return fmt.Errorf("it needs at least %v of memory and --memory is %v: nothing is lost; raise it and start again", live, limit)
 		}
-		if time.Since(warned) > 10*time.Second {
-			warned = time.Now()
+		warnings.Do(func() {
 			log.Warn("memory went over the limit for a moment; consider raising --memory", "limit", limit)
-		}
+		})
 	}
 }

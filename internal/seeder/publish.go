@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"bellwether/internal/seedset"
 	"bellwether/internal/sleep"
 	"bellwether/pkg/stream"
@@ -88,22 +90,23 @@ func (p *publisher) run(ctx context.Context) {
 
 // persist runs work again after each failure, until ctx ends.
 func (p *publisher) persist(ctx context.Context, what string, work func(context.Context) error) {
-	var complained time.Time
+	failed := p.reporter(what)
 	for {
 		err := work(ctx)
 		if ctx.Err() != nil {
 			return
 		}
-		p.failed(what, err, &complained)
+		failed(err)
 		sleep.For(ctx, 500*time.Millisecond)
 	}
 }
 
-func (p *publisher) failed(what string, err error, complained *time.Time) {
-	p.metrics.publishFailures.WithLabelValues(p.view).Inc()
-	if time.Since(*complained) > 30*time.Second {
-		*complained = time.Now()
-		p.log.Warn("cannot publish yet; trying again", "view", p.view, "part", what, "error", err)
+// reporter returns a function that counts every failure of one part, and logs a few.
+func (p *publisher) reporter(what string) func(error) {
+	complaints := rate.Sometimes{Interval: 30 * time.Second}
+	return func(err error) {
+		p.metrics.publishFailures.WithLabelValues(p.view).Inc()
+		complaints.Do(func() { p.log.Warn("cannot publish yet; trying again", "view", p.view, "part", what, "error", err) })
 	}
 }
 
@@ -111,14 +114,14 @@ func (p *publisher) elect(ctx context.Context) error {
 	if err := p.sets.EnsureTopic(ctx, stream.Compacted); err != nil {
 		return err
 	}
-	var complained time.Time
+	failed := p.reporter("election")
 	group := stream.Group{
 		Name: p.settings.OutTopic + ".publisher." + p.view, Topic: p.settings.OutTopic,
 		Dir: p.settings.DataDir, SessionTimeout: time.Duration(p.settings.SessionTimeout),
 	}
 	return p.cluster.Elect(ctx, group, func(leading bool, err error) {
 		if err != nil {
-			p.failed("election", err, &complained)
+			failed(err)
 		} else {
 			p.log.Info("elected", "view", p.view, "role", map[bool]string{true: "publisher", false: "standby"}[leading])
 		}

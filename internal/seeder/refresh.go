@@ -87,8 +87,5 @@ func (s *Seeder) record(err error) {
 		return
 	}
 	s.metrics.historyFailures.Inc()
-	if time.Since(s.complained) > time.Minute {
-		s.complained = time.Now()
-		s.log.Error("cannot write the history; sets are still served and published", "error", err)
-	}
+	s.complaints.Do(func() { s.log.Error("cannot write the history; sets are still served and published", "error", err) })
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
 
 	"bellwether/config"
 	"bellwether/internal/engine"
@@ -45,8 +46,9 @@ type Seeder struct {
 	reloads  chan config.Desk
 	erasures erasures
 
-	thinned, complained time.Time // when the history last was, and last failed aloud
-	nextScoring         time.Time
+	complaints  rate.Sometimes // of the history's failures
+	thinned     time.Time      // when the history last was
+	nextScoring time.Time
 
 	mu      sync.Mutex // guards session and its engines
 	session *session   // nil while the votes are not all in memory
@@ -54,7 +56,7 @@ type Seeder struct {
 
 // New opens the data directory and binds the address. The last sets of an earlier run are served at once, as stale.
 func New(ctx context.Context, settings config.Seeder, log *slog.Logger) (s *Seeder, err error) {
-	s = &Seeder{settings: settings, log: log, reloads: make(chan config.Desk)}
+	s = &Seeder{settings: settings, log: log, reloads: make(chan config.Desk), complaints: rate.Sometimes{Interval: time.Minute}}
 	s.board.status.Stale = "starting"
 	if s.settings.Memory, err = memory.Limit(settings.Memory); err != nil {
 		return nil, err
