@@ -6,6 +6,8 @@
 package config
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"os"
 	"strings"
@@ -48,4 +50,20 @@ func readSecret(file, variable string) (Secret, error) {
 		}
 	}
 	return Secret{&value}, nil
+}
+
+// trusting returns a client's TLS settings, with the certificates in a setting's file or, without one, the system's.
+func trusting(setting, file string) (*tls.Config, error) {
+	secure := &tls.Config{MinVersion: tls.VersionTLS12}
+	if file == "" {
+		return secure, nil
+	}
+	pem, err := os.ReadFile(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", setting, err)
+	}
+	if secure.RootCAs = x509.NewCertPool(); !secure.RootCAs.AppendCertsFromPEM(pem) {
+		return nil, fmt.Errorf("%s: %s holds no PEM certificate", setting, file)
+	}
+	return secure, nil
 }

@@ -2,11 +2,9 @@ package config
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"slices"
 	"strings"
 
@@ -79,15 +77,9 @@ func (k Kafka) Cluster() (cluster stream.Cluster, err error) {
 }
 
 func (k Kafka) tlsConfig() (*tls.Config, error) {
-	secure := &tls.Config{MinVersion: tls.VersionTLS12}
-	if k.CA != "" {
-		pem, err := os.ReadFile(k.CA)
-		if err != nil {
-			return nil, fmt.Errorf("kafka-ca: %w", err)
-		}
-		if secure.RootCAs = x509.NewCertPool(); !secure.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("kafka-ca: %s holds no PEM certificate", k.CA)
-		}
+	secure, err := trusting("kafka-ca", k.CA)
+	if err != nil {
+		return nil, err
 	}
 	if k.Cert != "" {
 		certificate, err := tls.LoadX509KeyPair(k.Cert, k.Key)

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/url"
@@ -55,6 +56,9 @@ func isWebURL(text string) bool {
 	u, err := url.Parse(text)
 	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != ""
 }
+
+// IngestTLS returns the settings for ingesters on HTTPS.
+func (s Seeder) IngestTLS() (*tls.Config, error) { return trusting("ingest-ca", s.IngestCA) }
 
 // IngestToken returns the bearer token for the ingesters, which may be empty.
 func (s Seeder) IngestToken() (Secret, error) {

@@ -2,14 +2,11 @@ package seeder
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"strings"
 	"time"
 
@@ -27,15 +24,9 @@ type dialer struct {
 }
 
 func newDialer(settings config.Seeder) (d dialer, err error) {
-	secure := &tls.Config{MinVersion: tls.VersionTLS12}
-	if settings.IngestCA != "" {
-		pem, err := os.ReadFile(settings.IngestCA)
-		if err != nil {
-			return d, fmt.Errorf("ingest-ca: %w", err)
-		}
-		if secure.RootCAs = x509.NewCertPool(); !secure.RootCAs.AppendCertsFromPEM(pem) {
-			return d, fmt.Errorf("ingest-ca: %s holds no PEM certificate", settings.IngestCA)
-		}
+	secure, err := settings.IngestTLS()
+	if err != nil {
+		return d, err
 	}
 	d.transport = &http.Transport{TLSClientConfig: secure, DisableKeepAlives: true, DisableCompression: true}
 	d.token, err = settings.IngestToken()
