@@ -23,13 +23,13 @@ type source struct {
 	path string // where it can be read again, unless it is a seeder's
 }
 
-// IsURL reports whether a place names a seeder.
-func IsURL(place string) bool {
+// isURL reports whether a place names a seeder.
+func isURL(place string) bool {
 	return strings.HasPrefix(place, "http://") || strings.HasPrefix(place, "https://")
 }
 
 func open(ctx context.Context, place, route string, token config.Secret) (*source, error) {
-	if IsURL(place) {
+	if isURL(place) {
 		return ask(ctx, place, route, token)
 	}
 	described := input.File{Path: place}

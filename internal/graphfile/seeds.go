@@ -34,7 +34,7 @@ type Finder func(name string) (uint32, bool)
 // Seeds is [Graph.Seeds] for any accounts.
 func (find Finder) Seeds(ctx context.Context, place string, token config.Secret) (known []uint32, unknown []string, err error) {
 	text, name := []byte(place), fmt.Sprintf("%q is not a file, and as a list", place)
-	if _, missing := os.Stat(place); missing == nil || place == "-" || IsURL(place) {
+	if _, missing := os.Stat(place); missing == nil || place == "-" || isURL(place) {
 		if text, name, err = readAll(ctx, place, token); err != nil {
 			return nil, nil, err
 		}
