@@ -11,13 +11,13 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
-	"syscall"
 	"testing"
 	"time"
 	"unsafe"
 
 	"github.com/cockroachdb/pebble/v2"
 
+	"bellwether/internal/cputime"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/step"
 )
@@ -46,14 +46,14 @@ func (w workload) options() Options {
 }
 
 // play returns the CPU time of the whole process, less that of making up the steps.
-func (w workload) play(commit func([]Entry)) time.Duration {
+func (w workload) play(commit func([]Entry)) (cpuSeconds float64) {
 	names := make([]string, 1<<18)
 	for i := range names {
 		names[i] = strconv.Itoa(1e9 + i*7919)
 	}
 	entries := make([]Entry, cmp.Or(w.batch, 10_000))
-	run := func(commit func([]Entry)) time.Duration {
-		start, offset := cpuTime(), int64(0)
+	run := func(commit func([]Entry)) float64 {
+		cpu, offset := cputime.Start(), int64(0)
 		for range max(1, w.plays) {
 			rng := rand.New(rand.NewPCG(1, 2))
 			var text []byte // a batch's names lie together, as they do in a fetch
@@ -81,21 +81,15 @@ func (w workload) play(commit func([]Entry)) time.Duration {
 				commit(entries)
 			}
 		}
-		return cpuTime() - start
+		return cpu()
 	}
 	idle := run(func([]Entry) {})
-	return (run(commit) - idle) / time.Duration(max(1, w.plays))
+	return (run(commit) - idle) / float64(max(1, w.plays))
 }
 
-func cpuTime() time.Duration {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-}
+func perStep(seconds float64) float64 { return 1e9 * seconds / float64(*benchSteps) }
 
-func perStep(d time.Duration) float64 { return float64(d) / float64(*benchSteps) }
-
-func (w workload) fill(b *testing.B, dir string) (*Store, time.Duration) {
+func (w workload) fill(b *testing.B, dir string) (_ *Store, cpuSeconds float64) {
 	s := mustOpen(b, dir, w.options())
 	claim(s, benchPartitions)
 	go func() { _ = s.WriteFeed(b.Context(), io.Discard) }()
@@ -105,9 +99,9 @@ func (w workload) fill(b *testing.B, dir string) (*Store, time.Duration) {
 		_, err := s.Commit(entries, nil)
 		must(b, err)
 	})
-	start := cpuTime()
+	cpu := cputime.Start()
 	must(b, s.Tidy(b.Context())) // whatever the background has put off
-	cost += cpuTime() - start
+	cost += cpu()
 	runtime.ReadMemStats(&after)
 	b.ReportMetric(perStep(cost), "cpu-ns/step")
 	b.ReportMetric(float64(after.Mallocs-before.Mallocs-1<<18)/float64(*benchSteps), "allocs/step")
@@ -142,14 +136,14 @@ func BenchmarkLargeStore(b *testing.B) {
 	b.ReportMetric(time.Since(start).Seconds(), "open-s")
 
 	claim(s, benchPartitions)
-	began := cpuTime()
+	cpu := cputime.Start()
 	r := startFeed(b, s)
 	for u := (Update{}); u.Position == nil; {
 		var err error
 		u, err = r.feed.Next()
 		must(b, err)
 	}
-	b.ReportMetric(perStep(cpuTime()-began), "snapshot-cpu-ns/step")
+	b.ReportMetric(perStep(cpu()), "snapshot-cpu-ns/step")
 	status, err := s.Status()
 	must(b, err)
 	b.ReportMetric(float64(status.Bytes)/float64(status.Votes), "disk-B/step")
@@ -202,7 +196,7 @@ func BenchmarkLayout(b *testing.B) {
 		must(b, batch.Commit(pebble.Sync))
 	})
 	b.ReportMetric(perStep(edges), "key-per-edge-cpu-ns/step")
-	b.ReportMetric(float64(edges)/float64(blocks), "times-faster")
+	b.ReportMetric(edges/blocks, "times-faster")
 }
 
 type sum float64
