@@ -52,7 +52,7 @@ func FuzzBlockKey(f *testing.F) {
 }
 
 func FuzzIDRow(f *testing.F) {
-	fuzzCodec(f, func(r idRow) []byte { return r.encode() }, decodeIDRow, idRow{idVote, sampleVotes[0], 300, 2}, idRow{kind: idAwaited, Vote: Vote{Time: epoch}})
+	fuzzCodec(f, func(r idRow) []byte { return r.encode() }, decodeIDRow, idRow{idVote, sampleVotes[0], 300}, idRow{kind: idAwaited, Vote: Vote{Time: epoch}})
 }
 
 func FuzzFollowRow(f *testing.F) {

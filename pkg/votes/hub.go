@@ -86,7 +86,7 @@ func (h *hub) publish(st *state, f *frame) {
 	defer h.mu.Unlock()
 	changed := st.TopicID != h.st.TopicID
 	for id, claim := range h.claims {
-		changed = changed || claim.Partial != st.partial(id) || st.Partitions[id].Epoch != h.st.Partitions[id].Epoch
+		changed = changed || claim.Partial != st.partial(id)
 	}
 	h.st = st
 	if changed {

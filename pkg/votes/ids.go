@@ -2,7 +2,6 @@ package votes
 
 import (
 	"encoding/binary"
-	"math"
 
 	"bellwether/pkg/step"
 )
@@ -27,7 +26,6 @@ type idRow struct {
 	Vote // only the Time, unless the kind is idVote
 
 	partition int32
-	epoch     int
 }
 
 func (r *idRow) encode() []byte {
@@ -35,7 +33,7 @@ func (r *idRow) encode() []byte {
 	if r.kind != idVote {
 		return binary.AppendVarint(b, int64(r.Time))
 	}
-	return appendVote(appendCount(appendCount(b, int(r.partition)), r.epoch), &r.Vote, 0)
+	return appendVote(appendCount(b, int(r.partition)), &r.Vote, 0)
 }
 
 func decodeIDRow(value []byte) (r idRow, err error) {
@@ -47,7 +45,7 @@ func decodeIDRow(value []byte) (r idRow, err error) {
 	case idAbsent:
 		d.fault()
 	case idVote:
-		r.partition, r.epoch = d.partition(), d.upTo(math.MaxInt32)
+		r.partition = d.partition()
 		d.vote(&r.Vote, 0)
 	default:
 		r.Time = step.Time(d.varint())
@@ -55,21 +53,16 @@ func decodeIDRow(value []byte) (r idRow, err error) {
 	return r, d.finish()
 }
 
-// counted reports whether the row is among its partition's votes.
-func (r *idRow) counted(st *state) bool {
-	return r.kind == idVote && r.epoch == st.Partitions[r.partition].Epoch
-}
-
 // standing is the row's kind, or idAbsent if it only awaits the sweep.
 func (r *idRow) standing(st *state) idKind {
-	if r.Time < st.floor() || r.kind == idVote && !r.counted(st) {
+	if r.Time < st.floor() {
 		return idAbsent
 	}
 	return r.kind
 }
 
 func (t *txn) replaceID(at *slot, old, row *idRow) {
-	if old.counted(t.st) {
+	if old.kind == idVote {
 		t.st.count(old.partition, -1)
 	}
 	if row.kind == idVote {
@@ -92,7 +85,7 @@ func (t *txn) stepWithID(e *Entry, at *slot) (Outcome, error) {
 	case t.erased.either(e.Source, e.Target):
 		row.kind, outcome = idErased, Erased
 	default:
-		row = idRow{idVote, t.st.Params.Cast(&e.Record), e.Partition, t.st.Partitions[e.Partition].Epoch}
+		row = idRow{idVote, t.st.Params.Cast(&e.Record), e.Partition}
 		t.frame.add(step.OpStep, e.Partition, &row.Vote)
 	}
 	t.st.Clock = max(t.st.Clock, e.TargetTime)

@@ -28,18 +28,6 @@ func (s *Store) Bind(clusterID, topicID string) error {
 // Offsets gives the next offset to read in each partition that has been read.
 func (s *Store) Offsets() map[int32]int64 { return s.state.Load().offsets() }
 
-// DropPartition forgets a partition's votes, offset and gap, so that it can be
-// read again from the start. Its follows, retractions and erasures stand.
-func (s *Store) DropPartition(id int32) error {
-	return s.write(pebble.Sync, func(t *txn) error {
-		p := t.st.Partitions[id]
-		t.st.Garbage += p.Votes
-		t.st.Partitions[id] = partition{Epoch: p.Epoch + 1}
-		t.deleteSpan(span{column(id, columnPrints).lower, column(id, columnVotes).upper})
-		return nil
-	})
-}
-
 // MarkPartial moves a partition's offset past a gap in the log, to next. The
 // partition is partial until the floor passes latest, the latest time that a
 // lost step may have had.

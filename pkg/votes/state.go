@@ -41,11 +41,9 @@ type state struct {
 type partition struct {
 	Offset int64 `json:"offset"` // the next to read, or 0 if none has been
 	Votes  int64 `json:"votes"`  // stored, though perhaps behind the floor
-	// Epoch counts the times it was dropped. Votes in the id table from an earlier one are dead.
-	Epoch int `json:"epoch"`
 	// Gap is the latest time that a step lost from the log may have had.
 	Gap *step.Time `json:"gap,omitempty"`
-	// LeaderEpoch is Kafka's, and has nothing to do with Epoch.
+	// LeaderEpoch is Kafka's, as last noted.
 	LeaderEpoch *int32 `json:"leader_epoch,omitempty"`
 }
 

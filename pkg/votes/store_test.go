@@ -152,30 +152,6 @@ func TestOffsetsAdvanceWithoutRecords(t *testing.T) {
 	}
 }
 
-func TestDroppedPartitionCanBeReadAgain(t *testing.T) {
-	for _, tidy := range []bool{false, true} {
-		s := mustOpen(t, "store", testOptions(vfs.NewMem()))
-		read := func() Counts {
-			return commit(t, s, 1, reshare("a", "b", epoch), withID(reshare("a", "c", epoch), "1"), withID(reshare("a", "d", epoch), "2"), follow("a", "b"))
-		}
-		read()
-		commit(t, s, 2, reshare("x", "y", epoch), retract("d", "2"))
-		whole, r := contents(t, s), subscribe(t, s)
-
-		must(t, s.DropPartition(1))
-		wantError(t, r.end(), ErrFeedChanged)
-		if tidy {
-			must(t, s.Tidy(t.Context()))
-		}
-		wantLines(t, contents(t, s), "1: b follows a", "2: x>y at 0 weight 1 cascade 0 []")
-		if counts := read(); counts != (Counts{Accepted: 2, Duplicate: 1, Follow: 1}) {
-			t.Errorf("the outcomes are %v", counts)
-		}
-		wantLines(t, contents(t, s), whole...)
-		must(t, s.Verify(t.Context()))
-	}
-}
-
 func TestPartialLapsesWithTheHorizon(t *testing.T) {
 	o := testOptions(vfs.NewMem())
 	s := mustOpen(t, "store", o)

@@ -14,28 +14,20 @@ import (
 // Its fields say how the store stood when it began: that much it will have done.
 type sweep struct {
 	Erasures int       `json:"erasures"`
-	Drops    int       `json:"drops"`
 	Floor    step.Time `json:"floor"`
 	Next     []byte    `json:"next,omitempty"` // the key to go on from
 }
 
-func (st *state) drops() (n int) {
-	for _, p := range st.Partitions {
-		n += p.Epoch
-	}
-	return n
-}
-
 // behind reports whether st calls for another sweep after s.
 func (s sweep) behind(st *state) bool {
-	return s.Erasures < st.Erasures || s.Drops < st.drops() || st.Params.passed(s.Floor, st.floor(), 4)
+	return s.Erasures < st.Erasures || st.Params.passed(s.Floor, st.floor(), 4)
 }
 
 var errSliceDone = errors.New("the slice is done")
 
 // sweep does one slice of the sweep under way, or of a new one.
 func (t *txn) sweep() error {
-	s := sweep{Erasures: t.st.Erasures, Drops: t.st.drops(), Floor: t.st.floor()}
+	s := sweep{Erasures: t.st.Erasures, Floor: t.st.floor()}
 	if t.st.Sweep != nil {
 		s = *t.st.Sweep
 	}
@@ -93,7 +85,7 @@ func (t *txn) sweepID(key, value []byte) error {
 	default:
 		return nil
 	}
-	if row.counted(t.st) {
+	if row.kind == idVote {
 		t.st.count(row.partition, -1)
 	}
 	return nil

@@ -93,7 +93,7 @@ func (a *audit) row(key, value []byte) error {
 		return err
 	case bytes.HasPrefix(key, []byte{tableIDs}):
 		row, err := decodeIDRow(value)
-		if row.counted(a.st) {
+		if row.kind == idVote {
 			a.votes[row.partition]++
 		}
 		return err
