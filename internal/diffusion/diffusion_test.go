@@ -97,8 +97,12 @@ func optimum(spreads []float64, k int) (best float64) {
 
 // tiny runs a test on graphs small enough to enumerate.
 func tiny(t *testing.T, test func(t *testing.T, g *Graph, spreads []float64, o Options)) {
+	graphs := uint64(12)
+	if testing.Short() {
+		graphs = 1
+	}
 	for _, model := range []Model{IC, LT} {
-		for seed := range uint64(12) {
+		for seed := range graphs {
 			t.Run(fmt.Sprint(model, seed), func(t *testing.T) {
 				g := random(seed, 7, 9, model)
 				test(t, g, exact(g, model), Options{Model: model, Seed: seed})

@@ -108,7 +108,7 @@ func TestPowerLoss(t *testing.T) {
 		files *vfs.MemFS
 		done  int
 	}
-	for seed, survived := uint64(0), 0; survived < 1000; seed++ {
+	for seed, survived := uint64(0), 0; survived < effort(1000); seed++ {
 		h := newHistory(seed, 12)
 		var done atomic.Int64
 		var losses []loss

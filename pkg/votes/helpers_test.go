@@ -36,6 +36,14 @@ func must(t testing.TB, err error) {
 	}
 }
 
+// effort is how many cases to try: a tenth with -short, as under the race detector.
+func effort(n int) int {
+	if testing.Short() {
+		return n / 10
+	}
+	return n
+}
+
 // claim gives the store the first n partitions, of n.
 func claim(s *Store, n int) {
 	claims := map[int32]Claim{}

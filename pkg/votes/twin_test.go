@@ -196,7 +196,7 @@ func (p *producer) batch(limit int) []Entry {
 }
 
 func TestStoreAndFeedsMatchTheTwin(t *testing.T) {
-	for seed := range uint64(100) {
+	for seed := range uint64(effort(100)) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) { playAgainstTwin(t, newProducer(seed)) })
 	}
 }
@@ -244,7 +244,7 @@ func playAgainstTwin(t *testing.T, p *producer) {
 
 // Copies are exact here, so it cannot show which of them came first.
 func TestOrderDoesNotMatter(t *testing.T) {
-	for seed := range uint64(30) {
+	for seed := range uint64(effort(30)) {
 		p := newProducer(seed)
 		var records []step.Record
 		for i := range 200 {
