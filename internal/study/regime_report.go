@@ -54,6 +54,8 @@ func (r *Regime) findings() []string {
 			lines = append(lines, "The "+place+" letter could be chance.")
 		} else if r.Ranked.Regime()[i] != regime[i] {
 			lines = append(lines, "The "+place+" letter rests on extreme values: ranks give the other sign.")
+		} else if r.PerEdge.Regime()[i] != regime[i] {
+			lines = append(lines, "The "+place+" letter rests on the size of audiences: influence per edge gives the other sign.")
 		}
 	}
 	for _, p := range []Process{IC, LT} {
