@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"bellwether/pkg/step"
 )
 
 // DefaultView is the view of every step.
@@ -104,7 +106,11 @@ func (v *View) decode(node *yaml.Node) error {
 			return errors.New("tags is empty; write them as [football, tennis], without #")
 		}
 	}
-	return node.Decode(v)
+	err := node.Decode(v)
+	for i, tag := range v.Tags {
+		v.Tags[i] = step.Tag(tag)
+	}
+	return err
 }
 
 func (v *View) validate() error {

@@ -21,7 +21,7 @@ func TestViewsFallBackOnTheDefaults(t *testing.T) {
 		"":                                      "all [] 50 0.05 [];",
 		"b: {tags: x, beta: 0}\na: {k: 3}":      "all [] 50 0.05 [];b [x] 50 0 [];a [] 3 0.05 [];",
 		"a:\nall: {pin: [007, 1e5, null, 007]}": "all [] 50 0.05 [007 1e5 null];a [] 50 0.05 [];",
-		"{all: off, été: {tags: [x, y]}}":       "été [x y] 50 0.05 [];",
+		"{all: off, été: {tags: [x, '#y']}}":    "été [x y] 50 0.05 [];",
 	} {
 		d, err := desk(text)
 		var got strings.Builder

@@ -132,7 +132,7 @@ func appendCell(dst []byte, text string) []byte {
 }
 
 // splitTags reads a list as JSON, Python or Postgres writes it, or as
-// people type it. A hashtag loses its sign, which platforms and views leave off.
+// people type it.
 func splitTags(text string) (tags []string) {
 	if list, _ := new(rawjson.Parser).Parse(text); list.Kind() == rawjson.Array {
 		for _, tag := range list.Members() {
@@ -143,7 +143,7 @@ func splitTags(text string) (tags []string) {
 	hashtags := strings.HasPrefix(text, "#")
 	separates := func(r rune) bool { return r == ',' || r == ';' || r == '|' || r == ' ' && hashtags }
 	for tag := range strings.FieldsFuncSeq(strings.Trim(text, "[]{}"), separates) {
-		tags = append(tags, strings.TrimPrefix(strings.Trim(tag, ` '"`), "#"))
+		tags = append(tags, strings.Trim(tag, ` '"`))
 	}
 	return tags
 }

@@ -202,7 +202,7 @@ func TestDateOrderCanBeGiven(t *testing.T) {
 
 func TestTagLists(t *testing.T) {
 	for _, text := range []string{`["a","b c"]`, `['a', 'b c']`, `{a,"b c"}`, "a; b c", "a|b c", "['#a', '#b c']"} {
-		if got := splitTags(text); !slices.Equal(got, []string{"a", "b c"}) {
+		if got := splitTags(text); !slices.EqualFunc(got, []string{"a", "b c"}, func(tag, want string) bool { return step.Tag(tag) == want }) {
 			t.Errorf("%s gave %q", text, got)
 		}
 	}

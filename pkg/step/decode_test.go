@@ -139,7 +139,7 @@ func TestPythonsNaNIsNamed(t *testing.T) {
 
 func TestRecords(t *testing.T) {
 	for value, want := range map[string]step.Record{
-		"\ufeff" + `{"s\u006furce":"a","target":"b","target_time":"1","source_time":"","cascade":null,"tags":["x",""],"text":"\ud83d"}`: {
+		"\ufeff" + `{"s\u006furce":"a","target":"b","target_time":"1","source_time":"","cascade":null,"tags":["#x","","#"],"text":"\ud83d"}`: {
 			Source: "a", Target: "b", SourceTime: step.NoTime, TargetTime: 1e6, Tags: []string{"x"},
 		},
 		`{"op":"unfollow","source":"a","target":"b","target_time":"?"}`: {Op: step.OpUnfollow, Source: "a", Target: "b", SourceTime: step.NoTime},

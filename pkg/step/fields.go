@@ -189,12 +189,15 @@ func (c *checker) time(field Field) Time {
 	return t
 }
 
+// Tag returns a tag as records and views hold it: without a hashtag's sign, as platforms give it.
+func Tag(text string) string { return strings.TrimLeft(text, "#") }
+
 func (c *checker) tags() []string {
 	if len(c.Tags) > MaxTags {
 		c.refuse(BadTags, "there are %d tags; the limit is %d", len(c.Tags), MaxTags)
 	}
-	for _, tag := range c.Tags {
-		if len(tag) > MaxText {
+	for i, tag := range c.Tags {
+		if c.Tags[i] = Tag(tag); len(tag) > MaxText {
 			c.refuse(BadTags, "a tag is %d bytes long; the limit is %d", len(tag), MaxText)
 		} else if !utf8.ValidString(tag) {
 			c.refuse(BadUTF8, "the tag %s is not valid Unicode; write it as UTF-8", Quote(tag))
