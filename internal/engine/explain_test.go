@@ -1,12 +1,15 @@
 package engine
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"bellwether/pkg/snapshot"
+	"bellwether/pkg/step"
+	"bellwether/pkg/votes"
 )
 
 func busyWalk(spec Spec) *walk {
@@ -45,9 +48,6 @@ func TestExplanationsAgreeWithTheTwin(t *testing.T) {
 				!near(x.Reach, g.gain(phi, nil, u)) || !near(x.Own+x.FirstHop+x.SecondHop, x.Reach) {
 				t.Errorf("%s: got %+v; want rank %d, gain %v, shortfall %v, first hop %v", spec.Model, x, rank, gain, shortfall, firstHop)
 			}
-			if x.SecondHop != 0 && x.SecondHop < 1e-13*x.Reach {
-				t.Errorf("%s has a second hop of %v, which is rounding error", u, x.SecondHop)
-			}
 			for _, o := range x.Overlaps {
 				if want := g.gain(phi, nil, u) - g.gain(phi, []string{o.ID}, u); !near(o.Shared, want) {
 					t.Errorf("%s shares %v with %s; want %v", u, o.Shared, o.ID, want)
@@ -61,6 +61,20 @@ func TestExplanationsAgreeWithTheTwin(t *testing.T) {
 		}
 		if _, known := w.engine.Explain(choice, "stranger"); known {
 			t.Error("explained an account that has no votes")
+		}
+	}
+}
+
+func TestAStarHasNoSecondHop(t *testing.T) {
+	e := New(Spec{Model: snapshot.Forecast, Params: ageing})
+	for i := range 200 {
+		time := step.Time(i) * 1e6
+		e.Apply(votes.Change{Vote: votes.Vote{Source: fmt.Sprint("hub", i%23), Target: fmt.Sprint(i % 60), Time: time, Weight: 1, Cascade: 1}})
+		e.Advance(time)
+	}
+	for i := range 23 {
+		if x, _ := e.Explain(Choice{K: 3}, fmt.Sprint("hub", i)); x.FirstHop == 0 || x.SecondHop != 0 {
+			t.Errorf("%s has hops of %v and %v", x.ID, x.FirstHop, x.SecondHop)
 		}
 	}
 }
