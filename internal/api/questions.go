@@ -109,7 +109,9 @@ func readList(body io.Reader) (list, error) {
 		return l, refuse(http.StatusRequestEntityTooLarge, "the body is over the limit of %d bytes", tooLarge.Limit)
 	}
 	if wrong, found := errors.AsType[*json.SemanticError](err); found {
-		err = fmt.Errorf("at %q: %w", wrong.JSONPointer, cmp.Or(wrong.Err, errors.New("wrong type")))
+		if err = cmp.Or(wrong.Err, errors.New("wrong type")); wrong.JSONPointer != "" {
+			err = fmt.Errorf("at %q: %w", wrong.JSONPointer, err)
+		}
 	}
 	switch {
 	case err != nil:
