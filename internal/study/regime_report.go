@@ -50,11 +50,12 @@ func (r *Regime) findings() []string {
 	lines := []string{fmt.Sprintf("The network is %s: influence is %s, susceptibility is %s, and the two are %s.",
 		regime, words[regime[0]], words[regime[1]], words[regime[2]])}
 	for i, place := range []string{"first", "second", "third"} {
-		if r.Chance[0][i] <= r.Learned[i] && r.Learned[i] <= r.Chance[1][i] {
+		switch {
+		case r.Chance[0][i] <= r.Learned[i] && r.Learned[i] <= r.Chance[1][i]:
 			lines = append(lines, "The "+place+" letter could be chance.")
-		} else if r.Ranked.Regime()[i] != regime[i] {
+		case r.Ranked.Regime()[i] != regime[i]:
 			lines = append(lines, "The "+place+" letter rests on extreme values: ranks give the other sign.")
-		} else if r.PerEdge.Regime()[i] != regime[i] {
+		case r.PerEdge.Regime()[i] != regime[i]:
 			lines = append(lines, "The "+place+" letter rests on the size of audiences: influence per edge gives the other sign.")
 		}
 	}
