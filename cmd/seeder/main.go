@@ -37,7 +37,7 @@ func main() { os.Exit(program.Main(new(root))) }
 
 func (r *root) Run(ctx context.Context, log *slog.Logger) error {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(20) // the heap is mostly votes, which hold no pointers, so collecting often is cheap
+		debug.SetGCPercent(30) // the heap is mostly votes, which would otherwise be given as much again for garbage
 	}
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)

@@ -126,29 +126,38 @@ func checkSet(t *testing.T, g graph, choice Choice, set seedset.Set) {
 		t.Fatalf("size %+v; want %+v", got, g.size)
 	}
 	phi, ids, spread := g.influence(), set.IDs(), 0.0
-	rivals := func(chosen []string) map[string]float64 {
-		gains := map[string]float64{}
-		for u := range g.weight {
-			if !slices.Contains(chosen, u) && !slices.Contains(choice.Exclude, u) {
-				gains[u] = g.gain(phi, chosen, u)
-			}
-		}
-		return gains
-	}
 	for i, seed := range set.Seeds {
 		want := g.gain(phi, ids[:i], seed.ID)
 		if spread += want; !near(seed.Gain, want) || seed.Pinned != (i < len(choice.Pin)) {
 			t.Fatalf("seed %+v; want gain %v", seed, want)
 		}
-		for u, gain := range rivals(ids[:i]) {
+		for u, gain := range g.rivals(phi, choice, ids[:i]) {
 			tied := math.Abs(gain-want) < 1e-13*want && want > 1e-6
 			if !seed.Pinned && (gain > want && !near(gain, want) || tied && u < seed.ID) {
 				t.Fatalf("seed %+v, but %s gains %v", seed, u, gain)
 			}
 		}
 	}
+	checkBound(t, g, phi, choice, set, spread)
+}
+
+// rivals gives the gain of each account that could follow those chosen.
+func (g graph) rivals(phi map[pair]float64, choice Choice, chosen []string) map[string]float64 {
+	gains := map[string]float64{}
+	for u := range g.weight {
+		if !slices.Contains(chosen, u) && !slices.Contains(choice.Exclude, u) {
+			gains[u] = g.gain(phi, chosen, u)
+		}
+	}
+	return gains
+}
+
+// checkBound also requires that the search did not stop while there was something to gain.
+func checkBound(t *testing.T, g graph, phi map[pair]float64, choice Choice, set seedset.Set, spread float64) {
+	t.Helper()
+	ids := set.IDs()
 	var rest []float64
-	for _, gain := range rivals(ids) {
+	for _, gain := range g.rivals(phi, choice, ids) {
 		if gain > 1.01e-12 {
 			rest = append(rest, gain)
 		}
@@ -166,7 +175,7 @@ func checkSet(t *testing.T, g graph, choice Choice, set seedset.Set) {
 		for _, seed := range set.Seeds[:len(choice.Pin)] {
 			pinned += seed.Gain
 		}
-		first := slices.Sorted(maps.Values(rivals(choice.Pin)))
+		first := slices.Sorted(maps.Values(g.rivals(phi, choice, choice.Pin)))
 		ceiling = min(ceiling, pinned+floats.Sum(first[max(0, len(first)-choice.K+len(choice.Pin)):]))
 	}
 	if want := max(1-1/math.E, spread/ceiling); ceiling > 1e-3 && !near(set.Bound, want) {

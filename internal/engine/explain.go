@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"bellwether/pkg/lim"
@@ -66,10 +67,7 @@ func (e *Engine) Explain(choice Choice, account string) (Explanation, bool) {
 		ID: account, Excluded: slices.Contains(choice.Exclude, account),
 		Influence: e.influence(u), Susceptibility: e.table.Column(u).Susceptibility, Overlaps: []Overlap{},
 	}
-	phi := map[uint32]float64{}
-	for v, f := range e.graph.Influence(u) {
-		phi[v] = f
-	}
+	phi := maps.Collect(e.graph.Influence(u))
 	pull := e.pullOf(u)
 	x.Reach, x.Own = pull+e.graph.Gains([]uint32{u})[0]/unit, pull+phi[u]*e.graph.Weight(u)/unit
 	for v, q := range e.graph.Out(u) {
@@ -129,10 +127,7 @@ func (e *Engine) neighbourhood(u uint32, n int) ([]Reached, []Link) {
 			entries = append(entries, entry{v, f, f * e.graph.Weight(v) / unit})
 		}
 	}
-	direct := map[uint32]float64{}
-	for v, q := range e.graph.Out(u) {
-		direct[v] = q
-	}
+	direct := maps.Collect(e.graph.Out(u))
 	reached, links := []Reached{}, []Link{}
 	link := func(from, to uint32, q float64) {
 		if l := (Link{e.names.Name(from), e.names.Name(to), q}); q > 0 && !slices.Contains(links, l) {

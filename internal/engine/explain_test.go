@@ -48,16 +48,7 @@ func TestExplanationsAgreeWithTheTwin(t *testing.T) {
 				!near(x.Reach, g.gain(phi, nil, u)) || !near(x.Own+x.FirstHop+x.SecondHop, x.Reach) {
 				t.Errorf("%s: got %+v; want rank %d, gain %v, shortfall %v, first hop %v", spec.Model, x, rank, gain, shortfall, firstHop)
 			}
-			for _, o := range x.Overlaps {
-				if want := g.gain(phi, nil, u) - g.gain(phi, []string{o.ID}, u); !near(o.Shared, want) {
-					t.Errorf("%s shares %v with %s; want %v", u, o.Shared, o.ID, want)
-				}
-			}
-			for _, r := range x.Reaches {
-				if !near(r.Phi, phi[pair{u, r.ID}]) || !slices.ContainsFunc(x.Links, func(l Link) bool { return l.Target == r.ID }) {
-					t.Errorf("%s reaches %+v; want φ %v, and a link to it", u, r, phi[pair{u, r.ID}])
-				}
-			}
+			checkLists(t, g, phi, x)
 		}
 		if _, known := w.engine.Explain(choice, "stranger"); known {
 			t.Error("explained an account that has no votes")
@@ -75,6 +66,21 @@ func TestAStarHasNoSecondHop(t *testing.T) {
 	for i := range 23 {
 		if x, _ := e.Explain(Choice{K: 3}, fmt.Sprint("hub", i)); x.FirstHop == 0 || x.SecondHop != 0 {
 			t.Errorf("%s has hops of %v and %v", x.ID, x.FirstHop, x.SecondHop)
+		}
+	}
+}
+
+func checkLists(t *testing.T, g graph, phi map[pair]float64, x Explanation) {
+	t.Helper()
+	u := x.ID
+	for _, o := range x.Overlaps {
+		if want := g.gain(phi, nil, u) - g.gain(phi, []string{o.ID}, u); !near(o.Shared, want) {
+			t.Errorf("%s shares %v with %s; want %v", u, o.Shared, o.ID, want)
+		}
+	}
+	for _, r := range x.Reaches {
+		if !near(r.Phi, phi[pair{u, r.ID}]) || !slices.ContainsFunc(x.Links, func(l Link) bool { return l.Target == r.ID }) {
+			t.Errorf("%s reaches %+v; want φ %v, and a link to it", u, r, phi[pair{u, r.ID}])
 		}
 	}
 }

@@ -83,3 +83,14 @@ func TestOrderAndBatchingLeaveNoTrace(t *testing.T) {
 		}
 	}
 }
+
+func TestSourcesThatShareADateAllCount(t *testing.T) {
+	e := New(Spec{Model: snapshot.Forecast, Params: ageing, Beta: 0.05})
+	for u := range 100 {
+		e.Apply(votes.Change{Vote: votes.Vote{Source: fmt.Sprint(u), Target: "v", Weight: 1}})
+	}
+	e.Advance(0)
+	if set, _ := e.Solve(Choice{K: 200}); len(set.Seeds) != 100 {
+		t.Errorf("%d seeds; want all 100 sources", len(set.Seeds))
+	}
+}

@@ -101,14 +101,14 @@ func (t *twin) forecast(steps []votes.Vote, latest map[string]step.Time, last ma
 	vot, pull = map[pair]float64{}, map[string]float64{}
 	ballots, repeats, sizes := map[pair]votes.Vote{}, map[pair]float64{}, map[post]float64{}
 	for _, s := range steps {
-		e, asRecent := pair{s.Source, s.Target}, 0
+		e, later := pair{s.Source, s.Target}, 0
 		for other, time := range last {
-			if other.v == e.v && time >= last[e] {
-				asRecent++
+			if other.v == e.v && time > last[e] {
+				later++
 			}
 		}
 		b, found := ballots[e]
-		if repeats[e]++; asRecent <= 5 && (!found || cmp.Or(cmp.Compare(s.Time, b.Time), cmp.Compare(s.Weight, b.Weight), cmp.Compare(s.Cascade, b.Cascade)) > 0) {
+		if repeats[e]++; later < 5 && (!found || cmp.Or(cmp.Compare(s.Time, b.Time), cmp.Compare(s.Weight, b.Weight), cmp.Compare(s.Cascade, b.Cascade)) > 0) {
 			ballots[e] = s
 		}
 	}

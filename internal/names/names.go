@@ -92,10 +92,9 @@ func (t *Table) Release(id uint32) {
 	}
 }
 
-func (t *Table) bytes(id uint32) []byte {
-	s := t.spans[id]
-	return t.text[s>>lengthBits:][:s&(1<<lengthBits-1)]
-}
+func (t *Table) bytes(id uint32) []byte { return t.at(t.spans[id]) }
+
+func (t *Table) at(s span) []byte { return t.text[s>>lengthBits:][:s&(1<<lengthBits-1)] }
 
 // probe returns the slot that holds name, or the empty one where it belongs.
 func (t *Table) probe(name string, hash uint32) int {

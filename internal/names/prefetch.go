@@ -13,22 +13,34 @@ func (t *Table) Prefetch(names []string) {
 	if len(t.text) == 0 {
 		return
 	}
-	var buffer [128]int
-	var sum byte
-	for group := range slices.Chunk(names, len(buffer)) {
-		at := buffer[:len(group)]
+	var hashBuffer, idBuffer [64]uint32
+	var spanBuffer [64]span
+	mask, read := uint32(len(t.slots)-1), uint32(0)
+	for group := range slices.Chunk(names, len(hashBuffer)) {
+		hashes, ids, spans := hashBuffer[:len(group)], idBuffer[:0], spanBuffer[:0]
 		for i, name := range group {
-			at[i] = int(uint32(maphash.String(seed, name))) & (len(t.slots) - 1)
+			hashes[i] = uint32(maphash.String(seed, name))
 		}
-		for i := range at {
-			at[i] = max(0, int(t.slots[at[i]].id)-1)
+		for _, hash := range hashes {
+			read += t.slots[hash&mask].id
 		}
-		for i := range at {
-			at[i] = min(int(t.spans[at[i]]>>lengthBits), len(t.text)-1)
+		for _, hash := range hashes {
+			i := hash & mask
+			for t.slots[i].id != 0 && t.slots[i].hash != hash {
+				i = (i + 1) & mask
+			}
+			if id := t.slots[i].id; id != 0 {
+				ids = append(ids, id-1)
+			}
 		}
-		for _, offset := range at {
-			sum += t.text[offset]
+		for _, id := range ids {
+			spans = append(spans, t.spans[id])
+		}
+		for _, s := range spans {
+			if name := t.at(s); len(name) > 0 {
+				read += uint32(name[0] + name[len(name)-1])
+			}
 		}
 	}
-	runtime.KeepAlive(sum)
+	runtime.KeepAlive(read)
 }

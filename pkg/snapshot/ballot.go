@@ -18,7 +18,7 @@ type ballot struct {
 }
 
 // ballots fills the empty slice into, in order of source, with a target's most recent pairs
-// as of when its pages were last settled. Those that tie with the first left out are left out too.
+// as of when its pages were last settled. Those that tie with the last of them are in too.
 func ballots(pages []page, into []ballot) []ballot {
 	bar := cutoff(pages)
 	for i := range pages {
@@ -42,7 +42,7 @@ func ballots(pages []page, into []ballot) []ballot {
 	return into
 }
 
-// cutoff returns when the most recent pair that gets no attention had its last step.
+// cutoff returns the latest time that is too early for a pair to get attention.
 func cutoff(pages []page) step.Time {
 	if len(pages) == 1 && pages[0].pairs <= attention {
 		return step.NoTime
@@ -52,9 +52,9 @@ func cutoff(pages []page) step.Time {
 	for i := range pages {
 		latest.add(pages[i].newest)
 	}
-	latest = from(latest[attention])
+	latest = from(latest.last())
 	for i := range pages {
-		if pages[i].newest <= latest[attention] {
+		if pages[i].newest <= latest.last() {
 			continue
 		}
 		votes := pages[i].votes[:pages[i].settled]
@@ -64,11 +64,13 @@ func cutoff(pages []page) step.Time {
 			}
 		}
 	}
-	return latest[attention]
+	return max(latest.last(), step.NoTime+1) - 1
 }
 
 // times keeps the latest of those that it is given, falling.
-type times [attention + 1]step.Time
+type times [attention]step.Time
+
+func (t *times) last() step.Time { return t[attention-1] }
 
 func from(floor step.Time) (t times) {
 	for i := range t {

@@ -45,8 +45,12 @@ func (p *page) stale() bool { return int(p.settled) != len(p.votes) }
 
 func (p *page) add(v vote) {
 	if n := len(p.votes); n == cap(p.votes) {
-		// Votes are most of the seeder's memory, so grow by a quarter where append would double.
-		p.votes = append(slices.Grow([]vote(nil), n+n/4+1), p.votes...)
+		// Votes are most of the seeder's memory, so grow by little where append would double.
+		more := n/8 + 1
+		if p.settled == 0 {
+			more += n / 2 // a first filling, which tidy will trim
+		}
+		p.votes = append(slices.Grow([]vote(nil), n+more), p.votes...)
 	}
 	p.votes = append(p.votes, v)
 }
@@ -64,7 +68,7 @@ func (p *page) span() {
 
 // tidy gives back spare room, sorts the votes and counts their pairs.
 func (p *page) tidy() {
-	if len(p.votes) <= cap(p.votes)/2 {
+	if n := len(p.votes); cap(p.votes) > n+n/4+2 || n == 0 {
 		p.votes = append([]vote(nil), p.votes...)
 	}
 	sortVotes(p.votes)
