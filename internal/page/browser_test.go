@@ -108,6 +108,7 @@ func (b *tab) open(url string) {
 
 func (b *tab) click(selector string) {
 	b.t.Helper()
+	b.is("document.getAnimations().length", "0") // a row that is still sliding would be missed
 	b.do(chromedp.Click(chromedp.CSS(selector)))
 }
 

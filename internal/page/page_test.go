@@ -49,6 +49,7 @@ func TestTheDesk(t *testing.T) {
 
 func (d desk) fills() {
 	d.says("#notice", "No steps yet")
+	apitest.Keep(d.Send())
 	apitest.Keep(d.Send(d.Fans("ada", 20), d.Fans("bo", 9, "sport"), d.Fans("cy", 4), d.Fans("dee", 2),
 		[]step.Record{d.Step("ada", "bo"), d.Step("dee", "bo"), d.Step("ada", "eve"), d.Step("bo", "eve")}))
 	d.shows(seeds, "ada,bo,cy")
