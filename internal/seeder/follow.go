@@ -102,6 +102,7 @@ func (s *Seeder) take(current *session, a arrival) error {
 	_, lag, _ := current.input.progress()
 	s.board.heard(lag)
 	s.metrics.changes.Add(float64(len(a.Changes)))
+	a.from.Recycle(a.Changes)
 	return nil
 }
 

@@ -174,7 +174,7 @@ func TestReadingAllocatesByTheFrame(t *testing.T) {
 		f.addSteps(0, appendBlock(nil, sampleVotes...))
 	}
 	payload := f.finish(nil)[4:]
-	if n := testing.AllocsPerRun(10, func() { _, _ = decodeUpdate(payload) }); n > 20 {
+	if n := testing.AllocsPerRun(10, func() { _, _ = decodeUpdate(payload, nil) }); n > 20 {
 		t.Errorf("%v allocations for 4,000 votes", n)
 	}
 }

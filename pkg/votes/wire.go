@@ -3,11 +3,14 @@ package votes
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"sync"
 
 	"bellwether/pkg/step"
 )
@@ -92,6 +95,7 @@ type Feed struct {
 
 	r      *bufio.Reader
 	length [4]byte
+	spare  sync.Pool // of *[]Change
 }
 
 // OpenFeed reads a feed's header.
@@ -146,14 +150,19 @@ func (f *Feed) Next() (Update, error) {
 	} else if err != nil {
 		return Update{}, err
 	}
-	return decodeUpdate(payload)
+	spare, _ := f.spare.Get().(*[]Change)
+	return decodeUpdate(payload, *cmp.Or(spare, new([]Change)))
 }
 
-func decodeUpdate(payload []byte) (Update, error) {
+// Recycle hands back the changes of an update that is done with, which would
+// be a third of the garbage of a snapshot. Any goroutine may call it.
+func (f *Feed) Recycle(changes []Change) { f.spare.Put(&changes) }
+
+func decodeUpdate(payload []byte, spare []Change) (Update, error) {
 	d := decoder{rest: payload}
 	var u Update
 	if n := d.count(minVoteBytes); n > 0 {
-		u.Changes = make([]Change, n)
+		u.Changes = slices.Grow(spare[:0], n)[:n]
 	}
 	for rest := u.Changes; len(rest) > 0 && !d.bad; {
 		op, partition, n := step.Op(d.upTo(int(step.OpErase))), d.partition(), d.upTo(len(rest))
