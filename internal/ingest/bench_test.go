@@ -15,7 +15,6 @@ import (
 	"os/exec"
 	"runtime"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -25,6 +24,7 @@ import (
 
 	"bellwether/config"
 	"bellwether/internal/broker"
+	"bellwether/internal/cputime"
 	"bellwether/internal/ingest"
 	"bellwether/internal/kafkatest"
 	"bellwether/internal/synth"
@@ -59,23 +59,17 @@ func BenchmarkIngest(b *testing.B) {
 	}{{"service", readWithService}, {"obvious", readObviously}} {
 		b.Run(c.name, func(b *testing.B) {
 			runtime.GC()
-			start := cpuTime(b)
+			seconds := cputime.Start()
 			for b.Loop() {
 				c.read(b, k, topic, n)
 			}
-			rates[c.name] = float64(n*b.N) / (cpuTime(b) - start).Seconds()
+			rates[c.name] = float64(n*b.N) / seconds()
 			b.ReportMetric(rates[c.name], "steps/cpu-s")
 			if len(rates) == 2 {
 				b.ReportMetric(rates["service"]/rates["obvious"], "service/obvious")
 			}
 		})
 	}
-}
-
-func cpuTime(b *testing.B) time.Duration {
-	var usage syscall.Rusage
-	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 func readWithService(b *testing.B, k *kafkatest.Kafka, topic string, n int) {

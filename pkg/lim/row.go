@@ -110,14 +110,14 @@ func (r *row) apply(c *scratch) int {
 func (r *row) insert(to []Account, phi []fixed) {
 	end := len(r.to)
 	r.to, r.phi = extend(r.to, end+len(to)), extend(r.phi, end+len(to))
-	for i := len(to) - 1; i >= 0; i-- {
+	for i, v := range slices.Backward(to) {
 		at := end
-		for at > 0 && r.to[at-1] > to[i] {
+		for at > 0 && r.to[at-1] > v {
 			at--
 		}
 		copy(r.to[at+i+1:], r.to[at:end])
 		copy(r.phi[at+i+1:], r.phi[at:end])
-		r.to[at+i], r.phi[at+i], end = to[i], phi[i], at
+		r.to[at+i], r.phi[at+i], end = v, phi[i], at
 	}
 }
 
