@@ -17,23 +17,22 @@ type ballot struct {
 	steps int
 }
 
-// ballots fills the empty slice into, in order of source, with a target's most recent pairs
-// as of when its pages were last settled. Those that tie with the last of them are in too.
-func ballots(pages []page, into []ballot) []ballot {
-	bar := cutoff(pages)
+// ballots fills the empty slice into, in order of source, with a target's pairs that
+// have a vote later than bar, as of when its pages were last settled.
+func ballots(pages []page, bar step.Time, into []ballot) []ballot {
 	for i := range pages {
 		if pages[i].newest <= bar {
 			continue
 		}
-		votes, start := pages[i].votes[:pages[i].settled], 0
+		votes := pages[i].votes[:pages[i].settled]
 		for j := range votes {
-			if j+1 < len(votes) && votes[j+1].source == votes[j].source {
-				continue
+			if v := &votes[j]; v.time > bar && (j+1 == len(votes) || votes[j+1].source != v.source) {
+				start := j
+				for start > 0 && votes[start-1].source == v.source {
+					start--
+				}
+				into = append(into, ballot{*v, j + 1 - start})
 			}
-			if votes[j].time > bar {
-				into = append(into, ballot{votes[j], j + 1 - start})
-			}
-			start = j + 1
 		}
 	}
 	if len(pages) > 1 {
@@ -42,29 +41,33 @@ func ballots(pages []page, into []ballot) []ballot {
 	return into
 }
 
-// cutoff returns the latest time that is too early for a pair to get attention.
-func cutoff(pages []page) step.Time {
+// cutoff returns the latest time that is too early for a pair to get attention; pairs that tie
+// with the last to get it do so too. New votes and expiry cannot lower it, so it starts from the last.
+func cutoff(pages []page, last step.Time) step.Time {
 	if len(pages) == 1 && pages[0].pairs <= attention {
 		return step.NoTime
 	}
 	// Each page's newest vote is the last of some pair, which rules out all but a few pages unread.
-	latest := from(step.NoTime)
+	latest := from(last + 1)
 	for i := range pages {
-		latest.add(pages[i].newest)
+		if pages[i].newest > latest.last() {
+			latest.add(pages[i].newest)
+		}
 	}
-	latest = from(latest.last())
+	floor := latest.last()
+	latest = from(floor)
 	for i := range pages {
 		if pages[i].newest <= latest.last() {
 			continue
 		}
 		votes := pages[i].votes[:pages[i].settled]
 		for j := range votes {
-			if j+1 == len(votes) || votes[j+1].source != votes[j].source {
+			if votes[j].time > floor && (j+1 == len(votes) || votes[j+1].source != votes[j].source) {
 				latest.add(votes[j].time)
 			}
 		}
 	}
-	return max(latest.last(), step.NoTime+1) - 1
+	return latest.last() - 1
 }
 
 // times keeps the latest of those that it is given, falling.

@@ -51,8 +51,10 @@ func (b *batch) prefetch(accounts []Account) {
 // column normalises and prunes the edges into v: lines 6 and 7 of Zhou's algorithm 2.
 func (b *batch) column(v Account) Column {
 	pages := b.pages(v)
+	bar := step.NoTime
 	if b.old, b.summed = b.old[:0], nil; b.accounts[v].counted {
-		b.old = ballots(pages, b.old)
+		bar = b.bars[v]
+		b.old = ballots(pages, bar, b.old)
 	}
 	pages = b.repage(v, pages)
 	oldest, latest := never, step.NoTime
@@ -66,7 +68,8 @@ func (b *batch) column(v Account) Column {
 
 	start, total := len(b.edges), 0.0
 	if b.model == Forecast {
-		b.next, b.accounts[v].counted = ballots(pages, b.next[:0]), true
+		b.bars[v], b.accounts[v].counted = cutoff(pages, bar), true
+		b.next = ballots(pages, b.bars[v], b.next[:0])
 		b.gone, b.come = differences(b.old, b.next, b.gone, b.come)
 		total = b.normaliseBallots(latest)
 	} else {

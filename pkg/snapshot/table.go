@@ -70,6 +70,7 @@ type Table struct {
 	erasing bool
 	batches []*batch
 	tally   tally
+	bars    []step.Time // the [cutoff] of each target that is counted
 }
 
 type account struct {
@@ -103,6 +104,7 @@ func (t *Table) Grow(n int) {
 		t.changed = slices.Grow(t.changed, more)
 		if t.model == Forecast {
 			t.tally.accounts = append(t.tally.accounts, make([]heap, more)...)
+			t.bars = append(t.bars, make([]step.Time, more)...)
 		}
 	}
 }
@@ -225,7 +227,7 @@ func (t *Table) drop(target Account, p *page, limit int, gone func(vote) bool) {
 		return
 	}
 	if t.accounts[target].counted { // while the pages still tell which ballots those were
-		t.count(ballots(t.pages(target), nil), -1)
+		t.count(ballots(t.pages(target), t.bars[target], nil), -1)
 		t.accounts[target].counted = false
 	}
 	t.touch(target)
