@@ -35,6 +35,11 @@ func (t *Table) Changes(visit func(Column)) {
 	if t.file(); t.erasing {
 		t.sweep()
 	}
+	// Most new votes bring one ballot and push out another, which can cost more than counting them all.
+	if t.model == Forecast && 2*t.filed > t.tally.ballots+len(t.accounts) {
+		t.recount()
+	}
+	t.filed = 0
 	// A second pass takes the sources whose last vote expired in the first.
 	for len(t.changed) > 0 {
 		accounts := t.changed

@@ -40,6 +40,14 @@ type heap struct {
 type tally struct {
 	accounts []heap
 	cascades heaps
+	ballots  int
+}
+
+// empty keeps the memory.
+func (t *tally) empty() {
+	clear(t.accounts)
+	clear(t.cascades.slots)
+	t.cascades.used, t.ballots = 0, 0
 }
 
 // prefetch lets the waits for memory of many ballots overlap.
@@ -74,6 +82,7 @@ func (t *tally) count(b ballot, weight float64, sign int) {
 			t.cascades.vacate(place)
 		}
 	}
+	t.ballots += sign
 	if account.ballots += sign; account.ballots == 0 {
 		*account = heap{} // with any rounding error
 	}

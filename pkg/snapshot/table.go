@@ -66,6 +66,7 @@ type Table struct {
 	earliest step.Time   // no vote is older
 
 	added   []Vote // not yet in their pages
+	filed   int    // votes put there since the last [Table.Changes]
 	changed []Account
 	erasing bool
 	batches []*batch
@@ -146,6 +147,7 @@ func (t *Table) file() {
 			t.size.Steps++
 		}
 	}
+	t.filed += len(t.added)
 	t.added = t.added[:0]
 }
 
@@ -187,15 +189,20 @@ func (t *Table) Votes(after step.Time) iter.Seq[Vote] {
 // Touch marks everything as changed, for a solve from scratch.
 func (t *Table) Touch() {
 	t.file()
-	clear(t.tally.accounts)
-	clear(t.tally.cascades.slots)
-	t.tally.cascades.used = 0
+	t.recount()
+	for _, a := range t.changed {
+		for pages := t.pages(a); len(pages) > 0; pages = pages[1:] {
+			pages[0].settled = -1
+		}
+	}
+}
+
+// recount empties the tally, and marks every account so that it is filled again.
+func (t *Table) recount() {
+	t.tally.empty()
 	for a := range Account(len(t.accounts)) {
 		if t.accounts[a].counted = false; t.accounts[a].uses > 0 {
 			t.touch(a)
-			for pages := t.pages(a); len(pages) > 0; pages = pages[1:] {
-				pages[0].settled = -1
-			}
 		}
 	}
 }
