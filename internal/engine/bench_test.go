@@ -83,11 +83,11 @@ func BenchmarkSweep(b *testing.B) {
 	}
 	plot.DefaultFont.Variant = "Sans"
 	p := plot.New()
-	p.X.Label.Text, p.Y.Label.Text = "New steps, % of the horizon; as many expire", "Refresh time, as a share of a solve from scratch"
+	p.X.Label.Text, p.Y.Label.Text = "% new", "Refresh ÷ solve from scratch"
 	p.X.Scale, p.X.Tick.Marker, p.Legend.Top, p.Legend.Left = plot.LogScale{}, plot.LogTicks{Prec: -1}, true, true
 	p.Add(plotter.NewGrid())
 	err := plotutil.AddLinePoints(p, lines...)
-	p.X.Max, p.Y.Min = 1.3*p.X.Max, 0
+	p.X.Max, p.Y.Min, p.Y.Max = 1.3*p.X.Max, 0, 1.05*p.Y.Max
 	if err := errors.Join(err, p.Save(520, 320, *benchPlot)); err != nil {
 		b.Fatal(err)
 	}
