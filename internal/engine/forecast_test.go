@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"testing"
 
 	"bellwether/internal/synth"
@@ -51,7 +52,7 @@ func TestManyModestPostsBeatAViralOne(t *testing.T) {
 	}
 	e.Advance(0)
 	set, _ := e.Solve(Choice{K: 2})
-	if counted := e.MostReshared(Choice{K: 2}); set.Seeds[0].ID != "steady" || counted[0] != "lucky" {
+	if counted := e.Scorer(t.Context(), new(sync.Mutex)).MostReshared(Choice{K: 2}, e.clock); set.Seeds[0].ID != "steady" || counted[0] != "lucky" {
 		t.Errorf("seeds %v, most reshared %v", set.Seeds, counted)
 	}
 }

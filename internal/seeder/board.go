@@ -35,7 +35,7 @@ type view struct {
 
 	// For the goroutine that refreshes.
 	damper *seedset.Damper
-	keeper *score.Keeper
+	keeper score.Keeper
 }
 
 func (v *view) choice() engine.Choice { return engine.Choice{K: *v.K, Pin: v.Pin, Exclude: v.Exclude} }
@@ -99,7 +99,7 @@ func (b *board) configure(desk config.Desk, past *history.Store) (err error) {
 			v = *old
 		} else if v.history, err = past.View(settings.Name); err == nil {
 			v.set, v.damper.Last, err = v.history.Last()
-			v.keeper = &score.Keeper{Finished: v.history.Rounds()}
+			v.keeper = score.Keeper{Finished: v.history.Rounds()}
 			v.card = v.keeper.Card(settings.Name)
 		}
 		if err != nil {

@@ -48,13 +48,16 @@ func (s *Seeder) runSession(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	current := &session{input: in, started: time.Now()}
 	defer func() {
 		s.expose(nil)
 		stop()
 		in.close()
+		if current.scored != nil {
+			<-current.scored
+		}
 	}()
 	s.erasures.reset(in.erasures)
-	current := &session{input: in, started: time.Now()}
 	if _, err := current.plan(s.board.read(), s.erasures.has); err != nil {
 		return fatalError{err}
 	}
@@ -64,14 +67,24 @@ func (s *Seeder) runSession(ctx context.Context) error {
 
 	chores := time.NewTicker(time.Second)
 	defer chores.Stop()
-	var next time.Time         // no refresh starts before it
-	var alarm <-chan time.Time // set while one is waiting for that
+	var pace pacer
 	for err == nil {
+		var alarm <-chan time.Time
+		if in.whole() && s.assess(current) && current.due() {
+			alarm = time.After(time.Until(pace.next(time.Duration(s.Desk().Interval))))
+		}
+		s.startScoring(ctx, current)
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case a := <-in.arrivals:
+			start := time.Now()
 			err = s.take(current, a)
+			pace.taking += time.Since(start)
+		case pass := <-current.scored:
+			if current.scored = nil; ctx.Err() == nil {
+				s.keepScore(pass)
+			}
 		case desk := <-s.reloads:
 			err = s.reload(desk, current)
 		case now := <-chores.C:
@@ -79,14 +92,23 @@ func (s *Seeder) runSession(ctx context.Context) error {
 		case <-alarm:
 			start := time.Now()
 			s.refresh(current)
-			// However slow a refresh is, half the time is left for taking changes.
-			next, alarm = start.Add(max(time.Duration(s.Desk().Interval), 2*time.Since(start))), nil
-		}
-		if err == nil && in.whole() && s.assess(current) && alarm == nil && current.due() {
-			alarm = time.After(time.Until(next))
+			pace = pacer{start: start, took: time.Since(start)}
 		}
 	}
 	return err
+}
+
+// pacer spaces the refreshes.
+type pacer struct {
+	start  time.Time     // of the last
+	took   time.Duration // that long
+	taking time.Duration // spent on changes since
+}
+
+// next is when a refresh may start. However slow the last was, the changes
+// that piled up meanwhile come first, and may have up to half the time.
+func (p pacer) next(interval time.Duration) time.Time {
+	return p.start.Add(max(interval, p.took+min(p.took, p.took/8+2*p.taking)))
 }
 
 func (s *Seeder) take(current *session, a arrival) error {

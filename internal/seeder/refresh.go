@@ -26,7 +26,6 @@ func (s *Seeder) refresh(current *session) {
 			s.log.Info("the sets are current")
 		}
 	})
-	s.keepScore(current)
 }
 
 // announce records the change that is due, if any, and reports whether there was one.
@@ -49,7 +48,6 @@ func (s *Seeder) tidy(current *session, now time.Time) {
 	if current.solved == nil {
 		return
 	}
-	s.keepScore(current)
 	announced := false
 	for _, v := range s.board.read().views {
 		announced = s.announce(&v, now) || announced

@@ -1,20 +1,18 @@
 package seeder
 
 import (
+	"context"
+	"slices"
 	"time"
 
+	"bellwether/internal/engine"
 	"bellwether/internal/score"
 	"bellwether/pkg/step"
+	"bellwether/pkg/votes"
 )
 
-// scoringRest is how long scoring rests after working so long. It reads every vote and
-// holds up refreshes meanwhile, so where that would show, it stays out of their 99th percentile.
-func scoringRest(took time.Duration) time.Duration {
-	if took < 100*time.Millisecond {
-		return 20 * took
-	}
-	return 200 * took
-}
+// scoringRest is how many times as long as it has worked that scoring rests. It reads every vote.
+const scoringRest = 20
 
 // Scores returns a view's live score.
 func (s *Seeder) Scores(name string) (score.Card, error) {
@@ -24,32 +22,62 @@ func (s *Seeder) Scores(name string) (score.Card, error) {
 	return score.Card{}, ErrNoView
 }
 
-// keepScore updates the open rounds and opens new ones. It does so only
-// while the sets reflect the input, so that a set and its rival have seen the same steps.
-func (s *Seeder) keepScore(current *session) {
+// scoring is one pass over the views. It runs beside the refreshes, on copies of their keepers.
+type scoring struct {
+	views    []view
+	finished []bool // by view: a round has
+	took     time.Duration
+}
+
+// startScoring begins a pass if one is due. It does so only while
+// the sets reflect the input, so that a set and its rival have seen the same steps.
+func (s *Seeder) startScoring(ctx context.Context, current *session) {
 	start := time.Now()
-	if start.Before(s.nextScoring) || !current.unscored || !current.input.whole() || current.due() {
+	if current.scored != nil || start.Before(s.nextScoring) || !current.unscored || !current.input.whole() || current.due() {
 		return
 	}
-	current.unscored = false
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	pass, done := scoring{views: slices.Clone(s.board.read().views)}, make(chan scoring, 1)
+	current.unscored, current.scored = false, done
+	graphs := make([]*graph, len(pass.views))
+	for i, v := range pass.views {
+		graphs[i] = current.graphOf(v.Name)
+	}
+	go func() {
+		for i, g := range graphs {
+			pass.finished = append(pass.finished, pass.views[i].score(g.Scorer(ctx, &s.mu), g.spec.Params))
+		}
+		pass.took = time.Since(start)
+		done <- pass
+	}()
+}
+
+// score updates the open rounds and opens a new one if that is due. It reports whether any has finished.
+func (v *view) score(scorer engine.Scorer, params votes.Params) (finished bool) {
+	if v.set.AsOf.IsZero() {
+		return false
+	}
+	clock := step.At(v.set.AsOf)
+	finished = v.keeper.Update(scorer, clock, params)
+	if len(v.set.Seeds) > 0 && v.keeper.Wants(clock) {
+		v.keeper.Open(v.set.Version, clock, params, v.set.IDs(), scorer.MostReshared(v.choice(), clock))
+	}
+	return finished
+}
+
+// keepScore records and serves what a pass has found.
+func (s *Seeder) keepScore(pass scoring) {
+	s.nextScoring = time.Now().Add(scoringRest * pass.took)
 	s.board.update(func(st *state) {
-		for i := range st.views {
-			v := &st.views[i]
-			if v.set.AsOf.IsZero() {
-				continue
+		for i, scored := range pass.views {
+			v := st.find(scored.Name)
+			if v == nil {
+				continue // a reload has dropped it
 			}
-			g, clock := current.graphOf(v.Name), step.At(v.set.AsOf)
-			if v.keeper.Update(g, clock, g.spec.Params) {
-				s.record(v.history.SetRounds(v.keeper.Finished))
+			if pass.finished[i] {
+				s.record(v.history.SetRounds(scored.keeper.Finished))
 			}
-			if len(v.set.Seeds) > 0 && v.keeper.Wants(clock) {
-				v.keeper.Open(v.set.Version, clock, g.spec.Params, v.set.IDs(), g.MostReshared(v.choice()))
-			}
-			v.card = v.keeper.Card(v.Name)
+			v.keeper, v.card = scored.keeper, scored.keeper.Card(v.Name)
 			s.metrics.observeScore(v.card)
 		}
 	})
-	s.nextScoring = start.Add(scoringRest(time.Since(start)))
 }

@@ -27,6 +27,7 @@ type session struct {
 
 	solved   map[int32]int64 // the offsets of the last sets; nil if new ones are due whatever the offsets
 	unscored bool            // the live score has not seen those sets
+	scored   chan scoring    // set while a pass is under way
 	expired  step.Time       // about when, by the stream's clock, old votes were last dropped; 0 just after
 }
 

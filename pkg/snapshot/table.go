@@ -168,18 +168,20 @@ func (t *Table) Erase(a Account) {
 	}
 }
 
-// Votes yields the vote of each step later than after. No change may be pending.
-func (t *Table) Votes(after step.Time) iter.Seq[Vote] {
+// Votes yields the vote of each step into target that is later than after.
+// Those that the next [Table.Changes] will expire or erase are among them.
+func (t *Table) Votes(target Account, after step.Time) iter.Seq[Vote] {
 	return func(yield func(Vote) bool) {
-		for target := range Account(len(t.accounts)) {
-			for pages := t.pages(target); len(pages) > 0; pages = pages[1:] {
-				if pages[0].newest <= after {
-					continue
-				}
-				for _, v := range pages[0].votes {
-					if v.time > after && !yield(Vote{v.source, target, v.time, v.weight, v.cascade}) {
-						return
-					}
+		if t.file(); int(target) >= len(t.accounts) {
+			return
+		}
+		for pages := t.pages(target); len(pages) > 0; pages = pages[1:] {
+			if !pages[0].stale() && pages[0].newest <= after {
+				continue
+			}
+			for _, v := range pages[0].votes {
+				if v.time > after && !yield(Vote{v.source, target, v.time, v.weight, v.cascade}) {
+					return
 				}
 			}
 		}
