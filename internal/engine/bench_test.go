@@ -85,6 +85,7 @@ func BenchmarkSweep(b *testing.B) {
 	p := plot.New()
 	p.X.Label.Text, p.Y.Label.Text = "% new", "Refresh ÷ solve from scratch"
 	p.X.Scale, p.X.Tick.Marker, p.Legend.Top, p.Legend.Left = plot.LogScale{}, plot.LogTicks{Prec: -1}, true, true
+	p.Y.Tick.Marker = plot.ConstantTicks{{Label: "0"}, {Value: 0.5, Label: "0.5"}, {Value: 1, Label: "1"}, {Value: 1.5, Label: "1.5"}, {Value: 2, Label: "2"}}
 	p.Add(plotter.NewGrid())
 	err := plotutil.AddLinePoints(p, lines...)
 	p.X.Max, p.Y.Min, p.Y.Max = 1.3*p.X.Max, 0, 1.05*p.Y.Max

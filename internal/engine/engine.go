@@ -49,6 +49,8 @@ type Engine struct {
 	pull    []float64     // by account, under forecast
 	edges   []lim.Edge    // a buffer
 	syncing time.Duration // spent since the last Solve
+
+	reshares []float64 // by account, while a [Scorer] is counting them
 }
 
 // New returns an engine with no votes.
@@ -196,7 +198,9 @@ func (e *Engine) sync() {
 		}
 		e.graph.Set(c.Account, c.Weight, e.edges)
 		if c.Gone && !e.borrowed {
-			e.names.Release(c.Account)
+			if e.names.Release(c.Account); int(c.Account) < len(e.reshares) {
+				e.reshares[c.Account] = 0 // the number's next owner has not earned them
+			}
 		}
 	})
 	e.pull = e.table.Pull(e.pull[:0])

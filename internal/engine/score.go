@@ -11,6 +11,7 @@ import (
 
 // Scorer reads an engine's votes for the live score while others go on using it.
 // Reading them all takes far longer than a refresh, so it holds the lock only for moments.
+// An engine may have one at work at a time.
 type Scorer struct {
 	ctx    context.Context
 	engine *Engine
@@ -42,17 +43,18 @@ func (s Scorer) each(from, to step.Time, visit func(score.Step, step.Time)) {
 // its pins, and then the accounts with the most reshares, each aged by the half-life.
 func (s Scorer) MostReshared(choice Choice, clock step.Time) []string {
 	e := s.engine
-	var counts []float64
-	cover := func() { counts = append(counts, make([]float64, e.names.Len()-len(counts))...) }
+	cover := func() { e.reshares = append(e.reshares, make([]float64, e.names.Len()-len(e.reshares))...) }
 	s.each(step.NoTime, clock, func(x score.Step, time step.Time) {
-		if int(x.Source) >= len(counts) {
+		if int(x.Source) >= len(e.reshares) {
 			cover()
 		}
-		counts[x.Source] += e.spec.Params.Fade(clock - time)
+		e.reshares[x.Source] += e.spec.Params.Fade(clock - time)
 	})
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	cover()
+	counts := e.reshares
+	e.reshares = nil
 	for _, u := range e.find(slices.Concat(choice.Pin, choice.Exclude)) {
 		counts[u] = 0
 	}
@@ -72,7 +74,11 @@ func (s Scorer) Reach(from, to step.Time, lists ...[]string) []int {
 	for i, list := range lists {
 		seeds[i] = s.engine.find(list)
 	}
+	expired := from < s.engine.spec.Params.Floor(s.engine.clock)
 	s.lock.Unlock()
+	if expired {
+		return nil
+	}
 	window, reach := score.NewWindow(steps), make([]int, len(lists))
 	for i, seeds := range seeds {
 		if len(seeds) > 0 {

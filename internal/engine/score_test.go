@@ -51,3 +51,32 @@ func TestLaterStepsDoNotDisturbAScorer(t *testing.T) {
 		t.Errorf("after %d turns of others: %v and %v; alone: %v and %v", turns, rival, reach, wantRival, wantReach)
 	}
 }
+
+func TestAScorerNoticesWhatGoesMeanwhile(t *testing.T) {
+	e := New(Spec{Model: snapshot.Live, Params: ageing})
+	for i, source := range []string{"gone", "gone", "stays"} {
+		e.Apply(votes.Change{Vote: votes.Vote{Source: source, Target: fmt.Sprint("fan-", i), Time: 1, Weight: 1}})
+	}
+	e.Advance(1)
+	e.Expire()
+	// afterReading does its work once the scorer has read every vote.
+	afterReading := func(work func()) Scorer {
+		turns := 0
+		return e.Scorer(t.Context(), busy(func() {
+			if turns++; turns == 2 {
+				work()
+			}
+		}))
+	}
+	erase := func() {
+		e.Apply(votes.Change{Op: step.OpErase, Vote: votes.Vote{Target: "gone"}})
+		e.Expire()
+	}
+	if rival := afterReading(erase).MostReshared(Choice{K: 1}, 1); !slices.Equal(rival, []string{"stays"}) {
+		t.Errorf("the most reshared after an erasure: %q", rival)
+	}
+	leap := func() { e.Advance(step.Time(2 * ageing.Horizon.Micros())) }
+	if reach := afterReading(leap).Reach(0, 1, []string{"stays"}); reach != nil {
+		t.Errorf("expired steps gave a reach of %v", reach)
+	}
+}

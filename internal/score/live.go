@@ -46,7 +46,8 @@ func DefaultWindow(p votes.Params) duration.Duration {
 
 // Stream is the steps that a view counts.
 type Stream interface {
-	// Reach returns how many accounts each list reached by the steps after from, up to to.
+	// Reach returns how many accounts each list reached by the steps after from,
+	// up to to, or nil if those began to expire while it read them.
 	Reach(from, to step.Time, lists ...[]string) []int
 }
 
@@ -84,6 +85,9 @@ func (k *Keeper) Update(stream Stream, clock step.Time, params votes.Params) (fi
 			continue
 		}
 		reach := stream.Reach(from, to, c.seeds, c.count)
+		if reach == nil {
+			continue
+		}
 		if c.Seeds, c.Count, c.Open = reach[0], reach[1], clock <= to; c.Open {
 			open = append(open, c)
 		} else {

@@ -29,8 +29,8 @@ type scoring struct {
 	took     time.Duration
 }
 
-// startScoring begins a pass if one is due. It does so only while
-// the sets reflect the input, so that a set and its rival have seen the same steps.
+// startScoring begins a pass if one is due. It does so only while the sets reflect the input,
+// so that a set and its rival have seen the same steps, but for stragglers that come during the pass.
 func (s *Seeder) startScoring(ctx context.Context, current *session) {
 	start := time.Now()
 	if current.scored != nil || start.Before(s.nextScoring) || !current.unscored || !current.input.whole() || current.due() {
