@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
@@ -191,6 +192,33 @@ func TestFailureEndsFeeds(t *testing.T) {
 		if !errors.Is(err, syscall.EIO) {
 			t.Errorf("got %v, want the disk's error", err)
 		}
+	}
+}
+
+// Pebble reads every table in the background once it is open, and would retry a bad one without a pause.
+func TestFailedStoreStopsReading(t *testing.T) {
+	files := vfs.NewMem()
+	s := mustOpen(t, "store", testOptions(files))
+	commit(t, s, 0, reshare("a", "b", epoch))
+	must(t, s.db.Flush())
+	must(t, s.Close())
+
+	var reads atomic.Int64
+	s, err := Open("store", testOptions(errorfs.Wrap(files, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind == errorfs.OpFileReadAt && strings.HasSuffix(op.Path, ".sst") {
+			reads.Add(1)
+			return syscall.EIO
+		}
+		return nil
+	}))))
+	if err == nil {
+		<-s.Failed()
+		err = s.Close()
+	}
+	wantError(t, err, syscall.EIO)
+	time.Sleep(100 * time.Millisecond)
+	if n := reads.Load(); n > 5 {
+		t.Errorf("the bad table was read %d times", n)
 	}
 }
 

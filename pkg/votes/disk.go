@@ -33,6 +33,12 @@ func (d *disk) fail(err error) error {
 	return d.err
 }
 
+// halt stops the disk, and the calling goroutine of Pebble's for good.
+func (d *disk) halt(err error) {
+	_ = d.fail(err)
+	select {}
+}
+
 func (d *disk) failure() error {
 	select {
 	case <-d.failed:

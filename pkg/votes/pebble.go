@@ -61,7 +61,7 @@ func openDatabase(dir, name string, o Options, mode access) (database, error) {
 		EventListener: &pebble.EventListener{
 			BackgroundError: func(err error) {
 				if !errors.Is(err, pebble.ErrCancelledCompaction) {
-					_ = db.fail(err)
+					db.halt(err) // or Pebble would try the job again at once, for ever
 				}
 			},
 			DataCorruption: func(info pebble.DataCorruptionInfo) { _ = db.fail(info.Details) },
@@ -136,7 +136,4 @@ func (l pebbleLog) Errorf(format string, args ...any) {
 }
 
 // Fatalf must not return.
-func (l pebbleLog) Fatalf(format string, args ...any) {
-	_ = l.disk.fail(fmt.Errorf(format, args...))
-	select {}
-}
+func (l pebbleLog) Fatalf(format string, args ...any) { l.disk.halt(fmt.Errorf(format, args...)) }
