@@ -21,20 +21,20 @@ func Parse(text string) (Duration, error) {
 	if strings.EqualFold(text, "off") {
 		return Off, nil
 	}
-	hours := text
+	plain := text
 	if days, rest, found := strings.Cut(text, "d"); found {
 		if n, err := strconv.ParseFloat(days, 64); err == nil {
-			hours = strconv.FormatFloat(24*n, 'f', -1, 64) + "h" + rest
+			plain = fmt.Sprintf("%.6fs%s", 24*3600*n, rest) // rounded, as 0.7 has no exact binary form
 		}
 	}
-	d, err := time.ParseDuration(hours)
+	d, err := time.ParseDuration(plain)
 	if err != nil || d < time.Microsecond {
 		return 0, fmt.Errorf("%q is not a positive duration such as 90s, 24h or 7d", text)
 	}
 	return Duration(d), nil
 }
 
-// String gives a single unit, the largest up to hours that keeps the number whole.
+// String gives a single unit, the largest up to hours that keeps the number whole. [Parse] reads it back exactly.
 func (d Duration) String() string {
 	switch t := time.Duration(d); {
 	case d == Off:
@@ -45,8 +45,10 @@ func (d Duration) String() string {
 		return fmt.Sprintf("%dm", t/time.Minute)
 	case t < time.Second:
 		return t.String()
+	case t%time.Second == 0:
+		return fmt.Sprintf("%ds", t/time.Second)
 	default:
-		return strconv.FormatFloat(t.Seconds(), 'f', -1, 64) + "s"
+		return strings.TrimRight(fmt.Sprintf("%d.%09d", t/time.Second, t%time.Second), "0") + "s"
 	}
 }
 
