@@ -39,12 +39,12 @@ chaos: ## Kill the services KILLS times, and restart Apache Kafka, under load (n
 
 STEPS ?= 2020000
 BENCH = go test -run '^$$' -timeout 2h
+WORKLOAD = $(if $(FILE),-file "$$(realpath -- "$$FILE")",-steps $(STEPS))
 .PHONY: bench
-bench: ## Measure the figures of docs/performance.md, on STEPS generated steps and, for rank, on FILE=steps.csv.gz
-	$(BENCH) ./internal/ingest -bench Ingest -benchtime 1x -steps $(STEPS)
-	$(BENCH) ./internal/engine -bench Refresh -benchtime 5x -steps $(STEPS)
-	$(BENCH) ./internal/e2e -bench 'Freshness|Restart' -benchtime 1x -steps $(STEPS)
-	$(BENCH) ./internal/e2e -bench Rank -benchtime 7x -file "$(if $(FILE),$$(realpath -- "$$FILE"))"
+bench: ## Measure the figures of docs/performance.md, on STEPS generated steps or on FILE=steps.csv.gz
+	$(BENCH) ./internal/ingest -bench Ingest -benchtime 1x $(WORKLOAD)
+	$(BENCH) ./internal/engine -bench Refresh -benchtime 5x $(WORKLOAD)
+	$(BENCH) ./internal/e2e $(if $(FILE),-bench Rank -benchtime 7x,-bench 'Freshness|Restart' -benchtime 1x) $(WORKLOAD)
 
 lint: ## Type-check and lint all code, tests too
 	go vet ./...

@@ -2,7 +2,6 @@ package e2e_test
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
 	"iter"
 	"maps"
@@ -15,17 +14,13 @@ import (
 	"github.com/segmentio/kafka-go"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"bellwether/internal/benchdata"
 	"bellwether/internal/kafkatest"
 	"bellwether/internal/seedset"
 	"bellwether/internal/seedtest"
 	"bellwether/internal/synth"
 	"bellwether/pkg/step"
 	"bellwether/pkg/stream"
-)
-
-var (
-	benchSteps = flag.Int("steps", 2_020_000, "steps within the horizon, in the benchmarks of the services")
-	benchFile  = flag.String("file", "", "gzipped steps for BenchmarkRank")
 )
 
 const benchPartitions = 4
@@ -43,10 +38,10 @@ func load(b *testing.B) *loaded {
 	l := &loaded{pipeline: newPipeline(b, kafkatest.At(b, broker.address), benchPartitions), offsets: map[int32]int64{}}
 	l.configure(map[string]string{"half-life": "", "k": "", "session-timeout": "", "interval": "250ms"})
 	var stop func()
-	l.next, stop = iter.Pull(synth.Week(synth.AccountsFor(*benchSteps), *benchSteps, 1).Steps())
+	l.next, stop = iter.Pull(synth.Week(synth.AccountsFor(*benchdata.Steps), *benchdata.Steps, 1).Steps())
 	b.Cleanup(stop)
 	l.ingester = l.pipeline.ingester().start()
-	for range *benchSteps / 10_000 {
+	for range *benchdata.Steps / 10_000 {
 		must(b, l.writer.Write(b.Context(), l.batch(10_000)...))
 	}
 	l.seeder = l.pipeline.seeder(l.ingester).start()
@@ -134,7 +129,7 @@ func BenchmarkRestart(b *testing.B) {
 	l := load(b)
 	var set *seedset.Set
 	for range 20 {
-		must(b, l.writer.Write(b.Context(), l.batch(*benchSteps/1000)...))
+		must(b, l.writer.Write(b.Context(), l.batch(*benchdata.Steps/1000)...))
 		set = l.await()
 	}
 	b.ReportMetric(0, "ns/op")
@@ -160,9 +155,9 @@ func BenchmarkRestart(b *testing.B) {
 
 // BenchmarkRank compares `bellwether rank` with only decompressing its file.
 func BenchmarkRank(b *testing.B) {
-	file := *benchFile
+	file := *benchdata.File
 	if file == "" {
-		b.Skip("it needs -file")
+		b.Skip("it needs a gzipped -file")
 	}
 	timed := func(cmd *exec.Cmd) float64 {
 		start := time.Now()

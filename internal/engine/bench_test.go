@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/plotutil"
 
+	"bellwether/internal/benchdata"
 	"bellwether/internal/seedset"
 	"bellwether/internal/synth"
 	"bellwether/pkg/lim"
@@ -22,30 +23,36 @@ import (
 	"bellwether/pkg/votes"
 )
 
-var (
-	benchSteps = flag.Int("steps", 2_020_000, "steps within the horizon; the default gives about 1.63M edges")
-	benchPlot  = flag.String("plot", "", "file in which BenchmarkSweep draws its result")
-)
+var benchPlot = flag.String("plot", "", "file in which BenchmarkSweep draws its result")
 
-// workload is an engine that holds one horizon of a generated stream, and the rest of that stream.
+// workload is an engine that holds one horizon of a stream, and the rest of that stream.
 type workload struct {
 	*Engine
+	held int
 	next func() (step.Record, bool)
 }
 
 func newWorkload(b *testing.B, model snapshot.Model, beta float64) workload {
-	params := votes.Params{Tau: 24 * hour, HalfLife: 24 * hour, Horizon: 7 * 24 * hour}
-	next, stop := iter.Pull(synth.Week(synth.AccountsFor(*benchSteps), *benchSteps, 1).Steps())
+	stream := benchdata.Generated(synth.AccountsFor(*benchdata.Steps), *benchdata.Steps)
+	if *benchdata.File != "" {
+		stream = benchdata.Recorded(b, 0.9)
+	}
+	next, stop := iter.Pull(stream.Steps)
 	b.Cleanup(stop)
-	w := workload{New(Spec{Model: model, Params: params, Beta: beta}), next}
-	w.feed(*benchSteps + *benchSteps/100) // a little past the horizon, so that expiry is running
+	w := workload{New(Spec{Model: model, Params: stream.Decay.Params(0), Beta: beta}), stream.Held, next}
+	w.feed(b, w.held+w.held/100) // a little past the horizon, so that expiry is running
 	return w
 }
 
-func (w workload) feed(steps int) {
+func (w workload) feed(b *testing.B, steps int) {
 	for range steps {
-		r, _ := w.next()
-		w.Apply(votes.Change{Vote: w.spec.Params.Cast(&r)})
+		r, more := w.next()
+		if !more {
+			b.Fatal("the file has too few steps for so many rounds")
+		}
+		if r.Source != r.Target { // a store passes on no self-step
+			w.Apply(votes.Change{Vote: w.spec.Params.Cast(&r)})
+		}
 		w.Advance(r.TargetTime)
 	}
 }
@@ -97,7 +104,7 @@ func BenchmarkSweep(b *testing.B) {
 // BenchmarkTwoHop is the job of other two-hop solvers: from edges with the probability 1/in-degree to 200 seeds. Run it with -cpu 1.
 func BenchmarkTwoHop(b *testing.B) {
 	e := New(Spec{Model: snapshot.Paper, Params: still})
-	for r := range synth.Week(synth.AccountsFor(*benchSteps), *benchSteps, 1).First(*benchSteps) {
+	for r := range synth.Week(synth.AccountsFor(*benchdata.Steps), *benchdata.Steps, 1).First(*benchdata.Steps) {
 		e.Apply(votes.Change{Vote: still.Cast(&r)})
 	}
 	e.Expire()
@@ -130,7 +137,7 @@ func (w workload) compare(b *testing.B, share float64) float64 {
 	for b.Loop() {
 		runtime.GC()
 		for range min(5, 1+int(0.1/share)) {
-			w.feed(int(share * float64(*benchSteps)))
+			w.feed(b, int(share*float64(w.held)))
 			next, work := w.Solve(choice)
 			set, refreshes = next, append(refreshes, next.RefreshSeconds)
 			reused = append(reused, float64(work.Reused)/float64(work.Reused+work.Recomputed))

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/binary"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"io"
 	"log"
@@ -14,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -23,15 +23,14 @@ import (
 	"github.com/segmentio/kafka-go"
 
 	"bellwether/config"
+	"bellwether/internal/benchdata"
 	"bellwether/internal/broker"
 	"bellwether/internal/cputime"
 	"bellwether/internal/ingest"
 	"bellwether/internal/kafkatest"
-	"bellwether/internal/synth"
+	"bellwether/pkg/step"
 	"bellwether/pkg/stream"
 )
-
-var benchSteps = flag.Int("steps", 2_000_000, "steps in BenchmarkIngest")
 
 const benchPartitions = 4
 
@@ -41,29 +40,19 @@ const benchPartitions = 4
 //	go test ./internal/ingest -run '^$' -bench Ingest -benchtime 1x -timeout 1h -steps 20000000
 func BenchmarkIngest(b *testing.B) {
 	k := benchmarkBroker(b)
-	topic, n := k.Topic(benchPartitions), *benchSteps
-	// The stream lasts two horizons, so that expiry runs for half of it.
-	var messages []stream.Message
-	for r := range synth.Week(n/10, n/2, 1).First(n) {
-		if messages = append(messages, message(r)); len(messages) == 10_000 {
-			k.Write(topic, messages...)
-			messages = messages[:0]
-		}
-	}
-	k.Write(topic, messages...)
-
+	load := fillTopic(b, k)
 	rates := map[string]float64{}
 	for _, c := range []struct {
 		name string
-		read func(*testing.B, *kafkatest.Kafka, string, int)
+		read func(*testing.B, *kafkatest.Kafka, benchTopic)
 	}{{"service", readWithService}, {"obvious", readObviously}} {
 		b.Run(c.name, func(b *testing.B) {
 			runtime.GC()
 			seconds := cputime.Start()
 			for b.Loop() {
-				c.read(b, k, topic, n)
+				c.read(b, k, load)
 			}
-			rates[c.name] = float64(n*b.N) / seconds()
+			rates[c.name] = float64(load.steps*b.N) / seconds()
 			b.ReportMetric(rates[c.name], "steps/cpu-s")
 			if len(rates) == 2 {
 				b.ReportMetric(rates["service"]/rates["obvious"], "service/obvious")
@@ -72,9 +61,41 @@ func BenchmarkIngest(b *testing.B) {
 	}
 }
 
-func readWithService(b *testing.B, k *kafkatest.Kafka, topic string, n int) {
+type benchTopic struct {
+	name  string
+	steps int
+	live  int64 // those within the horizon at the end
+	decay config.Decay
+}
+
+// fillTopic writes twice the steps of a horizon, so that expiry runs for half of them.
+func fillTopic(b *testing.B, k *kafkatest.Kafka) benchTopic {
+	source := benchdata.Generated(*benchdata.Steps/10, *benchdata.Steps/2)
+	if *benchdata.File != "" {
+		source = benchdata.Recorded(b, 0.5)
+	}
+	topic := benchTopic{name: k.Topic(benchPartitions), decay: source.Decay}
+	var messages []stream.Message
+	var times []step.Time
+	for r := range source.Steps {
+		if messages = append(messages, message(r)); len(messages) == 10_000 {
+			k.Write(topic.name, messages...)
+			messages = messages[:0]
+		}
+		if times = append(times, r.TargetTime); len(times) == 2*source.Held {
+			break
+		}
+	}
+	k.Write(topic.name, messages...)
+	floor := source.Decay.Params(0).Floor(slices.Max(times))
+	topic.steps = len(times)
+	topic.live = int64(len(slices.DeleteFunc(times, func(t step.Time) bool { return t < floor })))
+	return topic
+}
+
+func readWithService(b *testing.B, k *kafkatest.Kafka, topic benchTopic) {
 	settings := config.Ingest{
-		Topic: topic, Group: k.Name(), DataDir: b.TempDir(), Decay: config.Decay{Tau: config.DefaultHalfLife},
+		Topic: topic.name, Group: k.Name(), DataDir: b.TempDir(), Decay: topic.decay,
 		Kafka: k.Settings(), Server: config.Server{Listen: "127.0.0.1:0"},
 	}
 	operator := ingest.Operator{Settings: settings, Log: slog.New(slog.DiscardHandler)}
@@ -84,7 +105,7 @@ func readWithService(b *testing.B, k *kafkatest.Kafka, topic string, n int) {
 	must(b, err)
 	done := make(chan error, 1)
 	go func() { done <- service.Run(ctx) }()
-	for read := 0; read < n; {
+	for read := 0; read < topic.steps; {
 		select {
 		case err := <-done:
 			b.Fatal(err)
@@ -96,8 +117,8 @@ func readWithService(b *testing.B, k *kafkatest.Kafka, topic string, n int) {
 		for _, offset := range status.Offsets {
 			read += int(offset)
 		}
-		if read == n && status.Votes < int64(n/3) {
-			b.Fatalf("only %d votes are stored", status.Votes)
+		if read == topic.steps && status.Votes < topic.live*9/10 { // a real file has repeats and self-steps
+			b.Fatalf("only %d votes are stored, of %d", status.Votes, topic.live)
 		}
 	}
 	stop()
@@ -107,19 +128,19 @@ func readWithService(b *testing.B, k *kafkatest.Kafka, topic string, n int) {
 // readObviously is kafka-go's Reader, encoding/json, and a Get and a Set for each
 // step, in synced batches of 1,000, with Pebble tuned for look-ups. It finds no
 // duplicates and expires nothing.
-func readObviously(b *testing.B, k *kafkatest.Kafka, topic string, n int) {
+func readObviously(b *testing.B, k *kafkatest.Kafka, topic benchTopic) {
 	options := &pebble.Options{CacheSize: 512 << 20, MemTableSize: 64 << 20, Logger: quietPebble{pebble.DefaultLogger}}
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
 	db, err := pebble.Open(b.TempDir(), options)
 	must(b, err)
 	defer db.Close()
 	reader := kafka.NewReader(kafka.ReaderConfig{
-		Brokers: k.Brokers, Topic: topic, GroupID: k.Name(), MaxBytes: 10e6, QueueCapacity: 10_000, MaxWait: 250 * time.Millisecond,
+		Brokers: k.Brokers, Topic: topic.name, GroupID: k.Name(), MaxBytes: 10e6, QueueCapacity: 10_000, MaxWait: 250 * time.Millisecond,
 	})
 	defer reader.Close()
 
 	batch := db.NewIndexedBatch()
-	for i := 1; i <= n; i++ {
+	for i := 1; i <= topic.steps; i++ {
 		m, err := reader.FetchMessage(b.Context())
 		var s struct {
 			Cascade, Source, Target string
@@ -138,7 +159,7 @@ func readObviously(b *testing.B, k *kafkatest.Kafka, topic string, n int) {
 			closer.Close()
 		}
 		_ = batch.Set(key, binary.LittleEndian.AppendUint64(nil, math.Float64bits(total)), nil)
-		if i%1000 == 0 || i == n {
+		if i%1000 == 0 || i == topic.steps {
 			must(b, batch.Commit(pebble.Sync))
 			batch.Reset()
 		}
