@@ -17,15 +17,21 @@ import (
 	"bellwether/pkg/stream"
 )
 
-// pair starts two ingesters, one after the other, and waits until each has half of four partitions.
+// pair starts two ingesters, one after the other, and waits until the group has settled with half of four partitions each.
 func (r *rig) pair() (first, second *service) {
 	r.t.Helper()
 	first = r.start()
 	first.caughtUp(4)
 	second = r.startIn(r.t.TempDir())
-	second.caughtUp(2)
-	first.caughtUp(2)
+	generation := func(s *service) int32 { return slices.Collect(maps.Values(s.caughtUp(2).Claims))[0].Generation }
+	kafkatest.Eventually(r.t, "both are of one generation", func() bool { return generation(second) == generation(first) })
 	return first, second
+}
+
+// awaitErased does not count the copies of an erasure, for a rebalance may have them sent again.
+func (s *service) awaitErased(account string) {
+	s.t.Helper()
+	kafkatest.Eventually(s.t, account+" is erased", func() bool { return s.caughtUp(2).Erasures.Has(account) })
 }
 
 func TestPartitionsMoveAndComeBack(t *testing.T) {
@@ -130,7 +136,9 @@ func TestErasuresReadAloneReachThoseWhoJoinLater(t *testing.T) {
 		t.Error("a lone ingester wrote to its topic")
 	}
 	first, second := r.pair()
-	second.await("/metrics", `records_total{outcome="erase"} 8`) // four in each of its partitions
+	for i := range 4 {
+		second.awaitErased(nth(i).Target)
+	}
 	r.wantSteps(4, first.caughtUp(2), second.caughtUp(2))
 }
 
@@ -152,7 +160,7 @@ func TestErasureIsPassedOnBeforeItsOffsetIsStored(t *testing.T) {
 	first.stop()
 	fault.Remove()
 	r.start()
-	second.await("/metrics", `records_total{outcome="erase"} 2`)
+	second.awaitErased("ada")
 }
 
 // To the group, a paused process is one whose heartbeats stop; it hears of it on waking.
