@@ -3,15 +3,15 @@
 package benchdata
 
 import (
-	"cmp"
 	"flag"
+	"io"
 	"iter"
 	"slices"
 	"testing"
 	"time"
 
 	"bellwether/config"
-	"bellwether/internal/input"
+	"bellwether/internal/dataset"
 	"bellwether/internal/synth"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/step"
@@ -37,20 +37,16 @@ func Generated(accounts, held int) Stream {
 
 // Recorded is the steps of [File] in order of time, with the half-life that holds this share of them.
 func Recorded(b *testing.B, share float64) Stream {
-	var records []step.Record
-	file := input.File{Path: *File, Options: config.Files{Input: config.Input{InputFormat: "auto"}, DateOrder: "auto"}}
-	err := file.Scan(b.Context(), func(rows []input.Row) error {
-		for _, row := range rows {
-			if row.Err == nil && row.Record.Op == step.OpStep {
-				records = append(records, row.Record)
-			}
-		}
-		return nil
-	})
-	if err != nil || len(records) == 0 {
-		b.Fatalf("%d steps were read from %s: %v", len(records), *File, err)
+	options := config.Files{Input: config.Input{InputFormat: "auto"}, DateOrder: "auto"}
+	log, err := dataset.Read(b.Context(), []string{*File}, options, io.Discard)
+	if err != nil {
+		b.Fatal(err)
 	}
-	slices.SortStableFunc(records, func(a, b step.Record) int { return cmp.Compare(a.TargetTime, b.TargetTime) })
+	log.SortByTime()
+	records := slices.DeleteFunc(slices.Collect(log.Records(false)), func(r step.Record) bool { return r.Op != step.OpStep })
+	if len(records) == 0 {
+		b.Fatalf("%s holds no steps", *File)
+	}
 	held := int(share * float64(len(records)))
 	horizon := time.Duration(records[held].TargetTime-records[0].TargetTime) * time.Microsecond
 	return Stream{slices.Values(records), held, config.Decay{Tau: config.DefaultHalfLife, HalfLife: duration.Duration(horizon / 7)}}

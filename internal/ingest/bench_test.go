@@ -117,7 +117,7 @@ func readWithService(b *testing.B, k *kafkatest.Kafka, topic benchTopic) {
 		for _, offset := range status.Offsets {
 			read += int(offset)
 		}
-		if read == topic.steps && status.Votes < topic.live*9/10 { // a real file has repeats and self-steps
+		if read == topic.steps && status.Votes < topic.live*9/10 { // a real file has self-steps
 			b.Fatalf("only %d votes are stored, of %d", status.Votes, topic.live)
 		}
 	}
