@@ -6,7 +6,7 @@ import (
 	"os"
 
 	"bellwether/internal/analysis/communities"
-	"bellwether/internal/formats/render"
+	"bellwether/internal/render"
 )
 
 type communitiesCommand struct {

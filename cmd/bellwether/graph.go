@@ -7,8 +7,8 @@ import (
 
 	"bellwether/internal/analysis/communities"
 	"bellwether/internal/formats/input"
-	"bellwether/internal/formats/render"
 	"bellwether/internal/process/cli"
+	"bellwether/internal/render"
 )
 
 type graphCommand struct {

@@ -7,8 +7,8 @@ import (
 
 	"bellwether/internal/formats/graphfile"
 	"bellwether/internal/formats/input"
-	"bellwether/internal/formats/render"
 	"bellwether/internal/process/cli"
+	"bellwether/internal/render"
 	"bellwether/pkg/engine"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"bellwether/config"
 	"bellwether/internal/formats/graphfile"
-	"bellwether/internal/formats/render"
 	"bellwether/internal/process/cli"
+	"bellwether/internal/render"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/engine"
 	"bellwether/pkg/forecast"

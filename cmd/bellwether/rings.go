@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"bellwether/internal/analysis/rings"
-	"bellwether/internal/formats/render"
+	"bellwether/internal/render"
 	"bellwether/pkg/duration"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"bellwether/internal/formats/render"
+	"bellwether/internal/render"
 	"bellwether/pkg/engine"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"bellwether/pkg/retry"
+	"bellwether/internal/retry"
 	"bellwether/pkg/stream"
 	"bellwether/pkg/votes"
 )

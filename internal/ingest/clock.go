@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"bellwether/pkg/retry"
+	"bellwether/internal/retry"
 	"bellwether/pkg/step"
 )
 

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"bellwether/pkg/retry"
+	"bellwether/internal/retry"
 	"bellwether/pkg/votes"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"bellwether/pkg/retry"
+	"bellwether/internal/retry"
 	"bellwether/pkg/step"
 	"bellwether/pkg/stream"
 	"bellwether/pkg/votes"

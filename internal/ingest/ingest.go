@@ -23,7 +23,7 @@ import (
 	"bellwether/internal/formats/decode"
 	"bellwether/internal/formats/registry"
 	"bellwether/internal/process/httpd"
-	"bellwether/pkg/retry"
+	"bellwether/internal/retry"
 	"bellwether/pkg/stream"
 	"bellwether/pkg/votes"
 	"bellwether/pkg/voting"

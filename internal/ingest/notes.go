@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"maps"
 
-	"bellwether/pkg/retry"
+	"bellwether/internal/retry"
 	"bellwether/pkg/stream"
 	"bellwether/pkg/votes"
 )

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"bellwether/pkg/retry"
+	"bellwether/internal/retry"
 	"bellwether/pkg/step"
 	"bellwether/pkg/stream"
 )

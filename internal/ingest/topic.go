@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"bellwether/pkg/retry"
+	"bellwether/internal/retry"
 	"bellwether/pkg/stream"
 )
 

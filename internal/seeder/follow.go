@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"bellwether/config"
+	"bellwether/internal/retry"
 	"bellwether/pkg/duration"
-	"bellwether/pkg/retry"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/votes"
 	"bellwether/pkg/voting"

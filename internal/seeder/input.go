@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"bellwether/pkg/retry"
+	"bellwether/internal/retry"
 	"bellwether/pkg/step"
 	"bellwether/pkg/votes"
 	"bellwether/pkg/voting"

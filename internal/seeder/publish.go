@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"bellwether/pkg/retry"
+	"bellwether/internal/retry"
 	"bellwether/pkg/stream"
 )
 

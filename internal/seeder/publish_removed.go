@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"bellwether/pkg/retry"
+	"bellwether/internal/retry"
 	"bellwether/pkg/seedset"
 )
 

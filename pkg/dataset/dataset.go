@@ -3,7 +3,7 @@
 package dataset
 
 import (
-	"bellwether/pkg/names"
+	"bellwether/internal/names"
 	"bellwether/pkg/step"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"bellwether/pkg/names"
+	"bellwether/internal/names"
 	"bellwether/pkg/step"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sort"
 
-	"bellwether/pkg/reach"
+	"bellwether/internal/reach"
 	"bellwether/pkg/step"
 )
 

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"bellwether/pkg/names"
+	"bellwether/internal/names"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/step"
 	"bellwether/pkg/voting"

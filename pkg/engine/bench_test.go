@@ -8,12 +8,12 @@ import (
 	"slices"
 	"testing"
 
+	"bellwether/internal/names"
 	"bellwether/internal/testkit/benchdata"
 	"bellwether/internal/tools/synth"
 	"bellwether/pkg/engine"
 	"bellwether/pkg/forecast"
 	"bellwether/pkg/lim"
-	"bellwether/pkg/names"
 	"bellwether/pkg/seedset"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/step"

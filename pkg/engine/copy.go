@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 
+	"bellwether/internal/names"
 	"bellwether/pkg/dataset"
 	"bellwether/pkg/duration"
-	"bellwether/pkg/names"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/step"
 	"bellwether/pkg/voting"

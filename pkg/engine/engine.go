@@ -13,10 +13,10 @@ import (
 	"sync"
 	"time"
 
+	"bellwether/internal/names"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/forecast"
 	"bellwether/pkg/lim"
-	"bellwether/pkg/names"
 	"bellwether/pkg/seedset"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/step"

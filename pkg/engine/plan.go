@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"bellwether/pkg/greedy"
+	"bellwether/internal/greedy"
 	"bellwether/pkg/lim"
 	"bellwether/pkg/seedset"
 )

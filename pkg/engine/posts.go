@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unsafe"
 
-	"bellwether/pkg/names"
+	"bellwether/internal/names"
 	"bellwether/pkg/voting"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"bellwether/pkg/greedy"
-	"bellwether/pkg/reach"
+	"bellwether/internal/greedy"
+	"bellwether/internal/reach"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/step"
 )

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"bellwether/internal/reach"
 	"bellwether/pkg/forecast"
-	"bellwether/pkg/reach"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/step"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"bellwether/pkg/names"
+	"bellwether/internal/names"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/step"
 )

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"bellwether/internal/reach"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/forecast"
-	"bellwether/pkg/reach"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/step"
 	"bellwether/pkg/voting"

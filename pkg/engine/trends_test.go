@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"bellwether/internal/names"
 	"bellwether/pkg/dataset"
 	"bellwether/pkg/duration"
-	"bellwether/pkg/names"
 	"bellwether/pkg/step"
 	"bellwether/pkg/voting"
 )

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"bellwether/pkg/reach"
+	"bellwether/internal/reach"
 	"bellwether/pkg/step"
 	"bellwether/pkg/voting"
 )

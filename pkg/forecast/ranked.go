@@ -5,7 +5,7 @@ import (
 	"iter"
 	"slices"
 
-	"bellwether/pkg/greedy"
+	"bellwether/internal/greedy"
 )
 
 // block is some subjects in a ranking. Until it is opened, only a bound on their forecasts is known.

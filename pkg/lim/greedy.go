@@ -5,7 +5,7 @@ import (
 	"iter"
 	"math"
 
-	"bellwether/pkg/greedy"
+	"bellwether/internal/greedy"
 )
 
 // MinGain is the gain at or below which greedy stops.

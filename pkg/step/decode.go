@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"bellwether/pkg/rawjson"
+	"bellwether/internal/rawjson"
 )
 
 // Decoder reads records from JSON. The zero value is ready. It keeps a buffer

@@ -10,7 +10,7 @@ import (
 	"github.com/segmentio/kafka-go"
 	"golang.org/x/sync/errgroup"
 
-	"bellwether/pkg/retry"
+	"bellwether/internal/retry"
 )
 
 const (

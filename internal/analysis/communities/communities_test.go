@@ -9,9 +9,9 @@ import (
 	"slices"
 	"testing"
 
+	"bellwether/internal/names"
 	"bellwether/pkg/dataset"
 	"bellwether/pkg/duration"
-	"bellwether/pkg/names"
 	"bellwether/pkg/seedset"
 	"bellwether/pkg/step"
 )

@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"bellwether/internal/evaluate/score"
+	"bellwether/internal/reach"
 	"bellwether/pkg/dataset"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/engine"
-	"bellwether/pkg/reach"
 	"bellwether/pkg/seedset"
 	"bellwether/pkg/step"
 	"bellwether/pkg/voting"

@@ -14,8 +14,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"bellwether/internal/names"
 	"bellwether/pkg/dataset"
-	"bellwether/pkg/names"
 	"bellwether/pkg/step"
 )
 

@@ -1,9 +1,9 @@
 package backtest
 
 import (
+	"bellwether/internal/greedy"
 	"bellwether/pkg/dataset"
 	"bellwether/pkg/duration"
-	"bellwether/pkg/greedy"
 )
 
 // creditDistribution picks seeds by Goyal, Bonchi and Lakshmanan (2011), with no decay by delay. An account that joins

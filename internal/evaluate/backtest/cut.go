@@ -5,9 +5,9 @@ package backtest
 import (
 	"slices"
 
+	"bellwether/internal/reach"
 	"bellwether/pkg/dataset"
 	"bellwether/pkg/duration"
-	"bellwether/pkg/reach"
 	"bellwether/pkg/step"
 )
 

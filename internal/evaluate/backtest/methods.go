@@ -7,11 +7,11 @@ import (
 	"math"
 	"slices"
 
+	"bellwether/internal/greedy"
+	"bellwether/internal/reach"
 	"bellwether/pkg/dataset"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/engine"
-	"bellwether/pkg/greedy"
-	"bellwether/pkg/reach"
 	"bellwether/pkg/seedset"
 	"bellwether/pkg/snapshot"
 )

@@ -3,8 +3,8 @@ package backtest
 import (
 	"slices"
 
+	"bellwether/internal/greedy"
 	"bellwether/pkg/dataset"
-	"bellwether/pkg/greedy"
 )
 
 // PageRank picks by rank on the reversed edges, so that a reshare passes rank to its source.

@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"bellwether/internal/evaluate/score"
+	"bellwether/internal/reach"
 	"bellwether/pkg/duration"
-	"bellwether/pkg/reach"
 	"bellwether/pkg/seedset"
 )
 

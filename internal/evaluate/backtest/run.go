@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"bellwether/internal/reach"
 	"bellwether/pkg/duration"
-	"bellwether/pkg/reach"
 	"bellwether/pkg/step"
 	"bellwether/pkg/voting"
 )

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"bellwether/internal/greedy"
+	"bellwether/internal/names"
 	"bellwether/pkg/dataset"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/engine"
-	"bellwether/pkg/greedy"
-	"bellwether/pkg/names"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/step"
 )

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"bellwether/internal/formats/input"
-	"bellwether/internal/formats/render"
+	"bellwether/internal/render"
 )
 
 // section is the part of a report that is about one kind of subject.

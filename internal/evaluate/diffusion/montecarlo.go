@@ -5,7 +5,7 @@ import (
 	"context"
 	"sync/atomic"
 
-	"bellwether/pkg/greedy"
+	"bellwether/internal/greedy"
 )
 
 // MonteCarlo is the greedy of Kempe et al. with lazy evaluation, which Zhou et

@@ -6,7 +6,7 @@ import (
 
 	"bellwether/internal/evaluate/diffusion"
 	"bellwether/internal/evaluate/study/traits"
-	"bellwether/internal/formats/render"
+	"bellwether/internal/render"
 )
 
 func (s Settings) describe() string {

@@ -10,7 +10,7 @@ import (
 
 	"bellwether/internal/evaluate/diffusion"
 	"bellwether/internal/evaluate/study/traits"
-	"bellwether/internal/formats/sheet"
+	"bellwether/internal/sheet"
 )
 
 // Outcomes can be narrowed down and averaged.

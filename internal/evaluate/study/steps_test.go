@@ -8,9 +8,9 @@ import (
 
 	"bellwether/internal/evaluate/diffusion"
 	"bellwether/internal/evaluate/study/traits"
+	"bellwether/internal/names"
 	"bellwether/pkg/dataset"
 	"bellwether/pkg/duration"
-	"bellwether/pkg/names"
 	"bellwether/pkg/step"
 )
 

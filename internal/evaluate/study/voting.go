@@ -10,10 +10,10 @@ import (
 	"bellwether/internal/evaluate/backtest"
 	"bellwether/internal/evaluate/diffusion"
 	"bellwether/internal/process/cputime"
+	"bellwether/internal/reach"
 	"bellwether/pkg/dataset"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/engine"
-	"bellwether/pkg/reach"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/voting"
 )

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"bellwether/pkg/reach"
+	"bellwether/internal/reach"
 )
 
 // Report sets the trials beside the paper's claims.

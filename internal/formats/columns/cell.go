@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"bellwether/internal/formats/sheet"
-	"bellwether/pkg/rawjson"
+	"bellwether/internal/rawjson"
+	"bellwether/internal/sheet"
 )
 
 // Cell is one value of a row. The zero value is a gap.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"bellwether/pkg/rawjson"
+	"bellwether/internal/rawjson"
 	"bellwether/pkg/step"
 )
 

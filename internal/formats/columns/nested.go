@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"bellwether/pkg/rawjson"
+	"bellwether/internal/rawjson"
 )
 
 // nestedCell parses the list or object that a cell holds, and keeps it for the next path that leads into the same cell.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"bellwether/pkg/rawjson"
+	"bellwether/internal/rawjson"
 	"bellwether/pkg/step"
 )
 

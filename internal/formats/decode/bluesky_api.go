@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"bellwether/pkg/rawjson"
+	"bellwether/internal/rawjson"
 	"bellwether/pkg/step"
 )
 

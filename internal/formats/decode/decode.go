@@ -13,7 +13,7 @@ import (
 	"unicode/utf8"
 
 	"bellwether/config"
-	"bellwether/pkg/rawjson"
+	"bellwether/internal/rawjson"
 	"bellwether/pkg/step"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"bellwether/config"
-	"bellwether/pkg/rawjson"
+	"bellwether/internal/rawjson"
 	"bellwether/pkg/step"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"bellwether/pkg/rawjson"
+	"bellwether/internal/rawjson"
 	"bellwether/pkg/step"
 )
 

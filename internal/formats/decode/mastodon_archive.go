@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"bellwether/pkg/rawjson"
+	"bellwether/internal/rawjson"
 	"bellwether/pkg/step"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"bellwether/internal/evaluate/diffusion"
 	"bellwether/internal/formats/load"
+	"bellwether/internal/names"
 	"bellwether/pkg/engine"
-	"bellwether/pkg/names"
 )
 
 // builder gathers edges.

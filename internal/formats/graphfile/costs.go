@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"bellwether/config"
-	"bellwether/internal/formats/sheet"
+	"bellwether/internal/sheet"
 	"bellwether/pkg/engine"
 	"bellwether/pkg/seedset"
 )

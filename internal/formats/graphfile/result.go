@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"bellwether/internal/evaluate/diffusion"
-	"bellwether/internal/formats/render"
+	"bellwether/internal/render"
 	"bellwether/pkg/seedset"
 )
 

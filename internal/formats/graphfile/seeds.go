@@ -15,7 +15,7 @@ import (
 
 	"bellwether/config"
 	"bellwether/internal/formats/input"
-	"bellwether/internal/formats/sheet"
+	"bellwether/internal/sheet"
 )
 
 const maxSeedBytes = 16 << 20

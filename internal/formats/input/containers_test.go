@@ -17,7 +17,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"bellwether/config"
-	"bellwether/internal/formats/sheet"
+	"bellwether/internal/sheet"
 	"bellwether/pkg/step"
 )
 

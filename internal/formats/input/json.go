@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"bellwether/internal/formats/decode"
-	"bellwether/pkg/rawjson"
+	"bellwether/internal/rawjson"
 	"bellwether/pkg/step"
 )
 

@@ -7,7 +7,7 @@ import (
 	"bellwether/config"
 	"bellwether/internal/formats/columns"
 	"bellwether/internal/formats/decode"
-	"bellwether/pkg/rawjson"
+	"bellwether/internal/rawjson"
 	"bellwether/pkg/step"
 )
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"bellwether/internal/formats/columns"
-	"bellwether/internal/formats/sheet"
+	"bellwether/internal/sheet"
 )
 
 // maxWorkbookBytes is enough for Excel's million rows with about twenty columns.

@@ -12,7 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"bellwether/config"
-	"bellwether/pkg/retry"
+	"bellwether/internal/retry"
 	"bellwether/pkg/step"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"bellwether/internal/analysis/communities"
-	"bellwether/internal/formats/render"
+	"bellwether/internal/render"
 	"bellwether/internal/seeder"
 	"bellwether/pkg/seedset"
 )

@@ -9,9 +9,9 @@ import (
 	"os"
 	"time"
 
-	"bellwether/internal/formats/render"
-	"bellwether/internal/formats/sheet"
+	"bellwether/internal/render"
 	"bellwether/internal/seeder"
+	"bellwether/internal/sheet"
 	"bellwether/pkg/engine"
 	"bellwether/pkg/seedset"
 )

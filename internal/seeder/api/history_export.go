@@ -12,8 +12,8 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"bellwether/internal/formats/render"
-	"bellwether/internal/formats/sheet"
+	"bellwether/internal/render"
+	"bellwether/internal/sheet"
 	"bellwether/pkg/seedset"
 )
 

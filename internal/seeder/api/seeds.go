@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"net/http"
 
-	"bellwether/internal/formats/render"
-	"bellwether/internal/formats/sheet"
+	"bellwether/internal/render"
 	"bellwether/internal/seeder"
 	"bellwether/internal/seeder/history"
+	"bellwether/internal/sheet"
 	"bellwether/pkg/seedset"
 	"bellwether/pkg/step"
 )

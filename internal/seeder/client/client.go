@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"bellwether/config"
-	"bellwether/internal/formats/render"
+	"bellwether/internal/render"
 )
 
 const maxRefusal = 64 << 10 // bytes of an error's body that are read

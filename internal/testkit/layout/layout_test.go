@@ -16,8 +16,8 @@ const (
 
 // pure is the public packages that hold the model. A program that uses them links no store, client or file reader.
 var pure = []string{
-	"pkg/dataset", "pkg/duration", "pkg/engine", "pkg/forecast", "pkg/greedy", "pkg/lim", "pkg/names",
-	"pkg/reach", "pkg/seedset", "pkg/snapshot", "pkg/step", "pkg/voting",
+	"pkg/dataset", "pkg/duration", "pkg/engine", "pkg/forecast", "internal/greedy", "pkg/lim", "internal/names",
+	"internal/reach", "pkg/seedset", "pkg/snapshot", "pkg/step", "pkg/voting",
 }
 
 // list returns what some packages import: directly for the field Imports, at any depth for Deps.
@@ -47,7 +47,6 @@ func forbid(t *testing.T, field string, rules map[string][]string) {
 
 func TestPackagesKnowOnlyWhatTheyShould(t *testing.T) {
 	forbid(t, "Deps", map[string][]string{
-		"pkg/...":      {"bellwether/internal", "bellwether/config"},
 		"pkg/stream":   {pebble, "bellwether/pkg/votes", "bellwether/pkg/lim"},
 		"pkg/votes":    {franz, kafkaGo, "bellwether/pkg/snapshot", "bellwether/pkg/lim"},
 		"pkg/snapshot": {"bellwether/pkg/lim", "bellwether/pkg/forecast"},
@@ -56,6 +55,16 @@ func TestPackagesKnowOnlyWhatTheyShould(t *testing.T) {
 		"cmd/ingest":   {franz + "/pkg/kfake", "bellwether/internal/seeder"},
 		"cmd/seeder":   {franz + "/pkg/kfake", "bellwether/internal/ingest"},
 	})
+}
+
+func TestPublicPackagesImportOnlyLeavesOfInternal(t *testing.T) {
+	leaves := []string{"greedy", "names", "rawjson", "reach", "retry"}
+	for _, imported := range list(t, "Deps", "pkg/...") {
+		name, internal := strings.CutPrefix(imported, "bellwether/internal/")
+		if internal && !slices.Contains(leaves, name) || within(imported, "bellwether/config") {
+			t.Errorf("pkg must not depend on %s", imported)
+		}
+	}
 }
 
 func TestTheCoreIsPure(t *testing.T) {

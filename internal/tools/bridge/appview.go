@@ -18,7 +18,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"bellwether/internal/formats/decode"
-	"bellwether/pkg/rawjson"
+	"bellwether/internal/rawjson"
 	"bellwether/pkg/step"
 )
 

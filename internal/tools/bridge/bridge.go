@@ -19,8 +19,8 @@ import (
 	"time"
 
 	"bellwether/internal/formats/decode"
+	"bellwether/internal/retry"
 	"bellwether/internal/tools/send"
-	"bellwether/pkg/retry"
 	"bellwether/pkg/step"
 	"bellwether/pkg/stream"
 )

@@ -20,8 +20,8 @@ import (
 
 	"bellwether/config"
 	"bellwether/internal/formats/decode"
-	"bellwether/pkg/rawjson"
-	"bellwether/pkg/retry"
+	"bellwether/internal/rawjson"
+	"bellwether/internal/retry"
 	"bellwether/pkg/step"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/term"
 
-	"bellwether/internal/formats/render"
+	"bellwether/internal/render"
 	"bellwether/internal/seeder"
 	"bellwether/pkg/seedset"
 )

@@ -7,13 +7,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"bellwether/internal/retry"
 	"bellwether/internal/seeder"
 	"bellwether/internal/tools/bridge"
 	"bellwether/internal/tools/send"
 	"bellwether/internal/tools/synth"
 	"bellwether/pkg/dataset"
 	"bellwether/pkg/duration"
-	"bellwether/pkg/retry"
 	"bellwether/pkg/step"
 	"bellwether/pkg/stream"
 )

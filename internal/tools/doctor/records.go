@@ -15,7 +15,7 @@ import (
 	"bellwether/config"
 	"bellwether/internal/formats/input"
 	"bellwether/internal/formats/registry"
-	"bellwether/internal/formats/render"
+	"bellwether/internal/render"
 	"bellwether/pkg/step"
 	"bellwether/pkg/stream"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"bellwether/pkg/retry"
+	"bellwether/internal/retry"
 	"bellwether/pkg/stream"
 )
 

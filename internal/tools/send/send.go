@@ -13,7 +13,7 @@ import (
 	"bellwether/internal/formats/input"
 	"bellwether/internal/formats/load"
 	"bellwether/internal/process/progress"
-	"bellwether/pkg/retry"
+	"bellwether/internal/retry"
 	"bellwether/pkg/step"
 	"bellwether/pkg/stream"
 )

@@ -10,7 +10,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"bellwether/internal/formats/sheet"
+	"bellwether/internal/sheet"
 	"bellwether/pkg/engine"
 )
 

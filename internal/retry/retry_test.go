@@ -7,7 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"bellwether/pkg/retry"
+	"bellwether/internal/retry"
 )
 
 var errDown = errors.New("down")

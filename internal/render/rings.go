@@ -16,7 +16,7 @@ import (
 
 	"bellwether/internal/analysis/rings"
 	"bellwether/internal/formats/input"
-	"bellwether/internal/formats/sheet"
+	"bellwether/internal/sheet"
 )
 
 // A terminal shows so many rings, and so many accounts of each.

@@ -12,7 +12,7 @@ import (
 	"text/tabwriter"
 
 	"bellwether/internal/formats/input"
-	"bellwether/internal/formats/sheet"
+	"bellwether/internal/sheet"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/seedset"
 )

@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"bellwether/pkg/greedy"
+	"bellwether/internal/greedy"
 )
 
 // The items are sets of bits, and a gain is the number of bits not yet covered.

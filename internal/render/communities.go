@@ -9,7 +9,7 @@ import (
 
 	"bellwether/internal/analysis/communities"
 	"bellwether/internal/formats/input"
-	"bellwether/internal/formats/sheet"
+	"bellwether/internal/sheet"
 )
 
 // Communities writes the largest communities, and says what the seeds miss.
