@@ -109,7 +109,7 @@ func (e *engines) route(changes []voting.Change) {
 			takers = append(takers, e.all...)
 		}
 		for _, tag := range c.Tags {
-			for _, shared := range e.byTag[step.FoldTag(tag)] {
+			for _, shared := range e.byTag[step.CanonicalTag(tag)] {
 				if !slices.Contains(takers, shared) {
 					takers = append(takers, shared)
 				}

@@ -5,13 +5,46 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
 )
 
 // LanguagePrefix begins a tag that gives a post's language, such as lang:en. A view can select
 // on one, but it is no trend: the commonest languages would top every list of tags.
 const LanguagePrefix = "lang:"
 
-// FoldTag returns the one spelling that stands for a tag in any letter case.
+// CanonicalTag returns the one form that stands for every spelling of a tag: in any letter case
+// or width, composed or not, with or without its sign and invisible characters. Accents count.
+// The form is for comparing; people are shown a spelling that was written.
+func CanonicalTag(tag string) string {
+	if !asciiOnly(tag) {
+		tag = strings.Map(dropInvisible, norm.NFKD.String(tag))
+		tag = norm.NFKD.String(cases.Fold().String(tag))
+		// Turkish pairs İ with i and I with ı, and a tag does not give its language. All four are i.
+		tag = norm.NFC.String(strings.ReplaceAll(FoldTag(tag), "i\u0307", "i"))
+		return strings.TrimLeft(tag, "#")
+	}
+	return strings.ToLower(strings.TrimLeft(tag, "#"))
+}
+
+func asciiOnly(text string) bool {
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
+}
+
+func dropInvisible(r rune) rune {
+	if unicode.In(r, unicode.Cf, unicode.Variation_Selector) {
+		return -1
+	}
+	return r
+}
+
+// FoldTag returns a name in lower case, whatever its script. Tags are compared by [CanonicalTag].
 func FoldTag(tag string) string {
 	for i := range len(tag) { // most are folded already, and this runs for every step
 		if c := tag[i]; c >= utf8.RuneSelf || 'A' <= c && c <= 'Z' {
@@ -24,16 +57,16 @@ func FoldTag(tag string) string {
 // TagFilter says which steps a view counts: those with one of its tags, or all if it has none.
 type TagFilter map[string]bool
 
-// NewTagFilter returns the filter of some tags, in any letter case.
+// NewTagFilter returns the filter of some tags, in any spelling.
 func NewTagFilter(tags []string) TagFilter {
 	filter := TagFilter{}
 	for _, tag := range tags {
-		filter[FoldTag(tag)] = true
+		filter[CanonicalTag(tag)] = true
 	}
 	return filter
 }
 
 // Selects reports whether a step with these tags counts.
 func (f TagFilter) Selects(tags []string) bool {
-	return len(f) == 0 || slices.ContainsFunc(tags, func(tag string) bool { return f[FoldTag(tag)] })
+	return len(f) == 0 || slices.ContainsFunc(tags, func(tag string) bool { return f[CanonicalTag(tag)] })
 }
