@@ -18,6 +18,7 @@
     #pin: [club-official]           # example: already chosen, and counted towards k
     #exclude: [our-own-account]     # example: never a seed
     #ignore: [retweet-bot]          # example: its reshares do not count
+    #watch: [ada, "@bo.example", "#kites"]   # example: to follow; watch-file names a file with one on each line
 
 # ---- Seeds ----
 #model: paper                       # example: `seeder --help` lists the models

@@ -30,7 +30,7 @@ type Seeder struct {
 // Seeding sets what a seeder works out and shows. The demo takes the same settings.
 type Seeding struct {
 	Model    Model             `embed:""`
-	Views    Views             `placeholder:"YAML" help:"Named views, each with tags, k, beta, ahead, exclude, ignore and pin. SIGHUP reloads them."`
+	Views    Views             `placeholder:"YAML" help:"Named views, each with tags, k, beta, ahead, exclude, ignore, pin, watch and watch-file. SIGHUP reloads them."`
 	Interval duration.Duration `default:"1s" help:"Least time between two sets of a view."`
 	Damping  duration.Duration `default:"1m" help:"How long an account must stay out of a set before it is announced as having left."`
 	Links

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -31,6 +32,16 @@ type View struct {
 	Exclude List              `yaml:"exclude"` // never a seed
 	Ignore  List              `yaml:"ignore"`  // their reshares do not count
 	Pin     List              `yaml:"pin"`     // already chosen; they count towards K
+
+	// Watch names accounts, by id or @handle, and #tags to follow. It includes the entries of WatchFile, and changes no seed.
+	Watch     List   `yaml:"watch"`
+	WatchFile string `yaml:"watch-file"`
+}
+
+// SameSeeds reports whether two views differ at most in what they watch.
+func (v View) SameSeeds(other View) bool {
+	v.Watch, v.WatchFile = other.Watch, other.WatchFile
+	return reflect.DeepEqual(v, other)
 }
 
 // Spec returns the graph that the view needs. It must be one that [Seeding.AllViews] gave.
@@ -60,13 +71,22 @@ func (l *List) UnmarshalYAML(node *yaml.Node) error {
 	}
 	for _, item := range items {
 		if item.Kind != yaml.ScalarNode || item.Value == "" {
-			return errors.New("a list must be of plain items, such as [a, b]")
+			return errors.New(`a list must be of plain items, such as [a, "#b"]; without quotes, # starts a comment`)
 		}
-		if !slices.Contains(*l, item.Value) {
-			*l = append(*l, item.Value)
-		}
+		*l = append(*l, item.Value)
 	}
+	*l = l.distinct()
 	return nil
+}
+
+// distinct drops the items that repeat an earlier one.
+func (l List) distinct() List {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(l, func(item string) bool {
+		repeated := seen[item]
+		seen[item] = true
+		return repeated
+	})
 }
 
 // Views is a YAML mapping from names to views. The entry "all: off" drops the default view.
@@ -112,25 +132,41 @@ func (v *Views) UnmarshalText(text []byte) error {
 }
 
 func (v *View) decode(node *yaml.Node) error {
-	keys := []string{"tags", "k", "beta", "ahead", "exclude", "ignore", "pin"}
+	if err := decodeKeys(node, v, "tags", "k", "beta", "ahead", "exclude", "ignore", "pin", "watch", "watch-file"); err != nil {
+		return err
+	}
+	for i, tag := range v.Tags {
+		v.Tags[i] = step.Tag(tag)
+	}
+	if v.WatchFile != "" {
+		listed, err := ReadWatchlist(v.WatchFile)
+		if err != nil {
+			return fmt.Errorf("watch-file: %w", err)
+		}
+		v.Watch = append(v.Watch, listed...).distinct()
+	}
+	return checkWatchlist(v.Watch)
+}
+
+// decodeKeys decodes a mapping that may have only the given keys, in which _ stands for -.
+func decodeKeys(node *yaml.Node, into any, keys ...string) error {
 	var fields map[string]yaml.Node
 	if err := node.Decode(&fields); err != nil {
 		return fmt.Errorf("it must map each of its keys, once, to a value: %s", strings.Join(keys, ", "))
 	}
-	for key, value := range fields {
+	respelled := &yaml.Node{Kind: yaml.MappingNode}
+	for _, typed := range slices.Sorted(maps.Keys(fields)) {
+		key, value := strings.ReplaceAll(typed, "_", "-"), fields[typed]
 		if !slices.Contains(keys, key) {
-			return fmt.Errorf("unknown key %q; a view has %s", key, strings.Join(keys, ", "))
+			return fmt.Errorf("unknown key %q; the keys are %s", typed, strings.Join(keys, ", "))
 		}
-		// In YAML an unquoted # starts a comment, which would leave a view of everything.
-		if key == "tags" && value.Tag == "!!null" {
-			return errors.New("tags is empty; write them as [football, tennis], without #")
+		// In YAML an unquoted # starts a comment, which would silently leave a view of everything, or nothing watched.
+		if (key == "tags" || key == "watch") && value.Tag == "!!null" {
+			return fmt.Errorf(`%s is empty; write a tag in quotes, as ["#football"], since # starts a comment`, key)
 		}
+		respelled.Content = append(respelled.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: key}, &value)
 	}
-	err := node.Decode(v)
-	for i, tag := range v.Tags {
-		v.Tags[i] = step.Tag(tag)
-	}
-	return err
+	return respelled.Decode(into)
 }
 
 func (v *View) validate() error {

@@ -40,7 +40,7 @@ func TestBadViewsAreNamed(t *testing.T) {
 		"a/b: {}":                     "a name is up to",
 		"a: {}\nA: {}":                "already a view",
 		"a: {tag: x}":                 `unknown key "tag"`,
-		"a:\n  tags: #football":       "without #",
+		"a:\n  tags: #football":       "# starts a comment",
 		"a:\n  tags: x, y":            "write a list as",
 		"a: {k: 0}":                   "view a: k is 0",
 		"a: {k: 1, pin: [x, y]}":      "pins 2",

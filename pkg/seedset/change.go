@@ -1,6 +1,7 @@
 package seedset
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -12,6 +13,7 @@ type Change struct {
 	Version    int64     `json:"version"` // rises with each change of the view, as a set's does
 	SetVersion int64     `json:"set_version"`
 	At         time.Time `json:"at"`
+	AsOf       time.Time `json:"as_of,omitzero"` // the stream's clock in that set
 	Entered    []Seed    `json:"entered"`
 	Left       []string  `json:"left"`
 	// Members is everyone announced and not yet gone, so a consumer that missed a change can catch up.
@@ -59,32 +61,43 @@ func (d *Damper) Erase(erased func(id string) bool) {
 }
 
 // Observe takes the current set, new or not, and returns the change that is due, or nil. It must see every set.
+// Nobody enters or leaves by a set that is catching up, since its news is of the past.
 func (d *Damper) Observe(set *Set, now time.Time) *Change {
-	last := d.Last
-	if last == nil {
-		last = new(Change)
-	}
+	last := cmp.Or(d.Last, new(Change))
 	next := &Change{
-		Schema: Schema, View: set.View, Version: max(now.UnixMicro(), last.Version+1), SetVersion: set.Version, At: now.UTC(),
+		Schema: Schema, View: set.View, Version: max(now.UnixMicro(), last.Version+1), SetVersion: set.Version, At: now.UTC(), AsOf: set.AsOf,
 		Entered: []Seed{}, Left: []string{}, Members: []Member{},
 	}
-	if set.Break != nil && set.Version > last.SetVersion {
+	switch {
+	case set.Break != nil && set.Version > last.SetVersion:
+		next.Break = set.Break
 		for _, seed := range set.Seeds {
 			next.Members = append(next.Members, Member{seed.ID, next.At})
 		}
-		next.Break, d.Last, d.absent, d.erased = set.Break, next, nil, false
-		return next
+		d.absent = nil
+	case set.CatchingUp:
+		next.Members = append(next.Members, last.Members...)
+	default:
+		d.compare(last.Members, set, now, next)
 	}
-	unannounced, absent := map[string]bool{}, map[string]time.Time{}
+	if len(next.Entered)+len(next.Left)+len(next.Break) == 0 && !d.erased {
+		return nil
+	}
+	d.Last = next
+	d.erased = false
+	return next
+}
+
+// compare fills in who has entered, who has left and who is now a member.
+func (d *Damper) compare(members []Member, set *Set, now time.Time, next *Change) {
+	unannounced := map[string]bool{}
 	for _, seed := range set.Seeds {
 		unannounced[seed.ID] = true
 	}
-	for _, member := range last.Members {
+	absent := map[string]time.Time{}
+	for _, member := range members {
 		if !unannounced[member.ID] {
-			since, before := d.absent[member.ID]
-			if !before {
-				since = now
-			}
+			since := cmp.Or(d.absent[member.ID], now)
 			if now.Sub(since) >= d.Delay {
 				next.Left = append(next.Left, member.ID)
 				continue
@@ -94,14 +107,11 @@ func (d *Damper) Observe(set *Set, now time.Time) *Change {
 		delete(unannounced, member.ID)
 		next.Members = append(next.Members, member)
 	}
+	d.absent = absent
 	for _, seed := range set.Seeds {
 		if unannounced[seed.ID] {
-			next.Entered, next.Members = append(next.Entered, seed), append(next.Members, Member{seed.ID, next.At})
+			next.Entered = append(next.Entered, seed)
+			next.Members = append(next.Members, Member{seed.ID, next.At})
 		}
 	}
-	if d.absent = absent; len(next.Entered)+len(next.Left) == 0 && !d.erased {
-		return nil
-	}
-	d.Last, d.erased = next, false
-	return next
 }

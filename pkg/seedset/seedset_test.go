@@ -94,3 +94,23 @@ func TestAnErasedSeedLeavesTheSpreadAndItsRange(t *testing.T) {
 		t.Errorf("got %+v from %+v", rest, set)
 	}
 }
+
+func TestNobodyEntersOrLeavesWhileCatchingUp(t *testing.T) {
+	var d Damper
+	var told []string
+	for i, ids := range [][]string{{}, {"past"}, {"a", "b"}, {"past"}, {"past"}, {"c"}} {
+		now := time.Unix(int64(i), 0)
+		set := setOf(now, ids...)
+		set.AsOf = time.Unix(int64(100+i), 0)
+		set.CatchingUp = slices.Contains(ids, "past")
+		if i == 4 {
+			d.Erase(func(id string) bool { return id == "b" })
+		}
+		if c := d.Observe(&set, now); c != nil {
+			told = append(told, fmt.Sprintf("as of %d +%d -%v =%d", c.AsOf.Unix(), len(c.Entered), c.Left, len(c.Members)))
+		}
+	}
+	if want := []string{"as of 102 +2 -[] =2", "as of 104 +0 -[] =1", "as of 105 +1 -[a] =1"}; !slices.Equal(told, want) {
+		t.Errorf("told %q; want %q", told, want)
+	}
+}

@@ -35,6 +35,8 @@ type Set struct {
 	Partial []int32         `json:"partial,omitempty"` // partitions that lack part of the horizon
 	Stale   bool            `json:"stale,omitempty"`   // set by the API while the input is cut off
 	Nearest bool            `json:"nearest,omitempty"` // set by the API if the history has no set for exactly the time asked for
+	// CatchingUp marks a set that was made while a backlog was being read, and so describes the past.
+	CatchingUp bool `json:"catching_up,omitempty"`
 
 	Steps     int `json:"steps"`
 	Accounts  int `json:"accounts"`
@@ -93,7 +95,9 @@ func (s *Set) IDs() []string {
 // After returns s as the successor of previous, which may be nil: with a higher
 // version, whatever the host's clock did, and with who entered and left.
 func (s Set) After(previous *Set) *Set {
-	if s.Break, previous = nil, cmp.Or(previous, new(Set)); previous.Version != 0 {
+	previous = cmp.Or(previous, new(Set))
+	s.Break = nil
+	if previous.Version != 0 {
 		s.Break = s.Differences(previous)
 	}
 	s.PreviousVersion = previous.Version
@@ -102,7 +106,8 @@ func (s Set) After(previous *Set) *Set {
 	since := map[string]time.Time{}
 	s.Entered, s.Left = []string{}, []string{}
 	if s.Break == nil {
-		s.Entered, s.Left = missing(s.IDs(), previous.IDs()), missing(previous.IDs(), s.IDs())
+		s.Entered = missing(s.IDs(), previous.IDs())
+		s.Left = missing(previous.IDs(), s.IDs())
 		for _, seed := range previous.Seeds {
 			since[seed.ID] = seed.Since
 		}
@@ -141,9 +146,13 @@ func (s *Set) Without(erased func(id string) bool) *Set {
 	}
 	rest := *s
 	rest.Seeds = seeds
-	rest.Entered, rest.Left = slices.DeleteFunc(slices.Clone(s.Entered), erased), slices.DeleteFunc(slices.Clone(s.Left), erased)
-	if share := spread / s.Spread; shrunk {
-		if rest.Spread, rest.Bound = spread, s.Bound*share; s.Range != nil {
+	rest.Entered = slices.DeleteFunc(slices.Clone(s.Entered), erased)
+	rest.Left = slices.DeleteFunc(slices.Clone(s.Left), erased)
+	if shrunk {
+		share := spread / s.Spread
+		rest.Spread = spread
+		rest.Bound *= share
+		if s.Range != nil {
 			rest.Range = &Range{s.Range.Low * share, s.Range.High * share}
 		}
 	}
