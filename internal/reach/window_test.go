@@ -47,3 +47,30 @@ func TestCurveMatchesANaiveSearch(t *testing.T) {
 		}
 	}
 }
+
+func TestEachEqualsOf(t *testing.T) {
+	var window Window
+	for seed := range uint64(300) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		accounts, cascades := 2+random.Uint32N(150), 1+random.Uint32N(5)
+		steps := make([]Step, random.Uint32N(8*accounts))
+		for i := range steps {
+			steps[i] = Step{random.Uint32N(accounts), random.Uint32N(accounts), random.Uint32N(cascades + 1)}
+			if seed%3 == 0 { // long paths, with few ways back
+				steps[i].Target = (steps[i].Source + 1 + random.Uint32N(2)) % accounts
+			}
+		}
+		seeds := make([]uint32, random.IntN(200))
+		for i := range seeds {
+			seeds[i] = random.Uint32N(accounts + 3) // with repeats, and some that no step names
+		}
+		window.Reset(steps)
+		each, condensed := window.Each(seeds), make([]int, len(seeds))
+		window.condense(seeds).count(seeds, condensed)
+		for i, u := range seeds {
+			if want := window.Of(u); each[i] != want || condensed[i] != want {
+				t.Fatalf("seed %d: account %d reaches %d, and %d when condensed; want %d", seed, u, each[i], condensed[i], want)
+			}
+		}
+	}
+}
