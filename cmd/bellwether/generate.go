@@ -36,23 +36,51 @@ func (c *generateCommand) Run(ctx context.Context) error {
 	}
 	made := synth.Week(c.Accounts, c.Steps, c.Seed)
 	made.Scenes = c.Scenes
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	batches := make(chan []step.Record, 4)
+	go c.send(ctx, made, batches)
 	steps := func(yield func(step.Record) bool) {
-		const stride = 1000
-		bar, n := progress.New("generating", int64(c.Steps)), 0
+		bar := progress.New("generating", int64(c.Steps))
 		defer bar.Close()
-		for r := range made.First(c.Steps) {
-			if n++; n%stride == 0 && (bar.Add(stride) != nil || ctx.Err() != nil) || !yield(r) {
-				return
+		for batch := range batches {
+			for _, r := range batch {
+				if !yield(r) {
+					return
+				}
 			}
+			_ = bar.Add(len(batch)) // it only draws
 		}
 	}
-	write := input.WriteJSONLines
+	var err error
 	if c.Format == "csv" {
-		write = input.WriteCSV
+		err = input.WriteCSVLike(os.Stdout, made.First(1), steps)
+	} else {
+		err = input.WriteJSONLines(os.Stdout, steps)
 	}
-	if err := write(os.Stdout, steps); err != nil || ctx.Err() != nil {
+	if err != nil || ctx.Err() != nil {
 		return cmp.Or(err, ctx.Err())
 	}
 	fmt.Fprintf(os.Stderr, "%d synthetic steps: made up, and no evidence about real people\n", c.Steps)
 	return nil
+}
+
+// send sends the steps in batches, so that one core can make them while another writes them.
+func (c *generateCommand) send(ctx context.Context, made synth.Stream, batches chan<- []step.Record) {
+	const size = 4096
+	defer close(batches)
+	batch, left := make([]step.Record, 0, size), c.Steps
+	for r := range made.First(c.Steps) {
+		batch = append(batch, r)
+		left--
+		if len(batch) < size && left > 0 {
+			continue
+		}
+		select {
+		case batches <- batch:
+			batch = make([]step.Record, 0, size)
+		case <-ctx.Done():
+			return
+		}
+	}
 }

@@ -2,10 +2,12 @@ package input
 
 import (
 	"bufio"
-	"encoding/json"
 	"io"
 	"iter"
 
+	"github.com/go-json-experiment/json/jsontext"
+
+	"bellwether/internal/formats/columns"
 	"bellwether/pkg/step"
 )
 
@@ -24,8 +26,13 @@ func WriteJSONLines(w io.Writer, records iter.Seq[step.Record]) error {
 // has the five columns of a step, and those others that some record uses, which
 // it goes through the records twice to find.
 func WriteCSV(w io.Writer, records iter.Seq[step.Record]) error {
+	return WriteCSVLike(w, records, records)
+}
+
+// WriteCSVLike is [WriteCSV] for records that use no other columns than some examples do.
+func WriteCSVLike(w io.Writer, examples, records iter.Seq[step.Record]) error {
 	used := [step.NumFields]bool{true, true, true, true, true}
-	for r := range records {
+	for r := range examples {
 		used[step.FieldID] = used[step.FieldID] || r.ID != ""
 		used[step.FieldOp] = used[step.FieldOp] || r.Op != step.OpStep
 		used[step.FieldAccount] = used[step.FieldAccount] || r.Account != ""
@@ -39,7 +46,7 @@ func WriteCSV(w io.Writer, records iter.Seq[step.Record]) error {
 		row := out.AvailableBuffer()
 		for field := range step.NumFields {
 			if used[field] {
-				row = append(appendCell(row, text(field)), ',')
+				row = append(appendText(row, text(field)), ',')
 			}
 		}
 		row[len(row)-1] = '\n'
@@ -65,6 +72,24 @@ func cellOf(fields *step.Fields, field step.Field) string {
 	if len(fields.Tags) == 0 {
 		return ""
 	}
-	list, _ := json.Marshal(fields.Tags) // strings always marshal
+	list := append(make([]byte, 0, 64), '[')
+	for _, tag := range fields.Tags {
+		list, _ = jsontext.AppendQuote(list, tag) // a record holds only valid UTF-8
+		list = append(list, ',')
+	}
+	list[len(list)-1] = ']'
 	return string(list)
+}
+
+// appendText is [appendCell], which it spares the usual ids and times.
+func appendText(row []byte, text string) []byte {
+	for i, c := range []byte(text) {
+		if plain := 'a' <= c && c <= 'z' || '0' <= c && c <= '9' || i > 0 && (c == '-' || c == '.'); !plain {
+			return appendCell(row, text)
+		}
+	}
+	if columns.MayBeGap(text) {
+		return appendCell(row, text)
+	}
+	return append(row, text...)
 }

@@ -1,7 +1,6 @@
 package synth
 
 import (
-	"container/heap"
 	"math"
 	"strconv"
 
@@ -60,6 +59,6 @@ func (w *world) boost() {
 	w.nextBoost, w.cascades = w.now+step.Time(w.Fashion.Microseconds()/20), w.cascades+1
 	for member := range ringSize {
 		delay := 1 + step.Time(w.random.Int64N(1+w.Fashion.Microseconds()/10_000))
-		heap.Push(&w.due, w.record(w.Accounts+ringSize, w.Accounts+member, w.now, w.now+delay, []string{"giveaway"}))
+		w.due.add(reshare{w.now + delay, w.cascades, holder{w.Accounts + ringSize, w.now}, w.Accounts + member, []string{"giveaway"}})
 	}
 }

@@ -4,7 +4,6 @@
 package synth
 
 import (
-	"container/heap"
 	"iter"
 	"math"
 	"math/rand/v2"
@@ -38,18 +37,24 @@ const (
 	maxCascade = 2000 // steps
 )
 
-// Name is the name of an account. Its prefix labels the data wherever it turns up.
-func Name(account int) string { return "synthetic-" + strconv.Itoa(account) }
+// prefix labels the data wherever it turns up.
+const prefix = "synthetic-"
+
+// Name is the name of an account.
+func Name(account int) string { return prefix + strconv.Itoa(account) }
 
 // Steps yields steps in time order, without end.
 func (s Stream) Steps() iter.Seq[step.Record] {
 	return func(yield func(step.Record) bool) {
-		w := &world{Stream: s, random: rand.New(rand.NewPCG(s.Seed, 1)), now: step.At(s.Start)}
+		w := &world{
+			Stream: s, random: rand.New(rand.NewPCG(s.Seed, 1)), now: step.At(s.Start), has: map[int]bool{},
+			authors: newZipf(s.Accounts, sourceSkew/2), followers: newZipf(s.Accounts, targetSkew),
+		}
 		for {
 			// Posts are spaced by the steps they caused, which holds the rate steady.
 			w.now += step.Time(float64(w.post()) / s.Rate * 1e6)
-			for len(w.due) > 0 && w.due[0].TargetTime <= w.now {
-				if !yield(*heap.Pop(&w.due).(*step.Record)) {
+			for w.due.has(w.now) {
+				if !yield(w.record(w.due.take())) {
 					return
 				}
 			}
@@ -59,17 +64,26 @@ func (s Stream) Steps() iter.Seq[step.Record] {
 
 type world struct {
 	Stream
-	random   *rand.Rand
-	now      step.Time
-	cascades int
-	due      schedule
+	random             *rand.Rand
+	authors, followers zipf
+	now                step.Time
+	cascades           int
+	due                schedule
+	nextBoost          step.Time
 
-	nextBoost step.Time
+	holders []holder // of the latest post
+	has     map[int]bool
+}
+
+// holder is an account that has had a post since some time.
+type holder struct {
+	account int
+	since   step.Time
 }
 
 // post starts a cascade and returns how many steps it will have.
 func (w *world) post() int {
-	author := w.zipf(w.random.Float64(), sourceSkew/2)
+	author := w.authors.rank(w.random.Float64())
 	tag := author
 	if w.random.IntN(5) == 0 {
 		tag = w.random.IntN(len(Tags))
@@ -78,36 +92,48 @@ func (w *world) post() int {
 	meanDelay := w.Fashion.Seconds() / 200 * 1e6
 	if w.Scenes {
 		w.boost()
-		tags, meanDelay = append(tags, w.topic(tag%len(Tags))), 10*meanDelay
+		tags = append(tags, w.topic(tag%len(Tags)))
+		meanDelay *= 10
 	}
 	w.cascades++
 
-	type holder struct {
-		account int
-		since   step.Time
-	}
-	holders, has := []holder{{author, w.now}}, map[int]bool{author: true}
-	for i := 0; i < len(holders); i++ {
-		from := holders[i]
-		for range min(w.resharers(from.account, i == 0), maxCascade+1-len(holders)) {
-			to := holder{w.follower(from.account), from.since + 1 + step.Time(w.random.ExpFloat64()*meanDelay)}
-			if has[to.account] {
-				continue
+	w.holders = append(w.holders[:0], holder{author, w.now})
+	w.has[author] = true
+	for i := 0; i < len(w.holders); i++ {
+		from := w.holders[i]
+		n := min(w.resharers(from.account, i == 0), maxCascade+1-len(w.holders))
+		if n == 0 {
+			continue
+		}
+		audience := 40 * math.Pow(float64(w.Accounts)/float64(from.account+1), sourceSkew)
+		for range n {
+			to := holder{w.follower(from.account, audience), from.since + 1 + step.Time(w.random.ExpFloat64()*meanDelay)}
+			if !w.has[to.account] {
+				w.has[to.account] = true
+				w.holders = append(w.holders, to)
+				w.due.add(reshare{to.since, w.cascades, from, to.account, tags})
 			}
-			holders, has[to.account] = append(holders, to), true
-			heap.Push(&w.due, w.record(from.account, to.account, from.since, to.since, tags))
 		}
 	}
-	return len(holders) - 1
+	for _, h := range w.holders {
+		delete(w.has, h.account)
+	}
+	return len(w.holders) - 1
 }
 
-// record is a step of the latest cascade.
-func (w *world) record(source, target int, since, time step.Time, tags []string) *step.Record {
-	r := &step.Record{
-		Cascade: "post-" + strconv.Itoa(w.cascades), Source: Name(source), Target: Name(target), SourceTime: since, TargetTime: time, Tags: tags,
+// record spells a reshare. Its three ids share one allocation.
+func (w *world) record(s reshare) step.Record {
+	ids := strconv.AppendInt(append(make([]byte, 0, 80), "post-"...), int64(s.cascade), 10)
+	source := len(ids)
+	ids = strconv.AppendInt(append(ids, prefix...), int64(s.source.account), 10)
+	target := len(ids)
+	text := string(strconv.AppendInt(append(ids, prefix...), int64(s.target), 10))
+	r := step.Record{
+		Cascade: text[:source], Source: text[source:target], Target: text[target:], SourceTime: s.source.since, TargetTime: s.time, Tags: s.tags,
 	}
 	if w.Scenes {
-		r.SourceName, r.TargetName = handle(source), handle(target)
+		r.SourceName = handle(s.source.account)
+		r.TargetName = handle(s.target)
 	}
 	return r
 }
@@ -131,10 +157,9 @@ func (w *world) popularity(account int) float64 {
 
 // follower picks one of an account's followers. The graph is never stored: the
 // i-th follower is a function of the account and i. The first few are the keenest.
-func (w *world) follower(account int) int {
-	audience := 40 * math.Pow(float64(w.Accounts)/float64(account+1), sourceSkew)
+func (w *world) follower(account int, audience float64) int {
 	x := w.random.Float64()
-	keenness := w.zipf(w.fixed(account, int(audience*x*x)), targetSkew)
+	keenness := w.followers.rank(w.fixed(account, int(audience*x*x)))
 	// Scatter the ranks, so that the keenest resharers are not the biggest accounts.
 	const prime = 2_147_483_647
 	follower := int((uint64(keenness) + 1) * prime % uint64(w.Accounts))
@@ -144,10 +169,19 @@ func (w *world) follower(account int) int {
 	return follower
 }
 
-// zipf maps x in [0, 1) to a rank whose chance falls as rank^−skew.
-func (w *world) zipf(x, skew float64) int {
-	top := math.Pow(float64(w.Accounts+1), 1-skew)
-	return min(w.Accounts-1, int(math.Pow(1+x*(top-1), 1/(1-skew)))-1)
+// zipf is a distribution of ranks whose chance falls as rank^−skew.
+type zipf struct {
+	ranks     int
+	skew, top float64
+}
+
+func newZipf(ranks int, skew float64) zipf {
+	return zipf{ranks, skew, math.Pow(float64(ranks+1), 1-skew)}
+}
+
+// rank maps x in [0, 1) to a rank.
+func (z zipf) rank(x float64) int {
+	return min(z.ranks-1, int(math.Pow(1+x*(z.top-1), 1/(1-z.skew)))-1)
 }
 
 // fixed is a number in [0, 1) that depends only on the seed and its arguments.
@@ -155,18 +189,4 @@ func (w *world) fixed(account, i int) float64 {
 	var source rand.PCG
 	source.Seed(w.Seed^uint64(account)*0x9E3779B97F4A7C15, uint64(i)*0xD1B54A32D192ED03)
 	return float64(source.Uint64()>>11) / (1 << 53)
-}
-
-// schedule is a [heap.Interface] of steps to come, the earliest on top.
-type schedule []*step.Record
-
-func (s schedule) Len() int           { return len(s) }
-func (s schedule) Less(i, j int) bool { return s[i].TargetTime < s[j].TargetTime }
-func (s schedule) Swap(i, j int)      { s[i], s[j] = s[j], s[i] }
-func (s *schedule) Push(x any)        { *s = append(*s, x.(*step.Record)) }
-
-func (s *schedule) Pop() any {
-	last := (*s)[len(*s)-1]
-	*s = (*s)[:len(*s)-1]
-	return last
 }

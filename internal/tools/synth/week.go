@@ -25,7 +25,8 @@ func (s Stream) First(n int) iter.Seq[step.Record] {
 	return func(yield func(step.Record) bool) {
 		left := n
 		for r := range s.Steps() {
-			if left--; left < 0 || !yield(r) {
+			left--
+			if left < 0 || !yield(r) {
 				return
 			}
 		}
