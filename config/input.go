@@ -38,6 +38,9 @@ type Files struct {
 	DateOrder   string   `default:"auto" enum:"auto,dmy,mdy" help:"How to read a date such as 01/02/2026: ${enum}. Auto needs a day above 12 in the file."`
 	KeepStrays  bool     `help:"Take every time as it is: let one long before all the others stretch the default half-life."`
 	KeepGoing   bool     `help:"Go on even if over 1% of the rows are refused."`
+
+	// SourceOptional is set by a command that needs to know only who shared which post, and when.
+	SourceOptional bool `kong:"-"`
 }
 
 // Validate checks that the settings fit together.

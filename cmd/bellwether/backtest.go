@@ -13,11 +13,11 @@ import (
 
 	"bellwether/config"
 	"bellwether/internal/evaluate/backtest"
-	"bellwether/internal/formats/graphfile"
 	"bellwether/internal/formats/input"
 	"bellwether/internal/formats/load"
 	"bellwether/internal/process/cli"
 	"bellwether/internal/process/progress"
+	"bellwether/internal/tools/graphs"
 	"bellwether/pkg/dataset"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/engine"
@@ -137,7 +137,7 @@ func (c *backtestCommand) methods(settings backtest.Settings, window duration.Du
 }
 
 func (c *backtestCommand) ownList(ctx context.Context, data *dataset.Set) (backtest.Method, error) {
-	known, unknown, err := graphfile.Finder(data.Names.Find).Seeds(ctx, c.List, config.Secret{})
+	known, unknown, err := graphs.Finder(data.Names.Find).Seeds(ctx, c.List, config.Secret{})
 	if err != nil {
 		return backtest.Method{}, fmt.Errorf("list: %w", err)
 	}

@@ -7,9 +7,9 @@ import (
 
 	"bellwether/config"
 	"bellwether/internal/evaluate/diffusion"
-	"bellwether/internal/formats/graphfile"
 	"bellwether/internal/process/cli"
 	"bellwether/internal/process/progress"
+	"bellwether/internal/tools/graphs"
 	"bellwether/pkg/dataset"
 	"bellwether/pkg/engine"
 	"bellwether/pkg/snapshot"
@@ -23,13 +23,13 @@ type randomFlags struct {
 
 // graphFlags say which graph solve and simulate work on, and how things spread on it.
 type graphFlags struct {
-	Graph         string                  `arg:"" help:"An edge list, a file of steps, a seeder's URL, or - for standard input."`
-	Diffusion     diffusion.Model         `default:"ic" enum:"ic,lt" help:"Independent cascade (ic) or linear threshold (lt)."`
-	Probabilities graphfile.Probabilities `placeholder:"weighted|given|NUMBER" help:"1/in-degree, the graph's own, or one number. Default: given if there are any, else weighted."`
-	Undirected    *bool                   `negatable:"" help:"Count each edge both ways. Default: only if the file's opening comment says undirected."`
-	TokenFile     string                  `placeholder:"FILE" help:"File with the seeder's bearer token. Or set BELLWETHER_TOKEN."`
-	Format        string                  `default:"table" enum:"table,json,csv" help:"Write ${enum}."`
-	Random        randomFlags             `embed:""`
+	Graph         string               `arg:"" help:"An edge list, a file of steps, a seeder's URL, or - for standard input."`
+	Diffusion     diffusion.Model      `default:"ic" enum:"ic,lt" help:"Independent cascade (ic) or linear threshold (lt)."`
+	Probabilities graphs.Probabilities `placeholder:"weighted|given|NUMBER" help:"1/in-degree, the graph's own, or one number. Default: given if there are any, else weighted."`
+	Undirected    *bool                `negatable:"" help:"Count each edge both ways. Default: only if the file's opening comment says undirected."`
+	TokenFile     string               `placeholder:"FILE" help:"File with the seeder's bearer token. Or set BELLWETHER_TOKEN."`
+	Format        string               `default:"table" enum:"table,json,csv" help:"Write ${enum}."`
+	Random        randomFlags          `embed:""`
 
 	Model snapshot.Model `default:"forecast" enum:"forecast,live,paper" group:"For a file of steps" help:"The model that turns steps into edges: ${enum}."`
 	Beta  float64        `default:"0.05" group:"For a file of steps" help:"Drop edges with a probability below this."`
@@ -37,7 +37,7 @@ type graphFlags struct {
 	Files config.Files   `embed:"" group:"For a file of steps"`
 }
 
-func (f *graphFlags) load(ctx context.Context) (*graphfile.Graph, config.Secret, error) {
+func (f *graphFlags) load(ctx context.Context) (*graphs.Graph, config.Secret, error) {
 	if err := (config.Model{Model: string(f.Model), K: 1, Beta: f.Beta}).Validate(); err != nil {
 		return nil, config.Secret{}, cli.Usagef("%w", err)
 	}
@@ -45,7 +45,7 @@ func (f *graphFlags) load(ctx context.Context) (*graphfile.Graph, config.Secret,
 	if err != nil {
 		return nil, token, err
 	}
-	g, err := graphfile.Load(ctx, f.Graph, graphfile.Options{
+	g, err := graphs.Load(ctx, f.Graph, graphs.Options{
 		Probabilities: f.Probabilities, Undirected: f.Undirected, Token: token, Files: f.Files,
 		Spec: func(data *dataset.Set) engine.Spec {
 			return engine.Spec{Model: f.Model, Params: fileParams(f.Decay, f.Model, data), Beta: f.Beta}

@@ -10,9 +10,9 @@ import (
 	"github.com/alecthomas/kong"
 
 	"bellwether/config"
-	"bellwether/internal/formats/graphfile"
 	"bellwether/internal/process/cli"
 	"bellwether/internal/render"
+	"bellwether/internal/tools/graphs"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/engine"
 	"bellwether/pkg/forecast"
@@ -73,7 +73,7 @@ func (c *rankCommand) readWeights(ctx context.Context, command *kong.Context) (m
 	if c.Weights == "" {
 		return nil, nil
 	}
-	set, err := graphfile.Set(ctx, c.Weights, config.Secret{})
+	set, err := graphs.Set(ctx, c.Weights, config.Secret{})
 	if err != nil {
 		return nil, err
 	}

@@ -48,6 +48,7 @@ func (c *ringsCommand) Validate() error {
 }
 
 func (c *ringsCommand) Run(ctx context.Context) error {
+	c.From.Files.SourceOptional = true
 	view, err := c.From.load(ctx)
 	if err != nil {
 		return err

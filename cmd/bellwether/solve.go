@@ -6,9 +6,9 @@ import (
 	"os"
 
 	"bellwether/internal/evaluate/diffusion"
-	"bellwether/internal/formats/graphfile"
 	"bellwether/internal/process/cputime"
 	"bellwether/internal/process/progress"
+	"bellwether/internal/tools/graphs"
 )
 
 type solveCommand struct {
@@ -55,7 +55,7 @@ func (c *solveCommand) Run(ctx context.Context) error {
 	return result.Write(os.Stdout, os.Stderr, c.On.Format)
 }
 
-func (c *solveCommand) solve(ctx context.Context, g *graphfile.Graph) (*graphfile.Result, error) {
+func (c *solveCommand) solve(ctx context.Context, g *graphs.Graph) (*graphs.Result, error) {
 	if c.Algorithm == "monte-carlo" {
 		bar := progress.New("choosing", int64(min(c.K, g.Accounts())))
 		defer bar.Close()

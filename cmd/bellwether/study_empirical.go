@@ -9,9 +9,9 @@ import (
 
 	"bellwether/internal/evaluate/study"
 	"bellwether/internal/evaluate/study/traits"
-	"bellwether/internal/formats/graphfile"
 	"bellwether/internal/process/cli"
 	"bellwether/internal/process/progress"
+	"bellwether/internal/tools/graphs"
 	"bellwether/pkg/dataset"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/engine"
@@ -71,10 +71,10 @@ func (c *empiricalCommand) Run(ctx context.Context) error {
 	})
 }
 
-func (c *empiricalCommand) graphs(ctx context.Context) (graphs []study.Graph, err error) {
+func (c *empiricalCommand) graphs(ctx context.Context) (all []study.Graph, err error) {
 	if c.Accounts > 0 {
 		random := rand.New(rand.NewPCG(c.Experiment.Random.Seed, 1))
-		graphs = []study.Graph{
+		all = []study.Graph{
 			{Name: "small world", Graph: traits.SmallWorld(c.Accounts, random)},
 			{Name: "preferential attachment", Graph: traits.PreferentialAttachment(c.Accounts, random)},
 		}
@@ -83,11 +83,11 @@ func (c *empiricalCommand) graphs(ctx context.Context) (graphs []study.Graph, er
 		return engine.Spec{Model: snapshot.Paper, Params: voting.Params{Tau: duration.Off, HalfLife: duration.Off, Horizon: duration.Off}}
 	}
 	for _, path := range c.Paths {
-		g, err := graphfile.Load(ctx, path, graphfile.Options{Probabilities: graphfile.Weighted, Undirected: c.Undirected, Spec: everyPair}, os.Stderr)
+		g, err := graphs.Load(ctx, path, graphs.Options{Probabilities: graphs.Weighted, Undirected: c.Undirected, Spec: everyPair}, os.Stderr)
 		if err != nil {
 			return nil, err
 		}
-		graphs = append(graphs, study.Graph{Name: shortName(path), Graph: g.Graph})
+		all = append(all, study.Graph{Name: shortName(path), Graph: g.Graph})
 	}
-	return graphs, nil
+	return all, nil
 }

@@ -1,6 +1,8 @@
+// Package graphfile reads the lists that are not records: of edges, of accounts and of costs.
 package graphfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -9,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"bellwether/internal/evaluate/diffusion"
+	"bellwether/internal/formats/input"
 	"bellwether/pkg/step"
 )
 
@@ -23,17 +25,23 @@ var (
 	rounded    = regexp.MustCompile(`^\d\.\d+[eE]\+\d+$`)
 )
 
-// holdsSteps tells a file of steps from an edge list by how it starts. Binary
+// HoldsSteps tells a file of steps from an edge list by how it starts. Binary
 // files count as steps, whose reader knows Parquet and what to say of the rest.
-func holdsSteps(head string) bool {
+func HoldsSteps(head string) bool {
 	if start := strings.TrimSpace(head); strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[") || strings.Contains(head, "\x00") {
 		return true
 	}
-	r := newRows(strings.NewReader(head))
-	if !r.next() || len(r.cells) < 3 || slices.ContainsFunc(r.cells, isNumber) {
-		return false
+	for line, err := range input.Lines(strings.NewReader(head)) {
+		if err == nil && !isComment(line) {
+			has := func(test func(string) bool) bool { return slices.ContainsFunc(line.Cells, test) }
+			return len(line.Cells) >= 3 && !has(isNumber) && has(timeName.MatchString) && !has(pName.MatchString)
+		}
 	}
-	return slices.ContainsFunc(r.cells, timeName.MatchString) && !slices.ContainsFunc(r.cells, pName.MatchString)
+	return false
+}
+
+func isComment(line *input.Line) bool {
+	return len(line.Cells) == 0 || line.Text[0] == '#' || line.Text[0] == '%'
 }
 
 func isNumber(cell string) bool {
@@ -41,7 +49,8 @@ func isNumber(cell string) bool {
 	return err == nil
 }
 
-func probability(text string) (float64, bool) {
+// Probability reads a number from 0 to 1.
+func Probability(text string) (float64, bool) {
 	p, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 	return p, err == nil && p >= 0 && p <= 1
 }
@@ -71,7 +80,7 @@ func columnsOf(cells []string) (_ columns, header bool) {
 	return columns{0, 1, -1, false}, false
 }
 
-func (c columns) parse(cells []string, wanted Probabilities) (source, target string, p float64, err error) {
+func (c columns) parse(cells []string, withP bool) (source, target string, p float64, err error) {
 	if len(cells) <= max(c.source, c.target) || cells[c.source] == "" || cells[c.target] == "" {
 		return "", "", 0, errors.New("an edge needs a source and a target; if these are steps, add --input-format steps")
 	}
@@ -79,77 +88,84 @@ func (c columns) parse(cells []string, wanted Probabilities) (source, target str
 	if strings.Contains(source, "+") && rounded.MatchString(source) || strings.Contains(target, "+") && rounded.MatchString(target) {
 		return "", "", 0, errors.New("a spreadsheet has rounded an id here; export the ids as text")
 	}
-	if c.p < 0 || !wanted.fromFile() {
+	if c.p < 0 || !withP {
 		return source, target, 0, nil
 	}
 	text := ""
 	if c.p < len(cells) {
 		text = cells[c.p]
 	}
-	p, ok := probability(text)
+	p, ok := Probability(text)
 	if !ok {
 		err = errors.New(step.Quote(text) + " is not a probability from 0 to 1; --probabilities weighted passes over that column")
 	}
 	return source, target, p, err
 }
 
-// readEdges reads rows of source, target and perhaps a probability.
-func (b *builder) readEdges(ctx context.Context, text io.Reader, wanted Probabilities) error {
-	r := newRows(text)
-	if !r.next() {
-		return r.err
-	}
-	b.undirected = undirected.MatchString(r.comments)
-	first, firstLine := slices.Clone(r.cells), r.line
-	c, header := columnsOf(first)
-	r.headed = header
-	count, words := 0, false
-	for ; r.next(); count++ {
-		if count%4096 == 0 && ctx.Err() != nil {
-			return ctx.Err()
+// EdgeList is what [Edges] found out about a list.
+type EdgeList struct {
+	Undirected    bool   // an opening comment says so
+	Weighted      bool   // the edges have a third value
+	Probabilities bool   // the header calls that value a probability
+	SkippedHeader string // a first row with unknown names, or with counts
+}
+
+// Edges passes each row's source, target and, if withP, any probability to add, which returns the number of accounts so far.
+func Edges(ctx context.Context, text io.Reader, withP bool, add func(source, target string, p float64) int) (list EdgeList, err error) {
+	var first input.Line
+	var c columns
+	var header, words bool
+	var rows, accounts int
+	for line, err := range input.Lines(text) {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return list, err
 		}
-		if header && slices.Equal(r.cells, first) {
-			continue // files that were joined
+		switch {
+		case first.Cells == nil && isComment(line):
+			list.Undirected = list.Undirected || undirected.MatchString(line.Text)
+			line.Delimiter = 0
+			continue
+		case first.Cells == nil:
+			first = input.Line{Number: line.Number, Cells: slices.Clone(line.Cells)}
+			c, header = columnsOf(first.Cells)
+			continue
+		case len(line.Cells) == 0, !header && isComment(line), header && slices.Equal(line.Cells, first.Cells):
+			continue
+		case rows == 0 && !header && len(first.Cells) == 2:
+			c, _ = columnsOf(line.Cells) // the first row may yet prove to be a header
 		}
-		if count == 0 && !header && len(first) == 2 {
-			c, _ = columnsOf(r.cells) // the first row may yet prove to be a header
-		}
-		source, target, p, err := c.parse(r.cells, wanted)
-		if err == nil && !header && c.p < 0 && wanted.fromFile() && len(r.cells) > 2 && isNumber(r.cells[2]) {
+		source, target, p, err := c.parse(line.Cells, withP)
+		if err == nil && !header && c.p < 0 && withP && len(line.Cells) > 2 && isNumber(line.Cells[2]) {
 			err = errors.New("it has a probability, and the rows above have none")
 		}
 		if err != nil {
-			return r.errorf("%w", err)
+			return list, line.Errorf("%w", err)
 		}
 		words = words || !isNumber(source) || !isNumber(target)
-		b.add(source, target, p)
+		accounts = add(source, target, p)
+		rows++
 	}
+	list.Weighted, list.Probabilities = c.p >= 0, c.isProbability
 	switch {
-	case r.err != nil:
-		return r.err
-	case header:
-	case !words && b.isHeading(first, count):
-		b.skippedHeader = strings.Join(first, " ")
+	case header || first.Cells == nil:
+	case !words && isHeading(first.Cells, rows, accounts):
+		list.SkippedHeader = strings.Join(first.Cells, " ")
 	default:
-		source, target, p, err := c.parse(first, wanted)
-		if r.line = firstLine; err != nil {
-			return r.errorf("%w", err)
+		source, target, p, err := c.parse(first.Cells, withP)
+		if err != nil {
+			return list, first.Errorf("%w", err)
 		}
-		b.add(source, target, p)
+		add(source, target, p)
 	}
-	b.given = c.p >= 0
-	if b.given && wanted == "" && !c.isProbability && len(b.edges) > 1 && !slices.ContainsFunc(b.edges, func(e diffusion.Edge) bool { return e.P != 1 }) {
-		return errors.New("every weight is 1, which may mean none or certainty; choose with --probabilities weighted or given")
-	}
-	return nil
+	return list, nil
 }
 
 // isHeading reports whether the first row, above the given number of numeric rows, is a header.
 // It is if it holds only words, or the counts of accounts and edges that other solvers' files start with.
-func (b *builder) isHeading(first []string, rows int) bool {
+func isHeading(first []string, rows, accounts int) bool {
 	if rows > 0 && !slices.ContainsFunc(first, isNumber) {
 		return true
 	}
-	accounts, _ := strconv.Atoi(first[0])
-	return len(first) == 2 && rows >= 100 && first[1] == strconv.Itoa(rows) && accounts >= b.names.Len()
+	claimed, _ := strconv.Atoi(first[0])
+	return len(first) == 2 && rows >= 100 && first[1] == strconv.Itoa(rows) && claimed >= accounts
 }

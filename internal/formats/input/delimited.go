@@ -19,7 +19,10 @@ const delimiters = ",\t;| "
 // decoration is the lines that SQL clients and people put among rows: rules, counts and comments.
 var decoration = regexp.MustCompile(`^\s*([-+=|:,;\s]*|\(\d+ rows?( affected)?\)|\d+ rows? (selected|in set).*|[#%](\s.*|[^,;|\t]*)|\x60{3}\w*)\s*$`)
 
-func isDecoration(line string) bool { return len(line) <= chunkBytes && decoration.MatchString(line) }
+func isDecoration(line string) bool {
+	usual := line != "" && strings.IndexByte("-+=|:,;#%`( \t\r\n", line[0]) < 0 && !strings.Contains(line, " row")
+	return !usual && len(line) <= chunkBytes && decoration.MatchString(line)
+}
 
 // delimited reads CSV, TSV and their like.
 type delimited struct {
@@ -83,7 +86,8 @@ func (d *delimited) findHeader() error {
 		return nil
 	}
 	table := search.describe()
-	if d.width = len(table.Names); !table.Headerless {
+	d.width = len(table.Names)
+	if !table.Headerless {
 		d.header, lines = search.cells, lines[1:]
 	}
 	d.text.unread(lines...)
@@ -121,23 +125,24 @@ func (d *delimited) row(line string) error {
 		return nil
 	}
 	row := columns.Row{Line: d.text.line}
-	var closed bool
-	if d.cells, closed = split(d.cells[:0], chomp(line, d.delimiter), d.delimiter); !closed {
-		if d.text.err != nil {
-			row.Err = step.Refuse(step.CutOff, "the file ends within quotes; its last line was cut off")
-			return d.table.Add(row)
-		}
-		if err := d.continued(line); err != nil {
-			return fmt.Errorf("line %d: %w", row.Line, err)
-		}
+	last := d.text.err != nil
+	var err error
+	d.cells, err = d.text.cells(d.cells[:0], line, d.delimiter)
+	if err != nil && last {
+		row.Err = step.Refuse(step.CutOff, "the file ends within quotes; its last line was cut off")
+		return d.table.Add(row)
+	} else if err != nil {
+		return fmt.Errorf("line %d: %w", row.Line, err)
 	}
 	if isBlankOr(d.header, d.cells) || (len(d.cells) != d.width || strings.IndexByte("-+=|:", line[0]) >= 0) && isDecoration(line) {
 		return nil
 	}
-	if d.rows++; d.rows == 1 {
+	d.rows++
+	if d.rows == 1 {
 		d.rowNames = len(d.cells) == d.width+1 && d.cells[0] == columns.Cell{Text: "1", Form: columns.Quoted} && d.cells[d.width].Text != ""
 	}
-	switch row.Cells, row.Unended = d.cells, d.text.err != nil; {
+	row.Cells, row.Unended = d.cells, d.text.err != nil
+	switch {
 	case len(d.cells) > maxColumns:
 		row.Cells, row.Err = nil, errTooWide
 	case d.rowNames && len(d.cells) > 1:
@@ -146,20 +151,24 @@ func (d *delimited) row(line string) error {
 	return d.table.Add(row)
 }
 
-// continued reads the rest of a row that has line breaks within quotes.
-func (d *delimited) continued(line string) error {
+// cells splits the row that starts with line, and reads on if it has line breaks within quotes.
+func (t *text) cells(to []columns.Cell, line string, delimiter byte) ([]columns.Cell, error) {
+	if cells, closed := split(to, chomp(line, delimiter), delimiter); closed {
+		return cells, nil
+	}
 	for row := []byte(line); len(row) <= step.MaxBytes; {
-		more, err := d.text.next()
+		more, err := t.next()
 		if err != nil {
 			break
 		}
-		if row = append(row, more...); strings.Count(more, `"`)%2 == 1 {
-			var closed bool
-			if d.cells, closed = split(d.cells[:0], chomp(string(row), d.delimiter), d.delimiter); closed {
-				return nil
-			}
-			break
+		row = append(row, more...)
+		if strings.Count(more, `"`)%2 == 0 {
+			continue
 		}
+		if cells, closed := split(to, chomp(string(row), delimiter), delimiter); closed {
+			return cells, nil
+		}
+		break
 	}
-	return errors.New(`a quote opens here and does not close, so the rows after it cannot be told apart; remove it, or double it within a quoted cell`)
+	return nil, errors.New(`a quote opens here and does not close, so the rows after it cannot be told apart; remove it, or double it within a quoted cell`)
 }

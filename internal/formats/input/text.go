@@ -39,10 +39,12 @@ func (t *text) extend() bool {
 	for size := 0; t.err == nil && (size == 0 || len(t.rest) > chunkBytes && size < len(t.rest)); {
 		var chunk string
 		chunk, t.err = t.chunk()
-		parts, size = append(parts, chunk), size+len(chunk)
+		parts = append(parts, chunk)
+		size += len(chunk)
 	}
 	before := len(t.rest)
-	if t.rest = strings.Join(parts, ""); t.rest != "" && errors.Is(t.err, io.EOF) {
+	t.rest = strings.Join(parts, "")
+	if t.rest != "" && errors.Is(t.err, io.EOF) {
 		t.err = nil // the end comes again once the head is used up
 	}
 	return len(t.rest) > before
@@ -60,7 +62,8 @@ func (t *text) peek() string {
 
 // unread puts back lines that [text.next] returned.
 func (t *text) unread(lines ...string) {
-	t.rest, t.line = strings.Join(lines, "")+t.rest, t.line-len(lines)
+	t.rest = strings.Join(lines, "") + t.rest
+	t.line -= len(lines)
 	if t.rest != "" && errors.Is(t.err, io.EOF) {
 		t.err = nil
 	}
@@ -85,16 +88,21 @@ func (t *text) first() byte {
 	for t.err == nil {
 		head := t.head()
 		rest := strings.TrimLeft(head, " \r\n")
-		// Excel for Mac still ends lines with a bare carriage return, even if cells hold line feeds.
-		if i := strings.IndexAny(rest, "\r\n"); i >= 0 && i+1 < len(rest) && rest[i] == '\r' && rest[i+1] != '\n' && rest[i+1] != '\r' {
-			t.newline = '\r'
-		}
+		t.settleNewline()
 		t.skip(head[:len(head)-len(rest)])
 		if len(rest) > 0 && !t.skipRemark() {
 			return rest[0]
 		}
 	}
 	return 0
+}
+
+// settleNewline allows for Excel for Mac, which ends lines with a bare carriage return even if cells hold line feeds.
+func (t *text) settleNewline() {
+	rest := strings.TrimLeft(t.head(), " \r\n")
+	if i := strings.IndexAny(rest, "\r\n"); i >= 0 && i+1 < len(rest) && rest[i] == '\r' && rest[i+1] != '\n' && rest[i+1] != '\r' {
+		t.newline = '\r'
+	}
 }
 
 // skip passes over the start of the head.
@@ -133,7 +141,8 @@ func (t *text) next() (string, error) {
 	parts, size := []string{part}, len(part)
 	for !ended && t.err == nil {
 		part, ended = t.cut()
-		if size += len(part); size <= step.MaxBytes {
+		size += len(part)
+		if size <= step.MaxBytes {
 			parts = append(parts, part)
 		} else if size > giveUpBytes {
 			t.err = fmt.Errorf("line %d: %w", t.line, errTooLarge)

@@ -1,4 +1,4 @@
-package graphfile
+package graphs
 
 import (
 	"bytes"
@@ -102,7 +102,7 @@ func TestBadEdgeListsNameTheCause(t *testing.T) {
 		"1 2 0.5\n1 2 0.6\n":                 `from "1" to "2" is given both`,
 		"1,9.06E+17\n":                       "rounded an id",
 		"a,b\n\"c,d\ne,f\n":                  "line 2: a quote opens",
-		"1 2\n" + strings.Repeat("x", 1<<17): "line 2: it is over 64 KiB",
+		"1 2\n" + strings.Repeat("x", 9<<20): "line 2: the record is over the limit of 8 MiB",
 	} {
 		if got := describe(t, save(t, text), Options{}); !strings.Contains(got, want) {
 			t.Errorf("%.30q: got %s; want %s", text, got, want)
@@ -129,7 +129,7 @@ func TestEveryListOfSeedsReadsAlike(t *testing.T) {
 	for _, text := range []string{"=b\n17\nAda L\n", "\ufeffid\r\n'=b\r\n17\r\nAda L\r\n", `["=b", 17, "Ada L"]`, "# ours\n=b\n\n17\n\"Ada L\""} {
 		places = append(places, save(t, text))
 	}
-	for _, format := range []string{"table", "json", "csv"} {
+	for _, format := range []string{"json", "csv"} {
 		var out strings.Builder
 		seeds := []diffusion.Seed{{Account: 1, Gain: 3}, {Account: 0, Gain: 1e-5}, {Account: 2}}
 		if err := g.Result(diffusion.Options{}, seeds).Write(&out, io.Discard, format); err != nil {
@@ -141,6 +141,17 @@ func TestEveryListOfSeedsReadsAlike(t *testing.T) {
 		if known, unknown, err := g.Seeds(t.Context(), place, config.Secret{}); !slices.Equal(known, []uint32{1, 0, 2}) || unknown != nil || err != nil {
 			t.Errorf("list %d: got %v, %q, %v", i, known, unknown, err)
 		}
+	}
+}
+
+func TestAPrintedTableIsNoListOfSeeds(t *testing.T) {
+	g := &Graph{Graph: diffusion.New(2, nil), Names: []string{"1", "2"}}
+	var out strings.Builder
+	if err := g.Result(diffusion.Options{}, []diffusion.Seed{{Account: 1, Gain: 1}}).Write(&out, io.Discard, "table"); err != nil {
+		t.Fatal(err)
+	}
+	if known, _, err := g.Seeds(t.Context(), save(t, out.String()), config.Secret{}); !strings.Contains(fmt.Sprint(err), "--format csv or json") {
+		t.Errorf("got %v, %v", known, err)
 	}
 }
 

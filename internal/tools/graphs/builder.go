@@ -1,4 +1,4 @@
-package graphfile
+package graphs
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"bellwether/internal/evaluate/diffusion"
+	"bellwether/internal/formats/graphfile"
 	"bellwether/internal/formats/load"
 	"bellwether/internal/names"
 	"bellwether/pkg/engine"
@@ -33,6 +34,23 @@ func (b *builder) readSteps(ctx context.Context, path string, o Options, stderr 
 	b.given = true
 	for e := range engine.Load(o.Spec(data), data).Snapshot(engine.Choice{}) {
 		b.add(e.Source, e.Target, e.P)
+	}
+	return nil
+}
+
+// readEdges reads rows of source, target and perhaps a probability.
+func (b *builder) readEdges(ctx context.Context, text io.Reader, wanted Probabilities) error {
+	list, err := graphfile.Edges(ctx, text, wanted.fromFile(), func(source, target string, p float64) int {
+		b.add(source, target, p)
+		return b.names.Len()
+	})
+	if err != nil {
+		return err
+	}
+	b.given, b.undirected, b.skippedHeader = list.Weighted, list.Undirected, list.SkippedHeader
+	allOne := !slices.ContainsFunc(b.edges, func(e diffusion.Edge) bool { return e.P != 1 })
+	if b.given && wanted == "" && !list.Probabilities && len(b.edges) > 1 && allOne {
+		return errors.New("every weight is 1, which may mean none or certainty; choose with --probabilities weighted or given")
 	}
 	return nil
 }
@@ -70,11 +88,12 @@ func (b *builder) build(p Probabilities) (*Graph, error) {
 		}
 	}
 	distinct := slices.CompactFunc(b.edges, func(x, y diffusion.Edge) bool { return key(x) == key(y) })
-	if b.repeats = len(b.edges) - len(distinct); b.undirected {
+	b.repeats = len(b.edges) - len(distinct)
+	if b.undirected {
 		b.repeats /= 2
 	}
 	g.Graph = diffusion.New(len(g.Names), distinct)
-	if constant, ok := probability(string(p)); ok {
+	if constant, ok := graphfile.Probability(string(p)); ok {
 		g.Graph = g.Constant(constant)
 	} else if p != Given {
 		g.Graph = g.Weighted()

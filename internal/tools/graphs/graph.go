@@ -1,6 +1,6 @@
-// Package graphfile reads the graphs and the seeds of the full-depth models:
+// Package graphs loads the graphs and the seeds of the full-depth models, from
 // edge lists, files of steps, and what a running seeder serves.
-package graphfile
+package graphs
 
 import (
 	"bufio"
@@ -15,6 +15,7 @@ import (
 
 	"bellwether/config"
 	"bellwether/internal/evaluate/diffusion"
+	"bellwether/internal/formats/graphfile"
 	"bellwether/internal/formats/input"
 	"bellwether/pkg/dataset"
 	"bellwether/pkg/engine"
@@ -32,7 +33,7 @@ const (
 
 // Validate checks the choice.
 func (p Probabilities) Validate() error {
-	if _, ok := probability(string(p)); !ok && !p.fromFile() && p != Weighted {
+	if _, ok := graphfile.Probability(string(p)); !ok && !p.fromFile() && p != Weighted {
 		return fmt.Errorf("it is %q; it must be weighted, given or a number from 0 to 1", string(p))
 	}
 	return nil
@@ -68,9 +69,11 @@ func Load(ctx context.Context, place string, o Options, stderr io.Writer) (*Grap
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", source.name, err)
 	}
-	text, b := bufio.NewReaderSize(plain, maxLine), new(builder)
-	head, err := text.Peek(maxLine) // any other failure comes back on the next read
-	if source.path != "" && (errors.Is(err, syscall.EISDIR) || holdsSteps(string(head)) || o.describesSteps()) {
+	const headBytes = 64 << 10
+	text := bufio.NewReaderSize(plain, headBytes)
+	b := new(builder)
+	head, err := text.Peek(headBytes) // any other failure comes back on the next read
+	if source.path != "" && (errors.Is(err, syscall.EISDIR) || graphfile.HoldsSteps(string(head)) || o.describesSteps()) {
 		if err = b.readSteps(ctx, source.path, o, stderr); err != nil {
 			return nil, err
 		}

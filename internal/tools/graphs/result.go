@@ -1,4 +1,4 @@
-package graphfile
+package graphs
 
 import (
 	"encoding/json"
