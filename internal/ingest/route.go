@@ -51,7 +51,7 @@ type forwarded struct {
 // route puts a record of the input topic into the batch, to be stored, forwarded or both.
 func (r *router) route(b *batch, e *votes.Entry) {
 	home := int32(everyHome)
-	if !e.Op.OnAccount() {
+	if !e.Op.Everywhere() {
 		home = voting.Home(e.Target, r.homes)
 	}
 	switch {

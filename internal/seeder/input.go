@@ -153,7 +153,7 @@ func (in *input) read(ctx context.Context, f *feed) {
 		u, err := f.next()
 		// A change to an account applies to every partition, whichever feed carries it.
 		u.Changes = slices.DeleteFunc(u.Changes, func(c voting.Change) bool {
-			return !c.Op.OnAccount() && !in.owns(f, c.Partition)
+			return !c.Op.Everywhere() && !in.owns(f, c.Partition)
 		})
 		select {
 		case in.updates <- update{u, f, err}:

@@ -47,7 +47,7 @@ func (l *Log) markRemovals() {
 		if r := &l.rows[i]; r.op == step.OpRetract {
 			retracted[[2]uint32{r.target, r.id}] = true
 		} else if r.op.OnAccount() && r.op != step.OpName {
-			l.standings[r.target] = l.standings[r.target].With(voting.StandingOf(r.op, r.order(i)))
+			l.standings[r.target] = l.standings[r.target].With(voting.StandingOf(&step.Record{Op: r.op}, r.order(i)))
 		}
 	}
 	if len(l.standings)+len(retracted) == 0 {

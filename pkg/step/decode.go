@@ -91,7 +91,7 @@ func (f *Fields) set(field Field, v rawjson.Value) error {
 	case kind == rawjson.Null:
 	case field == FieldTags:
 		return f.setTags(v)
-	case kind == rawjson.String || field == FieldSourceName || field == FieldTargetName || field == FieldName:
+	case kind == rawjson.String || field >= FieldSourceName: // a handle, a text or a reason of another type is no cause to lose a step
 		f.Text[field] = v.Text()
 	case field == FieldOp:
 		return Refuse(BadOp, "op is %s; it must be a string", Quote(v.Raw()))
@@ -122,7 +122,8 @@ func (f *Fields) setTags(list rawjson.Value) error {
 	}
 	good, n := list.Kind() == rawjson.Array, 0
 	for _, tag := range list.Members() {
-		good, n = good && tag.Kind() == rawjson.String, n+1
+		good = good && tag.Kind() == rawjson.String
+		n++
 	}
 	if !good {
 		return Refuse(BadTags, `tags is %s; it must be a list of strings, such as ["news"]`, Quote(list.Raw()))

@@ -112,7 +112,7 @@ var refusals = map[string]step.Reason{
 	`{"op":"purge","account":"a"}`:      step.MissingField,
 	`{"op":"name","account":"a"}`:       step.MissingField,
 	`{"ID":1,"Id":2,` + typical[1:]:     step.BadJSON,
-	`{"op":"delete"}`:                   step.BadOp,
+	`{"op":"remove"}`:                   step.BadOp,
 	`{"op":"retract","target":"bo"}`:    step.MissingField,
 	`{"op":"erase","target":"bo"}`:      step.MissingField,
 	`{"source":"a","target":"b"}`:       step.MissingField,

@@ -23,6 +23,8 @@ func (r *Record) AppendJSON(dst []byte) []byte {
 	dst = appendText(dst, FieldSourceName, r.SourceName)
 	dst = appendText(dst, FieldTargetName, r.TargetName)
 	dst = appendText(dst, FieldName, r.Name)
+	dst = appendText(dst, FieldText, r.Text)
+	dst = appendText(dst, FieldReason, r.Reason)
 	if len(r.Tags) > 0 {
 		dst = append(appendKey(dst, FieldTags), '[')
 		for _, tag := range r.Tags {

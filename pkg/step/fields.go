@@ -14,6 +14,8 @@ const (
 	MaxText  = 512     // bytes of an account, a handle, an id or a tag
 	MaxTags  = 64
 
+	MaxPostText = 300 // characters that are kept of a post's text
+
 	maxCascade = 4096 // bytes; a cascade is often named by its URL
 )
 
@@ -33,12 +35,14 @@ const (
 	FieldSourceName
 	FieldTargetName
 	FieldName
+	FieldText
+	FieldReason
 	FieldTags
 	NumFields
 )
 
 var fieldNames = [NumFields]string{
-	"cascade", "source", "target", "source_time", "target_time", "id", "op", "account", "source_name", "target_name", "name", "tags",
+	"cascade", "source", "target", "source_time", "target_time", "id", "op", "account", "source_name", "target_name", "name", "text", "reason", "tags",
 }
 
 func (f Field) String() string { return fieldNames[f] }
@@ -82,7 +86,7 @@ func FieldLike(name string) (Field, bool) {
 
 var foldedNames = strings.Fields(strings.ReplaceAll(strings.Join(fieldNames[:], " "), "_", ""))
 
-var opNames = [NumOps]string{"step", "follow", "unfollow", "retract", "erase", "name", "hide", "unhide", "purge"}
+var opNames = [NumOps]string{"step", "follow", "unfollow", "retract", "erase", "name", "hide", "unhide", "purge", "post", "delete"}
 
 func (o Op) String() string { return opNames[o] }
 
@@ -112,30 +116,56 @@ func (c *checker) record(latest Time) (Record, error) {
 	r := Record{Op: c.op(), SourceTime: NoTime}
 	switch r.Op {
 	case OpStep:
-		r.Source, r.Target = c.required(FieldSource), c.required(FieldTarget)
-		r.Cascade, r.ID = c.id(FieldCascade, maxCascade), c.id(FieldID, MaxText)
-		r.SourceTime, r.TargetTime = c.time(FieldSourceTime), c.when(latest, true)
+		r.Source = c.required(FieldSource)
+		r.Target = c.required(FieldTarget)
+		r.Cascade = c.id(FieldCascade)
+		r.ID = c.id(FieldID)
+		r.SourceTime = c.time(FieldSourceTime)
+		r.TargetTime = c.when(latest, true)
 		if r.SourceTime.StandsForNone(r.TargetTime) {
 			r.SourceTime = NoTime
 		}
-		r.Tags, r.SourceName, r.TargetName = c.tags(), c.handle(FieldSourceName), c.handle(FieldTargetName)
+		r.Tags = c.tags()
+		r.SourceName = c.handle(FieldSourceName)
+		r.TargetName = c.handle(FieldTargetName)
+		if r.Cascade != "" { // a text belongs to a post
+			r.Text = PostText(c.Text[FieldText])
+		}
 	case OpFollow, OpUnfollow:
-		r.Source, r.Target = c.required(FieldSource), c.required(FieldTarget)
+		r.Source = c.required(FieldSource)
+		r.Target = c.required(FieldTarget)
 	case OpRetract:
-		r.Target, r.ID = c.required(FieldTarget), c.required(FieldID)
+		r.Target = c.required(FieldTarget)
+		r.ID = c.required(FieldID)
 	case OpErase:
 		r.Account = c.required(FieldAccount)
 	case OpName:
-		r.Account, r.TargetTime = c.required(FieldAccount), c.when(latest, false)
-		if r.Name = c.handle(FieldName); r.Name == "" {
+		r.Account = c.required(FieldAccount)
+		r.TargetTime = c.when(latest, false)
+		r.Name = c.handle(FieldName)
+		if r.Name == "" {
 			c.refuse(MissingField, "name is missing, or is not text of at most %d bytes", MaxText)
 		}
 	case OpHide, OpUnhide:
-		r.Account, r.TargetTime = c.required(FieldAccount), c.when(latest, false)
+		r.Account = c.required(FieldAccount)
+		r.TargetTime = c.when(latest, false)
+		r.Reason = c.handle(FieldReason)
 	case OpPurge:
-		if r.Account, r.TargetTime = c.required(FieldAccount), c.when(latest, true); r.TargetTime == 0 {
+		r.Account = c.required(FieldAccount)
+		r.TargetTime = c.when(latest, true)
+		if r.TargetTime == 0 {
 			c.refuse(BadTime, "target_time is 0; a purge needs the time at which the account was deleted")
 		}
+	case OpPost:
+		r.Cascade = c.required(FieldCascade)
+		r.TargetTime = c.when(latest, false)
+		r.Text = PostText(c.Text[FieldText])
+		if c.Text[FieldSource] != "" {
+			r.Source = c.required(FieldSource)
+		}
+	case OpDelete:
+		r.Cascade = c.required(FieldCascade)
+		r.TargetTime = c.when(latest, false)
 	}
 	if c.err != nil {
 		return Record{}, c.err
@@ -170,10 +200,10 @@ func (c *checker) op() Op {
 func (c *checker) required(field Field) string {
 	if c.Text[field] == "" {
 		c.refuse(MissingField, "%s is missing", field)
-	} else if field <= FieldTarget && isPlaceholder(c.Text[field]) {
+	} else if (field == FieldSource || field == FieldTarget) && isPlaceholder(c.Text[field]) {
 		c.refuse(DeletedAccount, "%s is %s, which stands for every account that is gone; leave such records out", field, Quote(c.Text[field]))
 	}
-	return c.id(field, MaxText)
+	return c.id(field)
 }
 
 // isPlaceholder reports whether text is what a platform shows in place of an account's name.
@@ -185,12 +215,30 @@ func isPlaceholder(text string) bool {
 	return text == "Deleted Account"
 }
 
-// handle returns a handle that can be shown, or none. A bad one is no reason to lose a step.
+// handle returns a handle or a reason that can be shown, or none. A bad one is no reason to lose a step.
 func (c *checker) handle(field Field) string {
 	if text := c.Text[field]; len(text) <= MaxText && utf8.ValidString(text) {
 		return text
 	}
 	return ""
+}
+
+// PostText returns what is kept of a post's text.
+func PostText(text string) string {
+	if !utf8.ValidString(text) {
+		text = strings.ToValidUTF8(text, "\uFFFD")
+	}
+	if len(text) <= MaxPostText {
+		return text
+	}
+	characters := 0
+	for i := range text {
+		if characters == MaxPostText {
+			return text[:i]
+		}
+		characters++
+	}
+	return text
 }
 
 // when returns target_time, or 0 if it is absent.
@@ -208,8 +256,11 @@ func (c *checker) when(latest Time, required bool) Time {
 	return t
 }
 
-func (c *checker) id(field Field, limit int) string {
-	text := c.Text[field]
+func (c *checker) id(field Field) string {
+	text, limit := c.Text[field], MaxText
+	if field == FieldCascade {
+		limit = maxCascade
+	}
 	if len(text) > limit {
 		c.refuse(BadID, "%s is %d bytes long; the limit is %d", field, len(text), limit)
 		return ""
@@ -285,20 +336,22 @@ func (c *checker) time(field Field) Time {
 }
 
 // Tag returns a tag as records and views hold it: without a hashtag's sign, as platforms give it.
-func Tag(text string) string { return strings.TrimLeft(text, "#") }
+func Tag(text string) string { return strings.TrimLeft(text, "#＃") }
 
 func (c *checker) tags() []string {
 	if len(c.Tags) > MaxTags {
 		c.refuse(BadTags, "there are %d tags; the limit is %d", len(c.Tags), MaxTags)
 	}
 	for i, tag := range c.Tags {
-		if c.Tags[i] = Tag(tag); len(tag) > MaxText {
+		c.Tags[i] = Tag(tag)
+		if len(tag) > MaxText {
 			c.refuse(BadTags, "a tag is %d bytes long; the limit is %d", len(tag), MaxText)
 		} else if !utf8.ValidString(tag) {
 			c.refuse(BadUTF8, "the tag %s is not valid Unicode; write it as UTF-8", Quote(tag))
 		}
 	}
-	if c.Tags = slices.DeleteFunc(c.Tags, func(tag string) bool { return tag == "" }); len(c.Tags) == 0 {
+	c.Tags = slices.DeleteFunc(c.Tags, func(tag string) bool { return tag == "" })
+	if len(c.Tags) == 0 {
 		return nil
 	}
 	return c.Tags

@@ -9,21 +9,29 @@ type Op uint8
 
 // The kinds of record, each with the fields that it uses.
 const (
-	OpStep     Op = iota // all but Account and Name
+	OpStep     Op = iota // all but Account, Name and Reason
 	OpFollow             // Target follows Source
 	OpUnfollow           // Source, Target
 	OpRetract            // Target, ID
 	OpErase              // Account
 	OpName               // Account has the handle Name; TargetTime is optional
-	OpHide               // Account; TargetTime is optional
-	OpUnhide             // Account; TargetTime is optional
+	OpHide               // Account; Reason and TargetTime are optional
+	OpUnhide             // Account; Reason and TargetTime are optional
 	OpPurge              // Account's steps up to TargetTime are removed
+	OpPost               // Cascade has the author Source, the Text, or both; TargetTime is optional
+	OpDelete             // Cascade is gone; TargetTime is optional
 	NumOps
 )
 
-// OnAccount reports whether the op is about one Account. That account may be
-// a source in any partition, so every ingester must hear of such a record.
-func (o Op) OnAccount() bool { return o >= OpErase }
+// OnAccount reports whether the op is about one Account.
+func (o Op) OnAccount() bool { return o >= OpErase && o <= OpPurge }
+
+// OnPost reports whether the op is about one Cascade.
+func (o Op) OnPost() bool { return o == OpPost || o == OpDelete }
+
+// Everywhere reports whether the op is about an account or a post. Their steps
+// may be in any partition, so every ingester must hear of such a record.
+func (o Op) Everywhere() bool { return o >= OpErase }
 
 // Record is one valid input record. An empty string is an absent field.
 // Its strings may share memory with the input, so clone what you keep for long.
@@ -37,6 +45,8 @@ type Record struct {
 	Tags       []string
 	ID         string
 	Account    string
+	Text       string // of the post, cut to [MaxPostText] characters
+	Reason     string // why an account is hidden
 
 	// The handles of Source, Target and Account.
 	SourceName, TargetName, Name string
@@ -54,10 +64,12 @@ func (r *Record) Delay() int64 {
 	return max(0, int64(r.TargetTime-r.SourceTime))
 }
 
-// Key is the Kafka key of the record: its target, or else its account.
+// Key is the Kafka key of the record: its target, or else its account or its post.
 func (r *Record) Key() string {
 	if r.Op.OnAccount() {
 		return r.Account
+	} else if r.Op.OnPost() {
+		return r.Cascade
 	}
 	return r.Target
 }
@@ -66,7 +78,7 @@ func (r *Record) Key() string {
 func (r *Record) Fields() Fields {
 	f := Fields{Tags: r.Tags, Text: [FieldTags]string{
 		FieldCascade: r.Cascade, FieldSource: r.Source, FieldTarget: r.Target, FieldID: r.ID, FieldAccount: r.Account,
-		FieldSourceName: r.SourceName, FieldTargetName: r.TargetName, FieldName: r.Name,
+		FieldSourceName: r.SourceName, FieldTargetName: r.TargetName, FieldName: r.Name, FieldText: r.Text, FieldReason: r.Reason,
 	}}
 	var buffer [24]byte
 	if r.Op != OpStep {

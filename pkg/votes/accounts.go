@@ -1,6 +1,7 @@
 package votes
 
 import (
+	"bytes"
 	"encoding/binary"
 	"maps"
 	"slices"
@@ -17,7 +18,7 @@ import (
 
 func (t *txn) changeStanding(e *Entry) {
 	old := t.standings.Of(e.Account)
-	row, changed := t.standings.Update(e.Account, voting.StandingOf(e.Op, voting.OrderOf(&e.Record, t.sent(e), e.Offset)))
+	row, changed := t.standings.Update(e.Account, voting.StandingOf(&e.Record, voting.OrderOf(&e.Record, t.sent(e), e.Offset)))
 	if !changed {
 		return
 	}
@@ -31,19 +32,21 @@ func (t *txn) changeStanding(e *Entry) {
 }
 
 func standingKey(row voting.Row) []byte {
-	return append([]byte{tableStandings}, row.Bytes()[:voting.RowKeyBytes]...)
+	key, _ := row.Encode()
+	return append([]byte{tableStandings}, key...)
 }
 
 func (t *txn) saveStanding(row voting.Row) {
-	t.set(standingKey(row), row.Bytes()[voting.RowKeyBytes:])
+	_, value := row.Encode()
+	t.set(standingKey(row), value)
 	if t.st.AccountChanges++; row.Erased { // such a row never changes again
 		t.st.Erasures++
 	}
 }
 
 func decodeStanding(key, value []byte) (voting.Row, error) {
-	if len(key) == 1+voting.RowKeyBytes && key[0] == tableStandings {
-		if row, err := voting.ParseRow(slices.Concat(key[1:], value)); err == nil {
+	if len(key) > 0 && key[0] == tableStandings {
+		if row, err := voting.ParseRow(slices.Concat(key[1:], value)); err == nil && bytes.Equal(key, standingKey(row)) {
 			return row, nil
 		}
 	}

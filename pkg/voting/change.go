@@ -12,12 +12,15 @@ import "bellwether/pkg/step"
 //	OpName                Target has had the handle TargetName since Time
 //	OpHide, OpUnhide      Target is hidden, or shown again, since Time
 //	OpPurge               Target has lost its steps and its handle up to Time
+//	OpPost                Post has the Text, and the author Source if that is known, until the floor passes Time;
+//	                      with no Post, the author is gone, and so are the name and the text of the Cascade
+//	OpDelete              Post, which is also in Target, is gone with its text and its votes
 //
-// The last three only give notice. The votes and follows that they remove or
-// bring back come as changes of their own, in the same update.
+// A hide, an unhide and a purge only give notice. The votes and follows that they
+// remove or bring back come as changes of their own, in the same update.
 type Change struct {
 	Op        step.Op
 	Partition int32 // the [Home] of Target
 	Vote
-	Standing *Standing // of Target, after an erase, hide, unhide or purge; otherwise nil
+	Standing *Standing // of Target, after an erase, hide, unhide, purge or delete; otherwise nil
 }

@@ -14,7 +14,7 @@ import (
 // the greater of two values, so records may come in any order and any number of times.
 //
 //  1. Of the copies of a step, the one with the greatest [Version] stands. A retraction is such a copy.
-//  2. A step that stands counts if [Judge] says so, by the [Standing] of its two accounts.
+//  2. A step that stands counts if [Judge] says so, by the [Standing] of its two accounts, and its post is not deleted.
 //  3. The clock is the latest time of a step that counts. A vote behind [Params.Floor] has expired.
 //
 // Steps are copies if they share a target and an id or, without an id, a cascade, both accounts and both times.
@@ -78,44 +78,6 @@ func later(a, b Order) Order {
 	return a
 }
 
-// Standing is the latest erase, hide, unhide and purge of an account. The zero value has none.
-type Standing struct {
-	Erased bool  `json:"erased,omitzero"`
-	Hide   Order `json:"hide,omitzero"`
-	Unhide Order `json:"unhide,omitzero"`
-	Purge  Order `json:"purge,omitzero"`
-}
-
-// StandingOf returns what one record says of its account.
-func StandingOf(op step.Op, at Order) Standing {
-	switch op {
-	case step.OpHide:
-		return Standing{Hide: at}
-	case step.OpUnhide:
-		return Standing{Unhide: at}
-	case step.OpPurge:
-		return Standing{Purge: at}
-	}
-	return Standing{Erased: op == step.OpErase}
-}
-
-// With returns what s and t say together.
-func (s Standing) With(t Standing) Standing {
-	if s.Erased || t.Erased {
-		return Standing{Erased: true}
-	}
-	return Standing{Hide: later(s.Hide, t.Hide), Unhide: later(s.Unhide, t.Unhide), Purge: later(s.Purge, t.Purge)}
-}
-
-// Removed reports whether the account is erased or hidden. Then it is shown
-// nowhere and its follows do not count. A hide wins a tie with an unhide.
-func (s Standing) Removed() bool { return s.Erased || s.Hide != Order{} && !s.Unhide.After(s.Hide) }
-
-// Deletes reports whether the account's steps and handles of time t are gone for good.
-func (s Standing) Deletes(t step.Time) bool {
-	return s.Erased || s.Purge != Order{} && t <= s.Purge.Time
-}
-
 // Verdict is what the standings of its accounts make of a step.
 type Verdict uint8
 
@@ -123,7 +85,7 @@ type Verdict uint8
 const (
 	Counts  Verdict = iota
 	Hidden          // it may count again
-	Deleted         // erased or purged
+	Deleted         // erased, purged, or of a deleted post
 )
 
 // Judge gives the verdict on a step of time t.

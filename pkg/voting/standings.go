@@ -8,9 +8,9 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -27,18 +27,20 @@ type Digest struct {
 	Hint uint32
 }
 
-// Row is the standing of the account behind a digest.
+// Row is the standing of the account behind a digest. That of a deleted post has only the hash of its [Cascade], in place of an HMAC.
 type Row struct {
 	Digest
 	Standing
 }
 
-// Standings holds the standing of accounts, and no names. The zero value is
+// Standings holds the standing of accounts and posts, and no names. The zero value is
 // empty and ready, and its methods are safe for concurrent use.
 type Standings struct {
-	mu     sync.RWMutex
-	groups []*keyGroup
-	any    atomic.Bool // there is a group
+	mu       sync.RWMutex
+	groups   []*keyGroup
+	byHandle map[table]Standing   // of the accounts that have had it
+	deleted  map[uint64]step.Time // [Standing.DeletedUntil] by cascade
+	any      atomic.Bool          // there is a row
 }
 
 // keyGroup is the rows under one key. Stores that began apart have different keys.
@@ -67,6 +69,9 @@ func (g *keyGroup) find(d Digest) int {
 
 // Of returns the standing of an account.
 func (s *Standings) Of(account string) (standing Standing) {
+	if !s.any.Load() {
+		return standing
+	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	for _, g := range s.groups {
@@ -90,20 +95,78 @@ func (s *Standings) Judge(v *Vote) Verdict {
 	if !s.any.Load() {
 		return Counts
 	}
+	if s.DeletesPost(v.Cascade, v.Time) {
+		return Deleted
+	}
 	return Judge(s.Of(v.Source), s.Of(v.Target), v.Time)
 }
 
-// Redact blanks the vote's post if it [Mentions] an erased account, and reports whether it did.
-func (s *Standings) Redact(v *Vote) bool {
-	if !s.any.Load() || !Mentions(v.Post, s.Erased) {
+// DeletesPost reports whether a post, given by the hash of its [Cascade], was deleted with its steps of time t.
+func (s *Standings) DeletesPost(cascade uint64, t step.Time) bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	until, deleted := s.deleted[cascade]
+	return deleted && t <= until
+}
+
+// OfAuthor returns the standing of the account that a post's URI names, by its id or by a handle that it has had.
+func (s *Standings) OfAuthor(post string) Standing {
+	if !s.any.Load() {
+		return Standing{}
+	}
+	author := AuthorOf(post)
+	if author == "" {
+		return Standing{}
+	}
+	standing := s.ofName(author)
+	if user, _, found := strings.Cut(author, "@"); found { // the steps of one server may leave its host out
+		standing = standing.With(s.ofName(user))
+	}
+	return standing
+}
+
+func (s *Standings) ofName(name string) Standing {
+	standing := s.Of(name)
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if len(s.byHandle) == 0 || strings.HasPrefix(name, "did:") { // Bluesky's ids are never handles, and the hash is slow
+		return standing
+	}
+	return standing.With(s.byHandle[table(handleHash(name))])
+}
+
+// HidesPost reports whether a post whose first step has the given time must not be shown: it is
+// deleted, or the author in its URI is erased or hidden, or was purged at or after that time.
+func (s *Standings) HidesPost(post string, first step.Time) bool {
+	if !s.any.Load() {
 		return false
 	}
-	v.Post = ""
+	author := s.OfAuthor(post)
+	return author.Removed() || author.Deletes(first) || s.DeletesPost(Cascade(post), first)
+}
+
+// Redact blanks the vote's post if the author in its URI is erased, or was purged since. It reports whether it did.
+func (s *Standings) Redact(v *Vote) bool {
+	if !s.any.Load() || !s.OfAuthor(v.Post).Deletes(v.Time) {
+		return false
+	}
+	v.Post, v.Text = "", ""
 	return true
 }
 
-// Update adds to the standing of an account. If that changes it, it returns the account's new row.
+func deletionRow(cascade uint64, until step.Time) (row Row) {
+	binary.LittleEndian.PutUint64(row.HMAC[:], cascade)
+	row.DeletedUntil = until
+	return row
+}
+
+// Update adds to the standing of an account, or of the post of that name if the news is a deletion.
+// If that changes it, it returns the new row.
 func (s *Standings) Update(account string, news Standing) (row Row, changed bool) {
+	if news.DeletedUntil != 0 {
+		row = deletionRow(Cascade(account), news.DeletedUntil)
+		return row, s.Merge(row) != nil
+	}
 	old := s.Of(account)
 	if old.With(news) == old {
 		return row, false
@@ -130,15 +193,33 @@ func (s *Standings) Merge(rows ...Row) (changed []Row) {
 }
 
 func (s *Standings) merge(row Row) (_ Row, changed bool) {
+	if !s.any.Load() {
+		s.byHandle = map[table]Standing{}
+		s.deleted = map[uint64]step.Time{}
+		s.any.Store(true)
+	}
+	if row.DeletedUntil != 0 {
+		cascade := binary.LittleEndian.Uint64(row.HMAC[:])
+		old := s.deleted[cascade]
+		s.deleted[cascade] = max(old, row.DeletedUntil)
+		return row, row.DeletedUntil > old
+	}
 	g := s.group(row.Key)
 	i := g.find(row.Digest)
 	if i < 0 {
-		g.byHint[row.Hint] = append(g.byHint[row.Hint], member{row.HMAC, row.Standing})
-		return row, true
+		i = len(g.byHint[row.Hint])
+		g.byHint[row.Hint] = append(g.byHint[row.Hint], member{hmac: row.HMAC})
 	}
 	m := &g.byHint[row.Hint][i]
 	row.Standing = m.With(row.Standing)
-	changed, m.Standing = row.Standing != m.Standing, row.Standing
+	changed = row.Standing != m.Standing
+	m.Standing = row.Standing
+
+	unnamed := row.Standing
+	unnamed.handles = ""
+	for rest := row.handles; rest != ""; rest = rest[hashBytes:] {
+		s.byHandle[rest[:hashBytes]] = s.byHandle[rest[:hashBytes]].With(unnamed)
+	}
 	return row, changed
 }
 
@@ -149,22 +230,24 @@ func (s *Standings) group(key [32]byte) *keyGroup {
 	g := &keyGroup{key, xxh3.Hash(key[:]), map[uint32][]member{}}
 	s.groups = append(s.groups, g) // new rows go under the least key, so stores that share their rows come to use one
 	slices.SortFunc(s.groups, func(a, b *keyGroup) int { return bytes.Compare(a.key[:], b.key[:]) })
-	s.any.Store(true)
 	return g
 }
 
-// OnlyUnhidden reports whether all that is known is an unhide, which matters only if an earlier hide is yet to come.
-func (s Standing) OnlyUnhidden() bool { return s == Standing{Unhide: s.Unhide} }
-
-// Forget drops and returns the rows that hold only an unhide from before floor.
-// A platform sends one for each new account, so they must not pile up.
+// Forget drops and returns the deletions of posts, and the rows that hold only unhides, from before floor.
+// A platform sends many of both, so they must not pile up.
 func (s *Standings) Forget(floor step.Time) (dropped []Row) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	for cascade, until := range s.deleted {
+		if until < floor {
+			dropped = append(dropped, deletionRow(cascade, until))
+			delete(s.deleted, cascade)
+		}
+	}
 	for _, g := range s.groups {
 		maps.DeleteFunc(g.byHint, func(hint uint32, members []member) bool {
 			m := members[0]
-			if len(members) > 1 || !m.OnlyUnhidden() || m.Unhide.Time >= floor {
+			if _, unhide := m.Latest(); len(members) > 1 || !m.OnlyUnhidden() || unhide.Time >= floor {
 				return false
 			}
 			dropped = append(dropped, Row{Digest{g.key, m.hmac, hint}, m.Standing})
@@ -185,44 +268,46 @@ func (s *Standings) Rows() (rows []Row) {
 			}
 		}
 	}
+	for cascade, until := range s.deleted {
+		rows = append(rows, deletionRow(cascade, until))
+	}
 	slices.SortFunc(rows, func(a, b Row) int {
 		return cmp.Or(bytes.Compare(a.Key[:], b.Key[:]), bytes.Compare(a.HMAC[:], b.HMAC[:]))
 	})
 	return rows
 }
 
-// RowKeyBytes is how much of an encoded row identifies it.
-const RowKeyBytes = 32 + 16
+// A row is encoded as its digest and its standing, or as the hash and the time of a deleted post.
+const (
+	accountKeyBytes = 32 + 16
+	digestBytes     = accountKeyBytes + 4
+	deletionBytes   = 16
+)
 
-// Bytes encodes the row: its digest and then, unless it is an erasure, three orders.
-func (r Row) Bytes() []byte {
-	b := binary.LittleEndian.AppendUint32(slices.Concat(r.Key[:], r.HMAC[:]), r.Hint)
-	if !r.Erased {
-		b, _ = binary.Append(b, binary.LittleEndian, []Order{r.Hide, r.Unhide, r.Purge}) // their size is fixed
+// Encode returns the part of the row that identifies it, and the rest.
+func (r Row) Encode() (key, value []byte) {
+	if r.DeletedUntil != 0 {
+		return r.HMAC[:8], binary.LittleEndian.AppendUint64(nil, uint64(r.DeletedUntil))
 	}
-	return b
+	return slices.Concat(r.Key[:], r.HMAC[:]), r.Append(binary.LittleEndian.AppendUint32(nil, r.Hint))
 }
 
-// ParseRow reads what [Row.Bytes] wrote.
+// ParseRow reads the two parts that [Row.Encode] gave, end to end.
 func ParseRow(b []byte) (Row, error) {
-	const digestBytes = RowKeyBytes + 4
-	var orders [3]Order
-	if len(b) != digestBytes && len(b) != digestBytes+binary.Size(orders) {
-		return Row{}, fmt.Errorf("an account's standing cannot have %d bytes", len(b))
+	if len(b) == deletionBytes {
+		return deletionRow(binary.LittleEndian.Uint64(b), step.Time(binary.LittleEndian.Uint64(b[8:]))), nil
+	} else if len(b) < digestBytes {
+		return Row{}, errBadStanding
 	}
-	row := Row{Digest{[32]byte(b), [16]byte(b[32:]), binary.LittleEndian.Uint32(b[RowKeyBytes:])}, Standing{Erased: true}}
-	if len(b) > digestBytes {
-		_, _ = binary.Decode(b[digestBytes:], binary.LittleEndian, orders[:]) // the length was checked
-		row.Standing = Standing{Hide: orders[0], Unhide: orders[1], Purge: orders[2]}
-	}
-	return row, nil
+	standing, err := ParseStanding(b[digestBytes:])
+	return Row{Digest{[32]byte(b), [16]byte(b[32:]), binary.LittleEndian.Uint32(b[accountKeyBytes:])}, standing}, err
 }
 
 // MarshalJSON writes a list of the rows in base64.
 func (s *Standings) MarshalJSON() ([]byte, error) {
 	encoded := [][]byte{}
 	for _, row := range s.Rows() {
-		encoded = append(encoded, row.Bytes())
+		encoded = append(encoded, slices.Concat(row.Encode()))
 	}
 	return json.Marshal(encoded)
 }

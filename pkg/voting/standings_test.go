@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/segmentio/kafka-go"
+
+	"bellwether/pkg/step"
 )
 
 func TestStandingsUnderSeveralKeysSurviveJSON(t *testing.T) {
@@ -49,12 +51,64 @@ func TestHomeIsJavasPartition(t *testing.T) {
 	}
 }
 
-func TestMentions(t *testing.T) {
-	for post, want := range map[string]bool{
-		"at://ada/app.bsky.feed.post/1": true, "https://example.com/@ada/1": true, "at://adam/app.bsky.feed.post/1": false, "ada": false,
+func TestAuthorOf(t *testing.T) {
+	for post, want := range map[string]string{
+		"at://did:plc:ada/app.bsky.feed.post/1": "did:plc:ada", "https://bsky.app/profile/ada.example/post/1": "ada.example",
+		"https://x.com/ada/status/1": "ada", "twitter.com/ada/status/1/photo/1": "ada", "https://x.com/i/status/1": "", "https://x.com/i/web/status/1": "",
+		"https://Toot.example/users/ada/statuses/1": "ada@toot.example", "https://toot.example/@ada/1": "ada@toot.example",
+		"https://toot.example/@ada@far.example/1": "ada@far.example", "https://toot.example/ap/users/7/statuses/1": "https://toot.example/ap/users/7",
+		"https://www.tiktok.com/@ada/video/1": "ada", "https://t.me/ada/1": "ada", "https://weibo.com/17/Ab1": "17",
+		"ada": "", "ada/1": "", "https://news.example/ada/1": "", "": "",
 	} {
-		if got := Mentions(post, func(account string) bool { return account == "ada" }); got != want {
+		if got := AuthorOf(post); got != want {
+			t.Errorf("%s gave %q, want %q", post, got, want)
+		}
+	}
+}
+
+func TestAnAccountIsHiddenWhileAnyReasonStands(t *testing.T) {
+	var forwards, backwards Standing
+	for i, c := range []struct {
+		op     step.Op
+		reason string
+		hidden bool
+	}{
+		{step.OpUnhide, "new", false}, {step.OpHide, "protected", true}, {step.OpHide, "suspended", true}, {step.OpUnhide, "suspended", true},
+		{step.OpUnhide, "", true}, {step.OpUnhide, "protected", false}, {step.OpHide, "", true}, {step.OpUnhide, "protected", true},
+	} {
+		news := StandingOf(&step.Record{Op: c.op, Reason: c.reason}, Order{step.Time(i), 1})
+		forwards = forwards.With(news)
+		backwards = news.With(backwards).With(Called(""))
+		parsed, err := ParseStanding(forwards.Append(nil))
+		if forwards.Removed() != c.hidden || forwards.OnlyUnhidden() != (i == 0) || backwards != forwards || parsed != forwards || err != nil {
+			t.Errorf("after %+v the standing is %+v, and reads back as %+v, %v", c, forwards, parsed, err)
+		}
+	}
+}
+
+func TestHidesPost(t *testing.T) {
+	var first, s Standings
+	first.Update("status", Standing{Erased: true})
+	first.Update("1", Standing{Erased: true}.With(Called("@Ada")).With(Called("ada.example")))
+	first.Update("2", Standing{Purge: Order{10, 1}})
+	first.Update("3", Standing{Hide: Order{1, 1}}.With(Called("back")))
+	first.Update("3", Standing{Unhide: Order{2, 1}})
+	first.Update("cy@toot.example", Standing{Hide: Order{1, 1}})
+	first.Update("2", Standing{DeletedUntil: 10})
+	text, _ := json.Marshal(&first)
+	if err := json.Unmarshal(text, &s); err != nil {
+		t.Fatal(err)
+	}
+	for post, want := range map[string][2]bool{ // with a first step at 10, and at 11
+		"https://x.com/bo/status/1": {}, "https://x.com/status/status/1": {true, true}, "https://x.com/ADA/status/9": {true, true},
+		"at://ada.example/p/1": {true, true}, "at://2/p/1": {true, false}, "at://back/p/1": {}, "1": {}, "2": {true, false},
+		"https://toot.example/users/cy/statuses/9": {true, true}, "https://far.example/users/cy/statuses/9": {},
+	} {
+		if got := [2]bool{s.HidesPost(post, 10), s.HidesPost(post, 11)}; got != want {
 			t.Errorf("%s gave %v", post, got)
 		}
+	}
+	if len(s.Forget(10)) != 0 || len(s.Forget(11)) != 1 || s.HidesPost("2", 10) {
+		t.Error("a deletion must be forgotten just when the floor has passed it")
 	}
 }

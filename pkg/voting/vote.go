@@ -29,13 +29,14 @@ type Vote struct {
 	// What to show. Any of them may be empty.
 	Post                   string // the cascade's name
 	SourceName, TargetName string // handles
+	Text                   string // the post's; of several, the greatest by bytes stands
 }
 
 // Cast returns the vote of a step.
 func (p Params) Cast(r *step.Record) Vote {
 	return Vote{
 		Source: r.Source, Target: r.Target, Time: r.TargetTime, Weight: p.Weight(r.Delay()), Cascade: Cascade(r.Cascade), Tags: r.Tags,
-		Post: r.Cascade, SourceName: r.SourceName, TargetName: r.TargetName,
+		Post: r.Cascade, SourceName: r.SourceName, TargetName: r.TargetName, Text: r.Text,
 	}
 }
 

@@ -39,6 +39,8 @@ func WriteCSVLike(w io.Writer, examples, records iter.Seq[step.Record]) error {
 		used[step.FieldSourceName] = used[step.FieldSourceName] || r.SourceName != ""
 		used[step.FieldTargetName] = used[step.FieldTargetName] || r.TargetName != ""
 		used[step.FieldName] = used[step.FieldName] || r.Name != ""
+		used[step.FieldText] = used[step.FieldText] || r.Text != ""
+		used[step.FieldReason] = used[step.FieldReason] || r.Reason != ""
 		used[step.FieldTags] = used[step.FieldTags] || len(r.Tags) > 0
 	}
 	out := bufio.NewWriterSize(w, chunkBytes)
