@@ -101,7 +101,8 @@ func (g *guess) op() error {
 	if err := g.assign(step.FieldOp, g.candidates(step.FieldOp)); err != nil || !g.hasOp() {
 		return err
 	}
-	return cmp.Or(g.assign(step.FieldAccount, g.candidates(step.FieldAccount)), g.assign(step.FieldName, g.candidates(step.FieldName)))
+	return cmp.Or(g.assign(step.FieldAccount, g.candidates(step.FieldAccount)), g.assign(step.FieldName, g.candidates(step.FieldName)),
+		g.assign(step.FieldReason, g.candidates(step.FieldReason)))
 }
 
 // hasOp reports whether rows say what they are. What such a row needs depends on its op.
@@ -121,6 +122,9 @@ func (g *guess) optional() error {
 		g.assign(step.FieldTags, g.candidates(step.FieldTags, tagNames)),
 	)
 	if err != nil || !g.isOwn(step.FieldSource) && !g.isOwn(step.FieldTarget) { // elsewhere source_name is an app's
+		return err
+	}
+	if err := g.assign(step.FieldText, g.candidates(step.FieldText)); err != nil {
 		return err
 	}
 	return cmp.Or(g.assign(step.FieldSourceName, g.candidates(step.FieldSourceName)), g.assign(step.FieldTargetName, g.candidates(step.FieldTargetName)))

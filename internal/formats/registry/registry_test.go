@@ -160,6 +160,9 @@ func TestTheShippedSchemasHaveEveryField(t *testing.T) {
 	for kind, name := range map[string]string{"AVRO": "step.avsc", "PROTOBUF": "step.proto"} {
 		f := newFake(t)
 		d, value := f.decoder(t, ""), f.value(strings.ToLower(kind)+"/step")
+		if kind == "AVRO" {
+			value = append(value, 0, 0) // a null text and reason
+		}
 		prefix := f.register(kind, string(readFile(t, "../../../schema/"+name)))
 		expect(t, d, append(prefix, value[5:]...), wholeStep)
 		for _, s := range d.schemas {
