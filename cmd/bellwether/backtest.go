@@ -33,7 +33,7 @@ type backtestCommand struct {
 	Cuts   int               `default:"27" help:"How many cuts, spaced evenly from 36% to 96% of the steps. Those too late for a whole window are left out."`
 	At     []moment          `placeholder:"TIME" help:"Cut at these times instead: RFC 3339 or Unix time."`
 	List   string            `placeholder:"FILE" help:"Also score your own accounts, best first: a file of ids, what rank writes, or ids with commas."`
-	Only   []string          `placeholder:"NAME" help:"Try only these methods, beside the aged count. The names posts and tags stand for those sections."`
+	Only   []string          `placeholder:"NAME" help:"Try only these methods, beside the aged counts of reshares and of resharers. The names posts and tags stand for those sections."`
 	Tune   bool              `help:"Search the half-life, tau and beta of --model on the earlier cuts, and report on the later ones."`
 	Format string            `default:"table" enum:"table,json,csv" help:"Write ${enum}."`
 	Plot   string            `placeholder:"FILE" help:"Draw reach against k in this .svg, .png or .pdf file."`
@@ -120,7 +120,7 @@ func (c *backtestCommand) Run(ctx context.Context) error {
 
 // wants reports whether --only lets a method or a section in.
 func (c *backtestCommand) wants(name string) bool {
-	return len(c.Only) == 0 || name == backtest.Baseline || slices.Contains(c.Only, name)
+	return len(c.Only) == 0 || name == backtest.Baseline || name == backtest.Rival || slices.Contains(c.Only, name)
 }
 
 func (c *backtestCommand) methods(settings backtest.Settings, window duration.Duration) ([]backtest.Method, error) {

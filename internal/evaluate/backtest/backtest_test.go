@@ -102,7 +102,7 @@ func TestEachBaselineHasItsOwnFavourite(t *testing.T) {
 	want := map[string][]string{
 		"aged count": {"loud", "wide"}, "count": {"once loud", "hub0"}, "recent audience": {"wide", "loud"},
 		"degree": {"hub0", "wide"}, "pagerank": {"hub0", "once wide"}, "hindsight": {"next", "other next"},
-		"credit distribution": {"wide", "loud"},
+		"credit distribution": {"wide", "loud"}, "aged resharers": {"wide", "loud"},
 	}
 	report, err := plan.Run(t.Context(), settings, Methods(settings, day)[len(snapshot.Models):])
 	if err != nil {
@@ -112,6 +112,30 @@ func TestEachBaselineHasItsOwnFavourite(t *testing.T) {
 		if got := m.Cuts[0].Seeds; m.Name != "best aged count" && !slices.Equal(got, want[m.Name]) {
 			t.Errorf("%s picks %v; want %v", m.Name, got, want[m.Name])
 		}
+	}
+}
+
+func TestAResharerCountsOnceFromItsLatestReshare(t *testing.T) {
+	var records []step.Record
+	add := func(source string, at duration.Duration, targets ...string) {
+		for i, target := range targets {
+			records = append(records, step.Record{Source: source, Target: target, SourceTime: step.NoTime, TargetTime: step.Time(at.Micros()) + step.Time(i)})
+		}
+	}
+	add("old", day, "a", "b", "c", "d", "e", "f") // 1.5 by the window; 3 by the half-life
+	add("renewed", day, "a", "b")
+	add("renewed", 2*day, "a", "b")        // 2
+	add("loud", 2*day, "a", "a", "a", "a") // 1
+	add("renewed", 2*day+day/4, "x", "y")
+	add("loud", 2*day+day/4, "z")
+	plan := Plan{Timeline: timeline(records), Cuts: []step.Time{step.Time((2*day + day/8).Micros())}, Window: day / 2, K: 3}
+	report, err := plan.Run(t.Context(), settings, Methods(settings, plan.Window)[len(snapshot.Models):][:2])
+	if err != nil {
+		t.Fatal(err)
+	}
+	rival, count := report.Methods[0], report.Methods[1]
+	if !slices.Equal(rival.Cuts[0].Seeds, []string{"renewed", "old", "loud"}) || rival.Curve[0].Ratio != 2 || *count.Curve[0].ResharersRatio != 0.5 {
+		t.Errorf("got %+v, and the count %+v", rival, count)
 	}
 }
 

@@ -16,8 +16,11 @@ import (
 	"bellwether/pkg/snapshot"
 )
 
-// Baseline names the method that ratios of accounts are to.
-const Baseline = "aged count"
+// The two ways of counting that every method for accounts is set against.
+const (
+	Baseline = "aged count"     // of reshares
+	Rival    = "aged resharers" // which is what an analyst's SQL would count, and is harder to beat
+)
 
 // Method is a way to pick accounts. Of several with one name, the one that turns out best is reported.
 type Method struct {
@@ -52,7 +55,7 @@ func Methods(s Settings, window duration.Duration) []Method {
 	for _, model := range snapshot.Models {
 		methods = append(methods, Model(model, s))
 	}
-	methods = append(methods, AgedCount(Baseline, s.HalfLife, s.Horizon))
+	methods = append(methods, agedResharers(window, s.Horizon), AgedCount(Baseline, s.HalfLife, s.Horizon))
 	for _, halfLife := range countHalfLives(s, window) {
 		methods = append(methods, AgedCount("best aged count", halfLife, s.Horizon))
 	}
@@ -122,6 +125,22 @@ func AgedCount(name string, halfLife, horizon duration.Duration) Method {
 	})
 	method.Variant = fmt.Sprint("half-life ", halfLife.Rough())
 	return method
+}
+
+// agedResharers picks the accounts with the most distinct resharers within a horizon, each aged from its latest reshare.
+func agedResharers(halfLife, horizon duration.Duration) Method {
+	return fromPast(Rival, func(past *dataset.Set, k int) []uint32 {
+		count, steps := reach.AgedCount{Clock: past.Clock, HalfLife: halfLife}, latest(past, horizon).Steps
+		counted := make(map[edge]struct{}, len(steps))
+		for _, s := range slices.Backward(steps) {
+			before := len(counted)
+			counted[edge(s.Target)<<32|edge(s.Source)] = struct{}{}
+			if len(counted) > before {
+				count.Add(s.Source, s.Time)
+			}
+		}
+		return greedy.Top(count.Counts, k, past.Names.Compare)
+	})
 }
 
 // Degree picks the accounts that the most others have reshared or follow.

@@ -44,6 +44,9 @@ type Point struct {
 	Interval *seedset.Range `json:"interval,omitempty"` // 95%; absent if the cuts' windows all overlap
 	Lowest   float64        `json:"lowest"`
 	Highest  float64        `json:"highest"`
+	// ResharersRatio and its interval are to the accounts of the [Rival]. They are absent if it reached none, or was not tried.
+	ResharersRatio    *float64       `json:"resharers_ratio,omitempty"`
+	ResharersInterval *seedset.Range `json:"resharers_interval,omitempty"`
 }
 
 // Outcome is one method at one cut.
@@ -66,11 +69,17 @@ func (r Report) HasRatios() bool { return r.baseline().Accounts > 0 }
 func (r *Report) compare(baseline string) {
 	r.Baseline = baseline
 	base, starts := r.baseline().Cuts, blocks(r.Cuts, r.Window)
+	rival := slices.IndexFunc(r.Methods, func(m Result) bool { return m.Name == Rival })
 	for m := range r.Methods {
 		result := &r.Methods[m]
 		result.Curve = nil
 		for i := range r.K {
-			result.Curve = append(result.Curve, point(result.Cuts, base, starts, i))
+			p := point(result.Cuts, base, starts, i)
+			if rival >= 0 && total(r.Methods[rival].Cuts, i).Accounts > 0 {
+				against := point(result.Cuts, r.Methods[rival].Cuts, starts, i)
+				p.ResharersRatio, p.ResharersInterval = &against.Ratio, against.Interval
+			}
+			result.Curve = append(result.Curve, p)
 		}
 		var forecasts []score.Forecast
 		for _, o := range result.Cuts {
@@ -78,7 +87,8 @@ func (r *Report) compare(baseline string) {
 				forecasts = append(forecasts, score.Forecast{Expected: *o.Expected, Range: o.Range, Reached: o.Accounts})
 			}
 		}
-		result.Point, result.Accuracy = result.Curve[r.K-1], score.AccuracyOf(forecasts)
+		result.Point = result.Curve[r.K-1]
+		result.Accuracy = score.AccuracyOf(forecasts)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"text/tabwriter"
 	"time"
@@ -37,6 +38,14 @@ func (r Report) WriteTable(w io.Writer) error {
 	}
 	fmt.Fprintf(table, "\nReached by %s in the %v after %s.\nRatios are of accounts, to the aged count's. Half-life %v, tau %v, beta %v.\n",
 		input.Plural(r.K, "seed"), r.Window, when, render.About(r.Settings.HalfLife), r.Settings.Tau, r.Settings.Beta)
+	if i := slices.IndexFunc(r.Methods, func(m Result) bool { return m.Name != Rival }); r.Methods[i].ResharersRatio != nil {
+		m := r.Methods[i]
+		fmt.Fprintf(table, "Against the aged count of distinct resharers, the ratio of %s is %.3f", m.Name, *m.ResharersRatio)
+		if m.ResharersInterval != nil {
+			fmt.Fprintf(table, " (%.2f to %.2f)", m.ResharersInterval.Low, m.ResharersInterval.High)
+		}
+		fmt.Fprintln(table, ".")
+	}
 	for _, m := range r.Methods {
 		if m.Accuracy != nil {
 			fmt.Fprintf(table, "The spread of %s %v.\n", m.Name, m.Accuracy)

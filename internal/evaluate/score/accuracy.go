@@ -3,6 +3,7 @@ package score
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"bellwether/pkg/seedset"
@@ -32,14 +33,18 @@ func AccuracyOf(forecasts []Forecast) *Accuracy {
 	for _, f := range forecasts {
 		reached := float64(f.Reached)
 		ratio := max(1, f.Expected) / max(1, reached)
-		if factors = append(factors, max(ratio, 1/ratio)); f.Range != nil {
-			if a.Ranges++; f.Range.Low <= reached && reached <= f.Range.High {
-				a.Coverage++
-			}
+		factors = append(factors, max(ratio, 1/ratio))
+		if f.Range == nil {
+			continue
+		}
+		a.Ranges++
+		if math.Round(f.Range.Low) <= reached && reached <= math.Round(f.Range.High) { // as it is shown, in whole accounts
+			a.Coverage++
 		}
 	}
 	slices.Sort(factors)
-	a.Error, a.Coverage = (factors[(len(factors)-1)/2]+factors[len(factors)/2])/2, a.Coverage/float64(max(1, a.Ranges))
+	a.Error = (factors[(len(factors)-1)/2] + factors[len(factors)/2]) / 2
+	a.Coverage /= float64(max(1, a.Ranges))
 	return &a
 }
 
