@@ -10,11 +10,14 @@ import (
 
 // Registry says how to reach a schema registry.
 type Registry struct {
-	URLs []string `name:"schema-registry" placeholder:"URL" help:"Schema registry, for records in Avro or Protobuf. Give several addresses of one registry to fail over."`
+	URLs    []string `name:"schema-registry" placeholder:"URL" help:"Schema registry, for records in Avro or Protobuf. Give several addresses of one registry to fail over."`
+	Subject string   `name:"schema-registry-subject" placeholder:"NAME" help:"The subject that schema ids are looked up under, if not TOPIC-value. It may name a context, as in :.prod:shares-value."`
 
 	User         string `name:"schema-registry-user" placeholder:"NAME" help:"User or API key for basic login."`
 	PasswordFile string `name:"schema-registry-password-file" placeholder:"FILE" help:"File with that user's password. Or set BELLWETHER_SCHEMA_REGISTRY_PASSWORD."`
 	TokenFile    string `name:"schema-registry-token-file" placeholder:"FILE" help:"File with a bearer token, read for each request. Or set BELLWETHER_SCHEMA_REGISTRY_TOKEN."`
+	Cluster      string `name:"schema-registry-cluster" placeholder:"ID" help:"With a bearer token on Confluent Cloud, the registry's id, such as lsrc-abc123."`
+	Pool         string `name:"schema-registry-identity-pool" placeholder:"ID" help:"With a bearer token on Confluent Cloud, the identity pool, such as pool-abcd."`
 
 	CA   string `name:"schema-registry-ca" placeholder:"FILE" help:"PEM certificates to trust in place of the system's."`
 	Cert string `name:"schema-registry-cert" placeholder:"FILE" help:"PEM client certificate, for mutual TLS."`
@@ -34,12 +37,14 @@ func (r Registry) Validate() error {
 		}
 	}
 	switch {
-	case len(r.URLs) == 0 && r.User+r.PasswordFile+r.TokenFile+r.CA+r.Cert+r.Key != "":
+	case len(r.URLs) == 0 && r.User+r.PasswordFile+r.TokenFile+r.Cluster+r.Pool+r.CA+r.Cert+r.Key != "":
 		return errors.New("the registry's login is set, but not its address; add schema-registry")
 	case (r.Cert == "") != (r.Key == ""):
 		return errors.New("schema-registry-cert and schema-registry-key go together")
 	case r.User == "" && r.PasswordFile != "":
 		return errors.New("schema-registry-password-file needs schema-registry-user")
+	case r.User != "" && r.Cluster+r.Pool != "":
+		return errors.New("schema-registry-cluster and schema-registry-identity-pool go with a bearer token, not with schema-registry-user")
 	case r.User != "" && r.TokenFile != "":
 		return errors.New("set schema-registry-user or schema-registry-token-file, not both")
 	}
@@ -69,6 +74,11 @@ func (r Registry) Login(request *http.Request) error {
 		}
 		if token.Reveal() != "" {
 			request.Header.Set("Authorization", "Bearer "+token.Reveal())
+		}
+		for header, value := range map[string]string{"target-sr-cluster": r.Cluster, "Confluent-Identity-Pool-Id": r.Pool} {
+			if value != "" {
+				request.Header.Set(header, value)
+			}
 		}
 		return nil
 	}

@@ -40,7 +40,7 @@ const benchPartitions = 4
 //	go test ./internal/ingest -run '^$' -bench Ingest -benchtime 1x -timeout 1h -steps 20000000
 func BenchmarkIngest(b *testing.B) {
 	k := benchmarkBroker(b)
-	load := fillTopic(b, k)
+	load := fillTopic(b, k, message)
 	rates := map[string]float64{}
 	for _, c := range []struct {
 		name string
@@ -67,10 +67,12 @@ type benchTopic struct {
 	records int   // the steps and their retractions
 	live    int64 // those within the horizon at the end
 	decay   config.Decay
+
+	registry config.Registry
 }
 
 // fillTopic writes twice the steps of a horizon, so that expiry runs for half of them.
-func fillTopic(b *testing.B, k *kafkatest.Kafka) benchTopic {
+func fillTopic(b *testing.B, k *kafkatest.Kafka, message func(step.Record) stream.Message) benchTopic {
 	source := benchdata.Generated(*benchdata.Steps/10, *benchdata.Steps/2)
 	source.Steps = benchdata.Shaped(b, source.Steps)
 	if *benchdata.File != "" {
@@ -100,7 +102,7 @@ func fillTopic(b *testing.B, k *kafkatest.Kafka) benchTopic {
 
 func readWithService(b *testing.B, k *kafkatest.Kafka, topic benchTopic) {
 	settings := config.Ingest{
-		Topic: topic.name, Group: k.Name(), DataDir: b.TempDir(), Decay: topic.decay,
+		Topic: topic.name, Group: k.Name(), DataDir: b.TempDir(), Decay: topic.decay, Registry: topic.registry,
 		Kafka: k.Settings(), Server: config.Server{Listen: "127.0.0.1:0"},
 	}
 	operator := ingest.Operator{Settings: settings, Log: slog.New(slog.DiscardHandler)}

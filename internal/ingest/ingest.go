@@ -84,6 +84,7 @@ func New(ctx context.Context, settings config.Ingest, log *slog.Logger) (_ *Inge
 			return nil, err
 		}
 		(*decoder).Remember(memory)
+		(*decoder).Latest = g.input.latest
 	}
 	if err := g.connect(); err != nil {
 		return nil, err

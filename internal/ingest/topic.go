@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"bellwether/internal/retry"
 	"bellwether/pkg/stream"
 )
@@ -16,7 +18,8 @@ type topicClient struct {
 }
 
 func newTopicClient(cluster stream.Cluster, name string, batchLimit int) (c topicClient, err error) {
-	if c.writer, err = cluster.Writer(name); err == nil {
+	c.writer, err = cluster.Writer(name)
+	if err == nil {
 		c.Reader, err = cluster.Reader(name, batchLimit)
 	}
 	return c, err
@@ -40,6 +43,9 @@ func (c topicClient) create(ctx context.Context, spec stream.TopicSpec) (topic s
 	})
 	return topic, err
 }
+
+// latest returns the topic's last few records.
+func (c *topicClient) latest(ctx context.Context) ([]*kgo.Record, error) { return c.Last(ctx, 100) }
 
 // absent reports that a topic does not exist, or may not: a user without rights on it is not told.
 func absent(err error) bool {

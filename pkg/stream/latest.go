@@ -35,13 +35,32 @@ func (c Cluster) Latest(ctx context.Context, name string) (map[string][]byte, er
 	return values, err
 }
 
+// Last returns the last records of each partition, about n in all.
+func (r *Reader) Last(ctx context.Context, n int) (records []*kgo.Record, err error) {
+	topic, err := r.Describe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	from := map[int32]Cursor{}
+	for p, log := range topic.Partitions {
+		// A transaction's marker takes an offset too.
+		from[int32(p)] = Cursor{Offset: log.End - int64(max(2, n/len(topic.Partitions)))}
+	}
+	_, err = r.ReadToEnd(ctx, topic, from, func(record *kgo.Record) error {
+		records = append(records, new(*record))
+		return nil
+	})
+	return records, err
+}
+
 // ReadToEnd visits the records up to the end of the topic as it was described, and
 // returns where it stopped. A partition without a usable cursor is read from its start.
 func (r *Reader) ReadToEnd(ctx context.Context, topic Topic, from map[int32]Cursor, visit func(*kgo.Record) error) (map[int32]Cursor, error) {
 	reached, unread := map[int32]Cursor{}, map[int32]Cursor{}
 	for i, log := range topic.Partitions {
 		p := int32(i)
-		if reached[p] = from[p]; from[p].Offset < log.Start || from[p].Offset > log.End {
+		reached[p] = from[p]
+		if from[p].Offset < log.Start || from[p].Offset > log.End {
 			reached[p] = Cursor{Offset: log.Start}
 		}
 		if reached[p].Offset < log.End {
@@ -57,7 +76,8 @@ func (r *Reader) ReadToEnd(ctx context.Context, topic Topic, from map[int32]Curs
 				return err
 			}
 		}
-		if reached[b.Partition] = b.Next; b.Next.Offset >= min(b.End, topic.Partitions[b.Partition].End) {
+		reached[b.Partition] = b.Next
+		if b.Next.Offset >= min(b.End, topic.Partitions[b.Partition].End) {
 			delete(unread, b.Partition)
 		}
 		if len(unread) == 0 {

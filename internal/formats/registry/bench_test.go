@@ -1,14 +1,9 @@
 package registry
 
 import (
-	"encoding/binary"
-	"fmt"
 	"testing"
 
-	"github.com/twmb/avro"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/dynamicpb"
 )
 
 // BenchmarkDecode goes from a Kafka record to a checked step, for the shipped schemas and for nested ones.
@@ -33,28 +28,4 @@ func BenchmarkDecode(b *testing.B) {
 			}
 		})
 	}
-}
-
-// BenchmarkLibraries shows what this package's own readers buy. It only decodes the step, and neither finds nor checks its fields.
-func BenchmarkLibraries(b *testing.B) {
-	f := newFake(b)
-	schemaOf := func(value []byte) file {
-		return f.Answers[fmt.Sprint("/schemas/ids/", binary.BigEndian.Uint32(value[1:]))]
-	}
-	b.Run("avro", func(b *testing.B) {
-		value := f.value("avro/step")
-		schema, err := avro.Parse(schemaOf(value).Text)
-		for b.Loop() && err == nil {
-			_, err = schema.Decode(value[5:], new(any), avro.AliasInput())
-		}
-		must(b, err)
-	})
-	b.Run("protobuf", func(b *testing.B) {
-		value := f.value("protobuf/step")
-		linked, err := linkProtobuf([]file{schemaOf(value)})
-		for b.Loop() && err == nil {
-			err = proto.Unmarshal(value[6:], dynamicpb.NewMessage(linked.Messages().Get(0)))
-		}
-		must(b, err)
-	})
 }

@@ -75,12 +75,13 @@ func TestLogins(t *testing.T) {
 		settings.URLs = []string{server.URL}
 		must(t, os.WriteFile(secret, []byte("expired\n"), 0o600))
 		d := newDecoder(t, settings, "")
-		if expect(t, d, f.value("avro/step"), "wait", "check the login"); !errors.Is(d.Check(t.Context()), ErrUnavailable) {
+		if expect(t, d, f.value("avro/step"), "wait", "check the login"); !errors.Is(d.Check(t.Context(), "shares"), ErrUnavailable) {
 			t.Error("the check passed with a wrong login")
 		}
 		must(t, os.WriteFile(secret, []byte("right\n"), 0o600))
 		expect(t, d, f.value("avro/step"), wholeStep)
-		must(t, d.Check(t.Context()))
+		f.edit(func() { f.Answers["/subjects/shares-value/versions/latest"] = f.Answers["/schemas/ids/1"] })
+		must(t, d.Check(t.Context(), "shares"))
 	}
 }
 

@@ -1,27 +1,24 @@
-// Package registry decodes Kafka records whose schema is in a Confluent-compatible registry.
+// Package registry decodes the records of a Kafka topic, whose schemas may be in a Confluent-compatible registry.
 //
-// What becomes of a record depends only on its bytes and its schema. So a record is
-// refused only if the registry says that its schema does not exist. While the
-// registry cannot answer, the record has no outcome, and the caller tries again.
+// A record is refused for its schema only when it is clear that the fault is the record's. While
+// the registry cannot answer, or the login may lack a right, the record has no outcome, and the caller tries again.
 package registry
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/google/uuid"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"bellwether/config"
 	"bellwether/internal/formats/decode"
+	"bellwether/internal/formats/rows"
 	"bellwether/pkg/step"
 )
 
@@ -40,15 +37,22 @@ const (
 	maxSchemas = 1024
 	// recheck is how long a schema that could not be used is not asked for again.
 	recheck = 30 * time.Second
+	// maxBytes bounds a record of Avro or Protobuf, which can take a hundred times its size once decoded.
+	maxBytes = 1 << 20
 )
 
 // Decoder decodes the records of a topic, in any mix of JSON, Avro and Protobuf. It is not safe for concurrent use.
 type Decoder struct {
+	// Latest, if set, returns the topic's latest records. They show whether a schema that the
+	// registry withholds is one record's fault, or that of the login.
+	Latest func(context.Context) ([]*kgo.Record, error)
+
 	json    *decode.Decoder
+	rows    *rows.Reader
 	input   config.Input
 	client  *client // nil if no registry is set
 	schemas map[schemaID]*schema
-	row     row
+	started bool // a record with a value has been decoded
 	outcome [1]decode.Outcome
 }
 
@@ -59,18 +63,16 @@ type schema struct {
 	expires time.Time // of the refusal
 }
 
-// reader reads the records of one schema.
+// reader reads the records of one schema, without their prefix. An error says how a record is damaged.
 type reader interface {
-	// read fills the row from a record without its prefix. An error that is no refusal says how the record is damaged.
-	read(data []byte, to *row) error
-	// fieldNames lists the top-level fields of the type that was last read.
-	fieldNames() []string
+	read(data []byte) (rows.Object, error)
 }
 
 // New returns a decoder. Without a registry's address, it reads only JSON. It makes no request.
 func New(settings config.Registry, in config.Input) (d *Decoder, err error) {
-	d = &Decoder{input: in, schemas: map[schemaID]*schema{}}
-	if d.json, err = decode.New(in); err == nil && len(settings.URLs) > 0 {
+	d = &Decoder{input: in, rows: rows.NewReader(in.Columns), schemas: map[schemaID]*schema{}}
+	d.json, err = decode.New(in)
+	if err == nil && len(settings.URLs) > 0 {
 		d.client, err = newClient(settings)
 	}
 	return d, err
@@ -79,84 +81,107 @@ func New(settings config.Registry, in config.Input) (d *Decoder, err error) {
 // Remember makes the decoder keep what platform events say in memory, in place of its own.
 func (d *Decoder) Remember(memory *decode.Memory) { d.json.Memory = memory }
 
-// Check reports whether the registry answers and accepts the login. It changes nothing.
-func (d *Decoder) Check(ctx context.Context) error {
+// Check reports whether the registry answers, and shows the login the topic's subject. It changes nothing.
+// The error wraps [ErrWithheld] if only that subject is the trouble.
+func (d *Decoder) Check(ctx context.Context, topic string) error {
 	if d.client == nil {
 		return nil
 	}
-	return d.client.check(ctx)
+	return d.client.checkSubject(ctx, topic)
 }
 
 // Decode returns a record's outcomes, as [decode.Decoder.Decode] does. Their strings share the
 // record's bytes, which must not change. The error wraps [ErrUnavailable]; the same call may succeed later.
 func (d *Decoder) Decode(ctx context.Context, r *kgo.Record, latest step.Time) ([]decode.Outcome, error) {
+	if len(r.Value) == 0 {
+		return d.tombstone(r, latest), nil
+	}
+	d.started = true
+	if err := checkFraming(r); err != nil {
+		return d.only(err), nil
+	}
 	id, indexes, data, framed := splitRecord(r)
 	if !framed || len(r.Value) > step.MaxBytes {
-		return d.json.Decode(asString(r.Value), latest), nil
+		return d.decodeJSON(r.Value, latest), nil
 	}
 	// JSON needs no registry. Avro can begin with a brace too, but does not go on as JSON.
 	if len(data) > 0 && data[0] == '{' {
-		if outcomes := d.json.Decode(asString(data), latest); d.client == nil || !anyRefused(outcomes) || jsontext.Value(data).IsValid() {
+		if outcomes := d.decodeJSON(data, latest); d.client == nil || len(outcomes) == 0 || outcomes[0].Err == nil || isJSON(data) {
 			return outcomes, nil
 		}
 	}
 	if d.client == nil {
-		d.outcome[0] = decode.Outcome{Err: step.Refuse(step.Avro, "the value is Avro or Protobuf, of schema %v; set --schema-registry, and run `ingest rebuild` to read it again", id)}
-		return d.outcome[:], nil
+		return d.only(step.Refuse(step.Avro, "the value is Avro or Protobuf, of schema %v; set --schema-registry, and run `ingest rebuild` to read it again", id)), nil
 	}
-	s, err := d.schema(ctx, id, r.Timestamp)
+	s, err := d.schema(ctx, id, r)
 	switch {
 	case err != nil:
 		return nil, err
 	case s.refusal != nil:
-		d.outcome[0] = decode.Outcome{Err: s.refusal}
+		return d.only(s.refusal), nil
 	case s.reader == nil:
-		return d.json.Decode(asString(data), latest), nil
-	default:
-		if len(indexes) > 0 {
-			data = append(indexes[:len(indexes):len(indexes)], data...)
+		return d.decodeJSON(data, latest), nil
+	case len(data) > maxBytes:
+		return d.only(step.Refuse(step.TooLarge, "the record is over the limit for Avro and Protobuf, of %d MiB", maxBytes>>20)), nil
+	case len(indexes) > 0:
+		data = slices.Concat(indexes, data)
+	}
+	row, err := s.reader.read(data)
+	if err != nil {
+		return d.only(step.Refuse(Damaged, "the record does not fit its schema, %v: %.300v", id, err)), nil
+	}
+	return d.rows.Read(row, latest), nil
+}
+
+func isJSON(data []byte) bool {
+	return len(data) > 0 && data[0] == '{' && jsontext.Value(data).IsValid()
+}
+
+func (d *Decoder) readsSteps() bool {
+	return slices.Contains([]string{"", "auto", "steps"}, d.input.InputFormat)
+}
+
+func (d *Decoder) decodeJSON(value []byte, latest step.Time) []decode.Outcome {
+	if d.readsSteps() && len(value) <= step.MaxBytes {
+		if outcomes := d.rows.ReadJSON(asString(value), latest); outcomes != nil {
+			return outcomes
 		}
-		d.outcome[0].Record, d.outcome[0].Err = d.record(s.reader, id, data, latest)
 	}
-	return d.outcome[:], nil
+	return d.json.Decode(asString(value), latest)
 }
 
-func anyRefused(outcomes []decode.Outcome) bool {
-	return slices.ContainsFunc(outcomes, func(o decode.Outcome) bool { return o.Err != nil && !errors.Is(o.Err, decode.ErrNotReshare) })
+// tombstone passes over the null that Debezium sends after a delete. Just after a start, the delete
+// may not have been seen. Among plain rows, a null is a deletion that cannot be acted on, and so is refused.
+func (d *Decoder) tombstone(r *kgo.Record, latest step.Time) []decode.Outcome {
+	switch {
+	case d.rows.Changes || !d.started && isStructured(r.Key):
+		return d.only(decode.ErrNotReshare)
+	case isStructured(r.Key):
+		return d.only(step.Refuse(step.NullValue, "a tombstone does not say which step to retract; if it is from Debezium's ExtractNewRecordState, "+
+			"set delete.tombstone.handling.mode=rewrite"))
+	}
+	return d.json.Decode("", latest)
 }
 
-func (d *Decoder) record(reader reader, id schemaID, data []byte, latest step.Time) (step.Record, error) {
-	d.row.Fields = step.Fields{}
-	if err := reader.read(data, &d.row); err != nil {
-		if _, refused := errors.AsType[*step.Refusal](err); !refused {
-			err = step.Refuse(Damaged, "the record does not fit its schema, %v: %v", id, err)
-		}
-		return step.Record{}, err
-	}
-	record, err := d.row.Record(latest)
-	if refusal, _ := errors.AsType[*step.Refusal](err); err != nil && refusal.Reason == step.MissingField {
-		refusal.Detail += fmt.Sprintf("; schema %v has the fields %.300s, and --columns says which is which", id, fmt.Sprint(reader.fieldNames()))
-	}
-	return record, err
+func (d *Decoder) only(err error) []decode.Outcome {
+	d.outcome[0] = decode.Outcome{Err: err}
+	return d.outcome[:]
 }
 
-func (d *Decoder) schema(ctx context.Context, id schemaID, written time.Time) (*schema, error) {
+func (d *Decoder) schema(ctx context.Context, id schemaID, r *kgo.Record) (*schema, error) {
 	known := d.schemas[id]
 	if known != nil && (known.refusal == nil || time.Now().Before(known.expires)) {
 		return known, nil
 	}
-	if known != nil {
-		written = time.Time{} // it has had its wait
-	}
 	s := new(schema)
-	files, err := d.client.fetch(ctx, id, written)
+	files, err := d.fetch(ctx, id, r, known == nil)
 	if err == nil {
 		s.reader, err = d.compile(id, files)
 	}
 	if errors.Is(err, ErrUnavailable) {
 		return nil, err
 	} else if err != nil {
-		s.reader, s.refusal, s.expires = nil, err, time.Now().Add(recheck)
+		s = &schema{refusal: err, expires: time.Now().Add(recheck)}
 	}
 	if len(d.schemas) >= maxSchemas {
 		d.evict()
@@ -178,12 +203,12 @@ func (d *Decoder) compile(id schemaID, files []file) (r reader, err error) {
 	switch kind := files[len(files)-1].Type; {
 	case kind == "JSON":
 		return nil, nil
-	case !slices.Contains([]string{"", "auto", "steps"}, d.input.InputFormat):
+	case !d.readsSteps():
 		return nil, step.Refuse(step.WrongFormat, "events of %s are read only as JSON; for Avro or Protobuf, use --columns in place of --input-format", d.input.InputFormat)
 	case kind == "PROTOBUF":
-		r, err = newProtobufReader(files, d.input.Columns)
+		r, err = newProtobufReader(files, d.rows.Fit)
 	case kind == "AVRO" || kind == "":
-		r, err = newAvroReader(files, d.input.Columns)
+		r, err = newAvroReader(files)
 	default:
 		err = fmt.Errorf("its type is %s", step.Quote(kind))
 	}
@@ -191,42 +216,6 @@ func (d *Decoder) compile(id schemaID, files []file) (r reader, err error) {
 		return nil, step.Refuse(BadSchema, "schema %v cannot be used: %.300v", id, err)
 	}
 	return r, nil
-}
-
-// schemaID is how a record names its schema: by a number or, if that is -1, by a GUID.
-type schemaID struct {
-	number int64
-	guid   uuid.UUID
-}
-
-func (id schemaID) String() string {
-	if id.number < 0 {
-		return id.guid.String()
-	}
-	return strconv.FormatInt(id.number, 10)
-}
-
-// splitRecord finds the schema's id, which is before the value or, as Confluent's clients
-// can write since version 8, in a header. That header also holds a Protobuf message's indexes.
-func splitRecord(r *kgo.Record) (id schemaID, indexes, data []byte, framed bool) {
-	for _, header := range slices.Backward(r.Headers) {
-		if header.Key == "__value_schema_id" && r.Value != nil {
-			id, indexes, framed = splitID(header.Value)
-			return id, indexes, r.Value, framed
-		}
-	}
-	id, data, framed = splitID(r.Value)
-	return id, nil, data, framed && id.number >= 0
-}
-
-func splitID(b []byte) (id schemaID, rest []byte, ok bool) {
-	switch {
-	case len(b) >= 5 && b[0] == 0:
-		return schemaID{number: int64(binary.BigEndian.Uint32(b[1:]))}, b[5:], true
-	case len(b) >= 17 && b[0] == 1:
-		return schemaID{-1, uuid.UUID(b[1:17])}, b[17:], true
-	}
-	return id, nil, false
 }
 
 func asString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

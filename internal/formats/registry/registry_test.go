@@ -64,7 +64,8 @@ func readFile(t testing.TB, path string) []byte {
 func (f *fakeRegistry) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.requests++; f.guard != nil && f.guard(w, r) {
+	f.requests++
+	if f.guard != nil && f.guard(w, r) {
 		return
 	}
 	if answer, found := f.Answers[r.URL.Path]; found {
@@ -119,16 +120,28 @@ func outcome(t testing.TB, d *Decoder, r *kgo.Record) string {
 		return "wait: " + err.Error()
 	}
 	must(t, err)
-	if refusal, refused := errors.AsType[*step.Refusal](outcomes[0].Err); refused {
-		return fmt.Sprintf("%s: %s", refusal.Reason, refusal.Detail)
+	var spelled []string
+	for _, o := range outcomes {
+		if refusal, refused := errors.AsType[*step.Refusal](o.Err); refused {
+			spelled = append(spelled, fmt.Sprintf("%s: %s", refusal.Reason, refusal.Detail))
+		} else if o.Err != nil {
+			spelled = append(spelled, "ignored")
+		} else {
+			spelled = append(spelled, string(o.Record.AppendJSON(nil)))
+		}
 	}
-	return string(outcomes[0].Record.AppendJSON(nil))
+	return strings.Join(spelled, "\n")
 }
 
 // expect checks that the outcome begins with the first of want, and contains the rest.
 func expect(t *testing.T, d *Decoder, value []byte, want ...string) {
 	t.Helper()
-	got := outcome(t, d, &kgo.Record{Value: value})
+	expectOf(t, d, &kgo.Record{Topic: "shares", Value: value}, want...)
+}
+
+func expectOf(t *testing.T, d *Decoder, r *kgo.Record, want ...string) {
+	t.Helper()
+	got := outcome(t, d, r)
 	if !strings.HasPrefix(got, want[0]) || slices.ContainsFunc(want[1:], func(part string) bool { return !strings.Contains(got, part) }) {
 		t.Errorf("\n got %s\nwant %s", got, strings.Join(want, " … "))
 	}
@@ -153,7 +166,7 @@ func TestRecordsOfConfluentsSerializers(t *testing.T) {
 	if f.requests != 8 {
 		t.Errorf("five schemas with three references took %d requests", f.requests)
 	}
-	expect(t, steps, f.value("shares/1"), "missing_field", "[chain sharer shared_at]", "--columns")
+	expect(t, steps, f.value("shares/1"), "missing_field", "[chain shared_at sharer]", "--columns")
 }
 
 func TestTheShippedSchemasHaveEveryField(t *testing.T) {
@@ -166,8 +179,10 @@ func TestTheShippedSchemasHaveEveryField(t *testing.T) {
 		prefix := f.register(kind, string(readFile(t, "../../../schema/"+name)))
 		expect(t, d, append(prefix, value[5:]...), wholeStep)
 		for _, s := range d.schemas {
+			row, err := s.reader.read(value[5:])
+			must(t, err)
 			for field := range step.NumFields {
-				if !slices.Contains(s.reader.fieldNames(), field.String()) {
+				if !slices.Contains(row.Keys(), field.String()) {
 					t.Errorf("%s lacks %s", name, field)
 				}
 			}
@@ -195,6 +210,23 @@ func TestTheSchemaIDMayBeInAHeader(t *testing.T) {
 	header := kgo.RecordHeader{Key: "__value_schema_id", Value: slices.Concat([]byte{1}, guid[:], value[5:6])}
 	if got := outcome(t, f.decoder(t, ""), &kgo.Record{Value: value[6:], Headers: []kgo.RecordHeader{header}}); got != wholeStep {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestOtherFramingsAreNamed(t *testing.T) {
+	f := newFake(t)
+	avro, version := f.value("avro/step")[5:], uuid.New()
+	header := []kgo.RecordHeader{{Key: "apicurio.value.globalId", Value: binary.BigEndian.AppendUint64(nil, 1)}}
+	for _, d := range []*Decoder{newDecoder(t, config.Registry{}, ""), f.decoder(t, "")} {
+		expect(t, d, slices.Concat([]byte{3, 0}, version[:], avro), "avro", "AWS Glue")
+		expect(t, d, slices.Concat([]byte{3, 5}, version[:], avro), "avro", "AWS Glue")
+		expect(t, d, slices.Concat([]byte{0}, header[0].Value, avro), "avro", "Apicurio", "8 bytes", "as-confluent")
+		expectOf(t, d, &kgo.Record{Value: f.value("avro/erase")[5:], Headers: header}, "avro", "Apicurio", "in a header")
+		expectOf(t, d, &kgo.Record{Value: []byte(wholeStep), Headers: header}, wholeStep)
+		expect(t, d, []byte("\x00\xff\xff\xff\xff\x02"), "unknown_schema")
+	}
+	if f.requests > 0 {
+		t.Error("the registry was asked")
 	}
 }
 
@@ -250,9 +282,11 @@ func FuzzDecode(f *testing.F) {
 	decoders := []*Decoder{fake.decoder(f, ""), fake.decoder(f, shareColumns)}
 	f.Fuzz(func(t *testing.T, value []byte) {
 		for _, d := range decoders {
-			if got := outcome(t, d, &kgo.Record{Value: value}); got[0] == '{' {
-				_, err := new(step.Decoder).Decode(got, latest)
-				must(t, err)
+			for got := range strings.Lines(outcome(t, d, &kgo.Record{Value: value})) {
+				if got[0] == '{' {
+					_, err := new(step.Decoder).Decode(got, latest)
+					must(t, err)
+				}
 			}
 		}
 	})

@@ -98,6 +98,11 @@ func TestAvroCountsAreNotBelieved(t *testing.T) {
 	}
 }
 
+func TestALargeRecordIsNotDecoded(t *testing.T) {
+	f := newFake(t)
+	expect(t, f.decoder(t, ""), append(f.value("protobuf/step"), make([]byte, maxBytes)...), "too_large", "1 MiB")
+}
+
 func TestAvroBlocksNamespacesAndRecursion(t *testing.T) {
 	f := newFake(t)
 	prefix := f.register("AVRO", `{"type":"record","name":"a.Share","fields":[
@@ -108,7 +113,7 @@ func TestAvroBlocksNamespacesAndRecursion(t *testing.T) {
 	// The tags are a block of one with its size, and a block of one without.
 	value := append(slices.Clone(prefix), "\x04bo\x0e\x04cy"+"\x01\x04\x02x\x02\x02y\x00"+"\x02\x00\x00\x06ada\x00\x00"...)
 	expect(t, d, value, `{"source":"ada","target":"bo","target_time":7,"tags":["x","y"]}`)
-	expect(t, d, append(prefix, strings.Repeat("\x00\x00\x00\x00\x02", 100_000)...), "damaged", "too deeply")
+	expect(t, d, append(prefix, strings.Repeat("\x00\x00\x00\x00\x02", 100_000)...), "damaged", "recursion limit")
 }
 
 func TestProtobufTypes(t *testing.T) {
@@ -137,6 +142,9 @@ func TestProtobufTypes(t *testing.T) {
 		{"enum Op { FOLLOW = 0; STEP = 1; } Op op = 4;", nil, `"op":"follow"`},
 		{"enum Op { OP_UNSPECIFIED = 0; } Op op = 4;", varint(4, 9), "bad_op"},
 		{"confluent.type.Decimal price = 4 [(confluent.field_meta) = { doc: 'x' }];", text(4, ""), plainStep + "}"},
+		{"map<string, google.type.Date> days = 4;", text(4, string(text(1, "key"))), plainStep + "}"},
+		{"google.type.DayOfWeek day = 4;", varint(4, 1), plainStep + "}"},
+		{"repeated Tag tags = 4; message Tag { string text = 1; }", text(4, ""), "bad_tags"},
 		{"google.type.Date source_time = 4;", text(4, ""), "bad_time"},
 		{"repeated EEntry e = 4; message EEntry { option map_entry = true; string key = 1; string value = 2; }", text(4, ""), plainStep + "}"},
 	} {

@@ -17,7 +17,6 @@ import (
 	"bellwether/internal/formats/registry"
 	"bellwether/internal/render"
 	"bellwether/pkg/step"
-	"bellwether/pkg/stream"
 )
 
 // About so many records are read, and so many of their steps shown.
@@ -35,12 +34,16 @@ func checkRegistry(ctx context.Context, in config.Ingest, report Reporter) *regi
 		report.fault(Fail, "settings", err.Error(), "")
 		return nil
 	}
-	if err := decoder.Check(ctx); err != nil {
+	addresses := strings.Join(in.Registry.URLs, ",")
+	switch err := decoder.Check(ctx, in.Topic); {
+	case errors.Is(err, registry.ErrWithheld):
+		report.fault(Warn, "registry", fmt.Sprintf("%s answers, but does not give %v", addresses, err),
+			"let the login read it; or, if the producer uses another subject or context, set schema-registry-subject")
+	case err != nil:
 		report.fault(Fail, "registry", err.Error(), "check schema-registry, its login and schema-registry-ca")
 		return nil
-	}
-	if len(in.Registry.URLs) > 0 {
-		report.ok("registry", "%s answers", strings.Join(in.Registry.URLs, ","))
+	case addresses != "":
+		report.ok("registry", "%s gives the topic's latest schema", addresses)
 	}
 	return decoder
 }
@@ -94,7 +97,7 @@ func (c *connection) checkRecords(ctx context.Context, in config.Ingest, decoder
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	s := sample{refusals: map[step.Reason]string{}}
-	if err := c.readLast(ctx, in.Topic, func(r *kgo.Record) error { return s.add(ctx, decoder, r) }); err != nil {
+	if err := c.decodeLast(ctx, in.Topic, decoder, &s); err != nil {
 		c.report.fault(Fail, check, err.Error(), "")
 		return
 	}
@@ -118,21 +121,17 @@ func (c *connection) checkRecords(ctx context.Context, in config.Ingest, decoder
 	c.report(f)
 }
 
-// readLast passes on the last few records of each partition.
-func (c *connection) readLast(ctx context.Context, name string, take func(*kgo.Record) error) error {
-	reader, err := c.cluster.Reader(name, 64<<20)
+// decodeLast adds the last few records of each partition to a sample.
+func (c *connection) decodeLast(ctx context.Context, topic string, decoder *registry.Decoder, s *sample) error {
+	reader, err := c.cluster.Reader(topic, 64<<20)
 	if err != nil {
 		return err
 	}
 	defer reader.Close()
-	topic, err := reader.Describe(ctx)
-	if err != nil {
-		return err
+	records, err := reader.Last(ctx, sampled)
+	decoder.Latest = func(context.Context) ([]*kgo.Record, error) { return records, nil }
+	for i := 0; i < len(records) && err == nil; i++ {
+		err = s.add(ctx, decoder, records[i])
 	}
-	from := map[int32]stream.Cursor{}
-	for p, log := range topic.Partitions {
-		from[int32(p)] = stream.Cursor{Offset: log.End - int64(max(1, sampled/len(topic.Partitions)))}
-	}
-	_, err = reader.ReadToEnd(ctx, topic, from, take)
 	return err
 }

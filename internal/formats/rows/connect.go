@@ -1,0 +1,100 @@
+package rows
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"math/big"
+	"strconv"
+	"strings"
+	"time"
+
+	"bellwether/internal/formats/decode"
+	"bellwether/internal/rawjson"
+	"bellwether/pkg/step"
+)
+
+// ReadJSON is [Reader.Read] for JSON in one of the envelopes. It returns nil for any other value.
+func (r *Reader) ReadJSON(value string, latest step.Time) []decode.Outcome {
+	// Nearly every plain record is ruled out without being parsed.
+	if !strings.Contains(value, `payload"`) && !strings.Contains(value, `fter"`) && !strings.Contains(value, `__deleted"`) {
+		return nil
+	}
+	parsed, _ := r.parser.Parse(value)
+	if parsed.Kind() != rawjson.Object {
+		return nil
+	}
+	o := jsonObject{value: parsed}
+	from := newRow(o)
+	switch connect := len(from.keys) == 2 && from.has("schema") && from.has("payload"); {
+	case connect && parsed.Get("payload").Kind() == rawjson.Object:
+		return r.Read(jsonObject{parsed.Get("payload"), parsed.Get("schema")}, latest)
+	case changeOp(from) != "":
+		return r.Read(o, latest)
+	}
+	return nil
+}
+
+// jsonObject is an object of JSON, with the schema that Kafka Connect wrote beside it, if any.
+type jsonObject struct{ value, schema rawjson.Value }
+
+func (o jsonObject) Keys() (keys []string) {
+	for key := range o.value.Members() {
+		keys = append(keys, key)
+	}
+	return keys
+}
+
+func (o jsonObject) Get(key string) (any, bool) {
+	member := o.value.Get(key)
+	if !member.Exists() {
+		return nil, false
+	}
+	for _, field := range o.schema.Get("fields").Members() {
+		if field.Get("field").Text() == key {
+			return fromJSON(member, field), true
+		}
+	}
+	return fromJSON(member, o.schema.Get("values")), true
+}
+
+func fromJSON(v, schema rawjson.Value) any {
+	switch name := schema.Get("name").Text(); v.Kind() {
+	case rawjson.Object:
+		return jsonObject{v, schema}
+	case rawjson.Array:
+		var items []any
+		for _, item := range v.Members() {
+			items = append(items, fromJSON(item, schema.Get("items")))
+		}
+		return items
+	case rawjson.String:
+		if name == "org.apache.kafka.connect.data.Decimal" {
+			return connectDecimal(v.Text(), schema.Get("parameters", "scale").Text())
+		}
+		return v.Text()
+	case rawjson.Number:
+		if name == "org.apache.kafka.connect.data.Date" || name == "io.debezium.time.Date" {
+			days, _ := strconv.ParseInt(v.Raw(), 10, 32) // Connect writes nothing but such a number
+			return time.Unix(days*86400, 0)
+		}
+		return json.Number(v.Raw())
+	case rawjson.Bool:
+		return Other("a boolean")
+	}
+	return nil
+}
+
+// connectDecimal reads a number in two's complement and base 64, of which the last scale digits are a fraction.
+func connectDecimal(text, scale string) any {
+	raw, err := base64.StdEncoding.DecodeString(text)
+	places, _ := strconv.ParseInt(scale, 10, 8) // absent means none
+	if err != nil || len(raw) == 0 || len(raw) > 32 {
+		return Other("a decimal that cannot be read")
+	}
+	n := new(big.Int).SetBytes(raw)
+	if raw[0] >= 0x80 {
+		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
+	}
+	x, _ := new(big.Rat).SetString(n.String() + "e" + strconv.FormatInt(-places, 10))
+	return x
+}
