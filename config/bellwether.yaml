@@ -83,13 +83,15 @@ seeder:
   #ingest: [http://127.0.0.1:7070]  # every ingester of the group
   #ingest-token-file: /etc/bellwether/ingest-token     # example: if not the seeder's own token
   #ingest-ca: /etc/bellwether/ca.pem                   # example: for ingesters on HTTPS
-  #out-topic: influencer-seeds      # who entered and left goes to TOPIC.changes
+  #out-topic: influencer-seeds      # beside it are TOPIC.changes, TOPIC.trends and TOPIC.status
   #session-timeout: 20s             # how long a standby waits for a publisher that has died
   #memory: 8GiB                     # example: unset, 75% of what the container or machine has
   #interval: 1s                     # least time between two sets of a view
   #damping: 1m                      # an account has left once it has stayed out this long
   #profile-url: https://bsky.app/profile/{id}          # example: the page links accounts to it
   #post-url: https://bsky.app/profile/{author}/post/{key}   # example: and posts to this
+  #tokens:                          # example: each reads only its views; they need token-file too
+    #sport-team: {token-file: /etc/bellwether/sport-token, views: [sport]}   # example
   #webhooks:                        # example: receivers of alerts; SIGHUP reloads them
     #trend-team:                    # example: `seeder test-alert` sends it a test
       #format: slack                # example: or json, which also needs a secret-file

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"bellwether/pkg/duration"
@@ -16,7 +17,7 @@ type Seeder struct {
 	Ingest          []string `default:"http://127.0.0.1:7070" placeholder:"URL" help:"Ingester to follow (default: ${default}). Repeat it for each of a group."`
 	IngestTokenFile string   `placeholder:"FILE" help:"File with the ingesters' token. Or set BELLWETHER_INGEST_TOKEN. Default: the seeder's own."`
 	IngestCA        string   `name:"ingest-ca" placeholder:"FILE" help:"PEM certificates to trust for ingesters on HTTPS."`
-	OutTopic        string   `default:"influencer-seeds" help:"Compacted topic for seed sets. Who entered and left goes to TOPIC.changes, and trends go to TOPIC.trends."`
+	OutTopic        string   `default:"influencer-seeds" help:"Compacted topic for seed sets. Beside it are TOPIC.changes, TOPIC.trends and TOPIC.status."`
 	DataDir         string   `default:"data/seeder" help:"Directory of the history."`
 
 	Memory         Size              `placeholder:"SIZE" help:"Memory that the process keeps within, or stops with a message. Default: 75% of the container's or the machine's."`
@@ -35,6 +36,7 @@ type Seeding struct {
 	Damping  duration.Duration `default:"1m" help:"How long an account must stay out of a set before it is announced as having left."`
 	Links
 	Webhooks Webhooks `placeholder:"YAML" help:"Named receivers of alerts, each with a format (slack or json), a url-file and perhaps events and views. SIGHUP reloads them."`
+	Tokens   Tokens   `placeholder:"YAML" help:"Further named tokens, each with a token-file and the views that it may read. SIGHUP reloads them."`
 }
 
 // ChangesTopic names the topic of who entered and left.
@@ -42,6 +44,9 @@ func (s Seeder) ChangesTopic() string { return s.OutTopic + ".changes" }
 
 // TrendsTopic names the topic of the posts and tags that are taking off.
 func (s Seeder) TrendsTopic() string { return s.OutTopic + ".trends" }
+
+// StatusTopic names the topic of heartbeats.
+func (s Seeder) StatusTopic() string { return s.OutTopic + ".status" }
 
 // PublisherGroup names the consumer group in which seeders choose who publishes.
 func (s Seeder) PublisherGroup() string { return s.OutTopic + ".publisher.seeders" }
@@ -99,7 +104,26 @@ func (s Seeding) Validate() error {
 			return fmt.Errorf("view %s: %w", view.Name, err)
 		}
 	}
-	return s.Webhooks.validate(views)
+	for _, hook := range s.Webhooks.List {
+		if err := checkViewsExist(hook.Views, views); err != nil {
+			return fmt.Errorf("webhook %s: %w", hook.Name, err)
+		}
+	}
+	for _, token := range s.Tokens.List {
+		if err := checkViewsExist(token.Views, views); err != nil {
+			return fmt.Errorf("token %s: %w", token.Name, err)
+		}
+	}
+	return nil
+}
+
+func checkViewsExist(names List, views []View) error {
+	for _, name := range names {
+		if !slices.ContainsFunc(views, func(v View) bool { return v.Name == name }) {
+			return fmt.Errorf("there is no view %q", name)
+		}
+	}
+	return nil
 }
 
 // AllViews returns the views with k, beta and ahead filled in: "all" first, unless it is off, and the rest as listed.
@@ -116,7 +140,8 @@ func (s Seeding) AllViews() []View {
 		views = views[1:]
 	}
 	for i := range views {
-		views[i].K, views[i].Beta = cmp.Or(views[i].K, &s.Model.K), cmp.Or(views[i].Beta, &s.Model.Beta)
+		views[i].K = cmp.Or(views[i].K, &s.Model.K)
+		views[i].Beta = cmp.Or(views[i].Beta, &s.Model.Beta)
 		views[i].Ahead = cmp.Or(views[i].Ahead, s.Model.Ahead)
 	}
 	return views

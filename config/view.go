@@ -57,38 +57,6 @@ func (v *View) Choice() engine.Choice {
 	return engine.Choice{K: *v.K, Pin: v.Pin, Exclude: v.Exclude, Ignore: v.Ignore}
 }
 
-// List is a YAML list of text, or one item alone. An id such as 007 or null stays as it was typed.
-type List []string
-
-// UnmarshalYAML implements [yaml.Unmarshaler].
-func (l *List) UnmarshalYAML(node *yaml.Node) error {
-	items := node.Content
-	if node.Kind != yaml.SequenceNode {
-		items = []*yaml.Node{node}
-		if node.Style == 0 && strings.Contains(node.Value, ",") {
-			return fmt.Errorf("%q: write a list as [a, b], or put one item that has a comma in quotes", node.Value)
-		}
-	}
-	for _, item := range items {
-		if item.Kind != yaml.ScalarNode || item.Value == "" {
-			return errors.New(`a list must be of plain items, such as [a, "#b"]; without quotes, # starts a comment`)
-		}
-		*l = append(*l, item.Value)
-	}
-	*l = l.distinct()
-	return nil
-}
-
-// distinct drops the items that repeat an earlier one.
-func (l List) distinct() List {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(l, func(item string) bool {
-		repeated := seen[item]
-		seen[item] = true
-		return repeated
-	})
-}
-
 // Views is a YAML mapping from names to views. The entry "all: off" drops the default view.
 type Views struct {
 	list      []View
@@ -103,32 +71,24 @@ var viewName = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.-]{0,49}$`)
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (v *Views) UnmarshalText(text []byte) error {
-	var document yaml.Node
-	if err := yaml.Unmarshal(text, &document); err != nil || len(document.Content) == 0 {
-		return err
-	}
-	if document.Content[0].Kind != yaml.MappingNode {
-		return errors.New("views must map names to settings, such as {sport: {tags: [football], k: 20}}")
-	}
 	*v = Views{}
-	for entry := range slices.Chunk(document.Content[0].Content, 2) {
-		view := View{Name: entry[0].Value}
+	return decodeNamed(text, "view", "{sport: {tags: [football], k: 20}}", func(name string, node *yaml.Node) error {
+		view := View{Name: name}
 		switch {
-		case !viewName.MatchString(view.Name):
-			return fmt.Errorf("view %q: a name is up to 50 letters, digits, dots, dashes and underscores", view.Name)
-		case view.Name != DefaultView && strings.EqualFold(view.Name, DefaultView),
-			slices.ContainsFunc(v.list, func(other View) bool { return strings.EqualFold(other.Name, view.Name) }):
-			return fmt.Errorf("view %s: there is already a view of that name", view.Name)
-		case view.Name == DefaultView && entry[1].Value == "off":
+		case !viewName.MatchString(name):
+			return errors.New("a name is up to 50 letters, digits, dots, dashes and underscores")
+		case name != DefaultView && strings.EqualFold(name, DefaultView):
+			return errors.New("there is already a view of that name")
+		case name == DefaultView && node.Value == "off":
 			v.noDefault = true
 		default:
-			if err := view.decode(entry[1]); err != nil {
-				return fmt.Errorf("view %s: %w", view.Name, err)
+			if err := view.decode(node); err != nil {
+				return err
 			}
 		}
 		v.list = append(v.list, view)
-	}
-	return nil
+		return nil
+	})
 }
 
 func (v *View) decode(node *yaml.Node) error {
@@ -146,27 +106,6 @@ func (v *View) decode(node *yaml.Node) error {
 		v.Watch = append(v.Watch, listed...).distinct()
 	}
 	return checkWatchlist(v.Watch)
-}
-
-// decodeKeys decodes a mapping that may have only the given keys, in which _ stands for -.
-func decodeKeys(node *yaml.Node, into any, keys ...string) error {
-	var fields map[string]yaml.Node
-	if err := node.Decode(&fields); err != nil {
-		return fmt.Errorf("it must map each of its keys, once, to a value: %s", strings.Join(keys, ", "))
-	}
-	respelled := &yaml.Node{Kind: yaml.MappingNode}
-	for _, typed := range slices.Sorted(maps.Keys(fields)) {
-		key, value := strings.ReplaceAll(typed, "_", "-"), fields[typed]
-		if !slices.Contains(keys, key) {
-			return fmt.Errorf("unknown key %q; the keys are %s", typed, strings.Join(keys, ", "))
-		}
-		// In YAML an unquoted # starts a comment, which would silently leave a view of everything, or nothing watched.
-		if (key == "tags" || key == "watch") && value.Tag == "!!null" {
-			return fmt.Errorf(`%s is empty; write a tag in quotes, as ["#football"], since # starts a comment`, key)
-		}
-		respelled.Content = append(respelled.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: key}, &value)
-	}
-	return respelled.Decode(into)
 }
 
 func (v *View) validate() error {

@@ -26,7 +26,7 @@ paths:
   /v1/views:
     get:
       operationId: getViews
-      summary: The views in force
+      summary: The views that the token may read
       responses:
         '200':
           description: The views, in order.
@@ -445,39 +445,7 @@ components:
     Time: {type: string, format: date-time}
     Ids: {type: array, items: {type: string}}
     Seeds: {type: array, items: {$ref: 'set.json#/$defs/seed'}}
-    Status:
-      type: object
-      required: [stale, lag, now]
-      properties:
-        stale: {type: boolean}
-        cause: {type: string, enum: [starting, loading, no_ingester, no_owner, no_kafka, catching_up, mismatch], description: The kind of reason.}
-        reason: {type: string, description: Why the sets are stale.}
-        lag: {type: integer, description: Records that the ingesters had yet to read when last heard.}
-        heard_at: {$ref: '#/components/schemas/Time'}
-        counted_at: {$ref: '#/components/schemas/Time', description: When a step last counted. A restart or a late step does not move it.}
-        removals: {type: integer, description: 'It changes when an account is erased, hidden or shown again. Drop what you have cached then.'}
-        warnings:
-          type: array
-          description: Faults that need a person, although sets are still made.
-          items:
-            type: object
-            required: [kind, message, since]
-            properties:
-              kind: {type: string, enum: [late_steps, clock_jump, history, publish, trends, alerts]}
-              message: {type: string, description: A sentence fit to show.}
-              detail: {type: string, description: The error behind it.}
-              since: {$ref: '#/components/schemas/Time'}
-        source:
-          type: object
-          description: What `bellwether demo` is sending.
-          properties:
-            synthetic: {type: boolean}
-            file: {type: string}
-            speed: {type: number, description: As a multiple of real time.}
-            sent: {type: integer, description: Records so far.}
-            total: {type: integer, description: Absent for an endless source.}
-            done: {type: boolean}
-        now: {$ref: '#/components/schemas/Time'}
+    Status: {$ref: status.json}
     Views:
       type: object
       required: [views]
@@ -498,6 +466,7 @@ components:
               pin: {$ref: '#/components/schemas/Ids'}
               exclude: {$ref: '#/components/schemas/Ids'}
               ignore: {$ref: '#/components/schemas/Ids'}
+              watched: {type: integer, description: The entries of its watchlist.}
     Changes:
       type: object
       required: [changes]

@@ -33,6 +33,9 @@ func (runCommand) Run(ctx context.Context, r *root, log *slog.Logger) error {
 			if err == nil {
 				err = edited.Settings.Seeding.Webhooks.CheckSecrets()
 			}
+			if err == nil {
+				err = s.Server.SetTokens(edited.Settings.Seeding.Tokens)
+			}
 			if err != nil {
 				log.Error("the edit is refused, and the old views run on", "error", err)
 			} else {

@@ -193,9 +193,9 @@ func (r *rig) plant(set *seedset.Set) {
 	defer w.Close()
 	value, err := json.Marshal(set)
 	must(r.t, errors.Join(err, w.EnsureTopic(r.t.Context(), stream.Compacted)))
-	must(r.t, w.Write(r.t.Context(), stream.Message{Key: []byte(all), Value: value}))
+	must(r.t, w.Write(r.t.Context(), stream.Message{Key: []byte(set.View), Value: value}))
 	kafkatest.Eventually(r.t, "the set is on the topic", func() bool {
-		last := r.output.Last(all)
+		last := r.output.Last(set.View)
 		return last != nil && last.Version == set.Version
 	})
 }

@@ -9,8 +9,8 @@ import (
 )
 
 // sendChanges publishes each view's changes from where the history says that it left off.
-func (p *publisher) sendChanges(ctx context.Context, part string) error {
-	if err := p.changes.ensure(ctx); err != nil {
+func (p *publisher) sendChanges(ctx context.Context, part part) error {
+	if err := p.ensure(ctx, p.changes); err != nil {
 		return err
 	}
 	const batch = 100 // of one view
@@ -29,7 +29,8 @@ func (p *publisher) sendChanges(ctx context.Context, part string) error {
 				return again, err
 			}
 			for _, change := range unsent {
-				messages, sent[v.history] = append(messages, message(v.Name, change)), change.Version
+				messages = append(messages, message(v.Name, change))
+				sent[v.history] = change.Version
 			}
 			if len(unsent) == batch {
 				again = time.Now()

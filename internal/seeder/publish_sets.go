@@ -10,7 +10,7 @@ import (
 )
 
 // sendSets keeps the output topic's last set of each view equal to the one that is served.
-func (p *publisher) sendSets(ctx context.Context, part string) error {
+func (p *publisher) sendSets(ctx context.Context, part part) error {
 	var last map[string]*seedset.Set // on the topic
 	var checked *role
 	var repeated time.Time
@@ -19,10 +19,13 @@ func (p *publisher) sendSets(ctx context.Context, part string) error {
 			return again, nil
 		}
 		if r != checked { // another seeder may have written since, and a failed write may have landed
-			if last, err = lastRecords[seedset.Set](ctx, p, p.sets); err != nil {
+			last, err = lastRecords[seedset.Set](ctx, p, p.sets)
+			if err != nil {
 				return again, err
 			}
-			checked, repeated, st = r, time.Now(), p.state.read()
+			checked = r
+			repeated = time.Now()
+			st = p.state.read()
 		}
 		repeat := st.repeatDue(repeated)
 		if repeat {

@@ -259,20 +259,19 @@ func testRemovalReachesTheOutputTopic(t *testing.T, op step.Op) {
 	t.Parallel()
 	steps, in := seedtest.Steps(1000), newLoneSource(t)
 	r := newRig(t, kafkatest.New(t), in)
-	seeding := r.settings.Seeding
-	must(t, r.settings.Seeding.Views.UnmarshalText([]byte("{removed: {k: 3}}")))
+	strange := r.want(steps).After(nil)
+	strange.View = "of-another-seeder"
+	r.plant(strange)
 	s := r.start()
 	in.read(steps...)
 	top := r.published(steps).Seeds[0].ID
-	named := func() bool {
-		last := r.output.Last("removed")
-		return last == nil || slices.Contains(slices.Concat(last.IDs(), last.Left), top)
+	s.hears()
+	if r.output.Last(strange.View) == nil {
+		t.Error("the view of a seeder that may only be down was deleted")
 	}
-	kafkatest.Eventually(t, "the other view is published", func() bool { return r.output.Last("removed") != nil && named() })
-	s.Reload(t.Context(), seeding)
 
 	in.read(step.Record{Op: op, Account: top, TargetTime: steps[len(steps)-1].TargetTime})
-	kafkatest.Eventually(t, "the removed view's last set has lost the account", func() bool { return !named() })
+	kafkatest.Eventually(t, "a set that names the account, and that nobody replaces, is deleted", func() bool { return r.output.Last(strange.View) == nil })
 	kafkatest.Eventually(t, "the last set is written again, which lets Kafka close the segment", func() bool {
 		sets := r.output.Sets(all)
 		last := sets[len(sets)-1]

@@ -2,31 +2,71 @@ package seeder
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"bellwether/pkg/stream"
 )
 
+// maxRecordBytes keeps a record, before compression, below the megabyte that brokers and consumers take by default.
+const maxRecordBytes = 900 << 10
+
 // sendTrends publishes each view's trends when they are new, and again when its set is repeated.
-func (p *publisher) sendTrends(ctx context.Context, part string) error {
-	if err := p.trends.ensure(ctx); err != nil {
+func (p *publisher) sendTrends(ctx context.Context, part part) error {
+	if err := p.ensure(ctx, p.trends); err != nil {
 		return err
 	}
-	sent, repeated := map[string]*Trends{}, time.Now()
-	return p.each(ctx, part, func(st state, r *role) (again time.Time, _ error) {
-		if st.repeatDue(repeated) {
-			sent, repeated = nil, time.Now()
+	type stamp struct{ Version int64 }
+	var last map[string]*stamp // on the topic
+	var sent map[string]*Trends
+	var checked *role
+	repeated := time.Now()
+	return p.each(ctx, part, func(st state, r *role) (again time.Time, err error) {
+		if len(r.views) == 0 {
+			return again, nil
 		}
-		var messages []stream.Message
-		last := sent
-		sent = map[string]*Trends{}
-		for _, v := range st.views {
-			if found := v.findings.trends.Load(); found != nil && r.views[v.Name] {
-				if sent[v.Name] = found; found != last[v.Name] {
-					messages = append(messages, message(v.Name, p.shown(*found).first(ListedTrends)))
-				}
+		if r != checked { // another seeder may have written since, by another clock
+			last, err = lastRecords[stamp](ctx, p, p.trends)
+			if err != nil {
+				return again, err
 			}
+			checked = r
+			sent = map[string]*Trends{}
 		}
-		return time.Now().Add(time.Second), p.trends.Write(ctx, messages...)
+		if st.repeatDue(repeated) {
+			clear(sent)
+			repeated = time.Now()
+		}
+		for _, v := range st.views {
+			found := v.findings.trends.Load()
+			if found == nil || !r.views[v.Name] || found == sent[v.Name] {
+				continue
+			}
+			next := p.shown(*found)
+			if before := last[v.Name]; before != nil {
+				next.Version = max(next.Version, before.Version+1)
+			}
+			if err := p.writeTrends(ctx, next); err != nil {
+				return again, err
+			}
+			last[v.Name] = &stamp{next.Version}
+			sent[v.Name] = found
+		}
+		return time.Now().Add(time.Second), nil
 	})
+}
+
+// writeTrends halves the lists until the record fits. Only the broker knows the topic's own limit, so it is found by trying.
+func (p *publisher) writeTrends(ctx context.Context, trends *Trends) error {
+	err := stream.ErrTooLarge
+	for n := ListedTrends; ; n /= 2 {
+		record := trends.first(n)
+		record.Truncated = n < ListedTrends
+		if m := message(record.View, record); len(m.Value) <= maxRecordBytes {
+			err = p.trends.Write(ctx, m)
+		}
+		if n == 0 || !errors.Is(err, stream.ErrTooLarge) {
+			return err
+		}
+	}
 }

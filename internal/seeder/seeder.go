@@ -87,7 +87,7 @@ func New(ctx context.Context, settings config.Seeder, log *slog.Logger) (s *Seed
 	if s.Server, err = httpd.Listen(ctx, settings.Server, s.ready, log); err == nil {
 		s.Server.Probe("/servingz", s.serving)
 		s.metrics = newMetrics(s.Server.Metrics, s.Status, s.settings.Memory)
-		err = s.state.configure(settings.Seeding, s.history, s.Omitted)
+		err = errors.Join(s.Server.SetTokens(settings.Seeding.Tokens), s.state.configure(settings.Seeding, s.history, s.Omitted))
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.history.Close())

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"os"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
+	"bellwether/pkg/seedset"
 	"bellwether/pkg/voting"
 )
 
@@ -54,6 +57,41 @@ func (s *Seeder) Status() Status {
 	return status
 }
 
+// StatusRecord is a record of the status topic, and the answer of /v1/status.
+type StatusRecord struct {
+	Schema    int       `json:"schema"`
+	Seeder    string    `json:"seeder"`    // its host's name and its port
+	Publishes []string  `json:"publishes"` // the views for which it is not a standby
+	Stale     bool      `json:"stale"`
+	Cause     Cause     `json:"cause,omitempty"`
+	Reason    string    `json:"reason,omitempty"`
+	Lag       int64     `json:"lag"`
+	HeardAt   time.Time `json:"heard_at,omitzero"`
+	CountedAt time.Time `json:"counted_at,omitzero"`
+	Removals  int64     `json:"removals,omitempty"`
+	Warnings  []Warning `json:"warnings,omitempty"`
+	Source    *Source   `json:"source,omitempty"`
+	Now       time.Time `json:"now"` // so that a client with a wrong clock can still tell a set's age
+}
+
+var hostname, _ = os.Hostname()
+
+// StatusRecord returns the status as clients see it. The caller may modify it.
+func (s *Seeder) StatusRecord() StatusRecord {
+	status := s.Status()
+	record := StatusRecord{
+		Schema: seedset.Schema, Seeder: hostname + ":" + strconv.Itoa(s.Server.Port()), Publishes: []string{},
+		Stale: status.Stale != "", Cause: status.Cause, Reason: status.Stale, Lag: status.Lag, Removals: status.Removals,
+		HeardAt: status.Heard.UTC(), CountedAt: status.CountedAt.UTC(), Warnings: status.Warnings, Now: time.Now().UTC(),
+	}
+	record.Publishes = slices.AppendSeq(record.Publishes, maps.Keys(s.currentRole().views))
+	slices.Sort(record.Publishes)
+	if s.Source != nil {
+		record.Source = new(s.Source())
+	}
+	return record
+}
+
 // setStale takes "" for both when the sets are current.
 func (s *Seeder) setStale(cause Cause, reason string) {
 	if reason == s.state.read().status.Stale {
@@ -67,7 +105,7 @@ func (s *Seeder) setStale(cause Cause, reason string) {
 	}
 }
 
-// ready fails while the sets are stale, or do not reach the history or Kafka. Trends and alerts have no bearing on it.
+// ready fails while the sets are stale, or do not reach the history or Kafka. Its other outputs have no bearing on it.
 func (s *Seeder) ready() error {
 	status := s.Status()
 	if status.Stale != "" {
@@ -96,6 +134,7 @@ const (
 	historyFails = "history"
 	publishFails = "publish"
 	trendsFail   = "trends"
+	statusFails  = "status"
 	alertsFail   = "alerts"
 )
 
@@ -117,6 +156,7 @@ var outputs = map[string]struct {
 	historyFails: {"The seeder cannot write its history, and is holding it in memory.", 0},
 	publishFails: {"The seeder cannot publish to Kafka.", 5 * time.Second},
 	trendsFail:   {"The seeder cannot publish trends to Kafka.", 5 * time.Second},
+	statusFails:  {"The seeder cannot publish its status to Kafka.", 5 * time.Second},
 	alertsFail:   {"The seeder cannot deliver alerts to a webhook.", 0},
 }
 
@@ -130,7 +170,8 @@ type failures struct {
 func (f *failures) note(kind, part string, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if part = kind + " " + part; err == nil {
+	part = kind + " " + part
+	if err == nil {
 		delete(f.failing, part)
 		return
 	}

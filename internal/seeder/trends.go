@@ -20,7 +20,9 @@ const (
 type Trends struct {
 	Schema     int       `json:"schema"`
 	View       string    `json:"view"`
+	Version    int64     `json:"version"`
 	ComputedAt time.Time `json:"computed_at"`
+	Truncated  bool      `json:"truncated,omitempty"` // the lists were shortened to fit a Kafka record
 	engine.Trends
 
 	weights *trendWeights // that they were found with
@@ -48,7 +50,8 @@ func (s *Seeder) findTrends(ctx context.Context, v *view) (keep func()) {
 	choice, learned := v.graph.Choice, v.findings.trendWeights.Load()
 	choice.Weights = map[engine.Subject]forecast.Weights{engine.Posts: learned.posts, engine.Tags: learned.tags}
 	maps.Copy(choice.Weights, v.graph.Choice.Weights)
-	found := &Trends{seedset.Schema, v.Name, time.Now().UTC(), v.graph.Trends(ctx, choice, keptTrends), learned}
+	now := time.Now().UTC()
+	found := &Trends{Schema: seedset.Schema, View: v.Name, Version: now.UnixMicro(), ComputedAt: now, Trends: v.graph.Trends(ctx, choice, keptTrends), weights: learned}
 	return func() { v.findings.trends.Store(found) }
 }
 

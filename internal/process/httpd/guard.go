@@ -1,7 +1,6 @@
 package httpd
 
 import (
-	"crypto/subtle"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -13,14 +12,13 @@ import (
 	"bellwether/config"
 )
 
-// guard refuses requests that lack the token, or that come from another site's page.
+// guard refuses requests that come from another site's page.
 type guard struct {
-	token config.Secret
 	hosts []string // nil if any name will do
 }
 
 func newGuard(settings config.Server, token config.Secret) guard {
-	g := guard{token: token}
+	var g guard
 	// A page that rebinds its name to this server still lacks the token. So with one, a server
 	// need not be told the names that Kubernetes or a proxy gives it.
 	if token.Reveal() == "" || len(settings.AllowedHosts) > 0 {
@@ -48,22 +46,6 @@ func (g guard) sameOrigin(next http.Handler) http.Handler {
 		host := hostname(r.Host)
 		if _, err := netip.ParseAddr(host); err != nil && g.hosts != nil && !slices.Contains(g.hosts, host) {
 			Error(w, http.StatusForbidden, "unexpected Host %q; if that is this server's name, add it to --allowed-hosts", host)
-			return
-		}
-		next.ServeHTTP(w, r)
-	})
-}
-
-func (g guard) needToken(next http.Handler) http.Handler {
-	if g.token.Reveal() == "" {
-		return next
-	}
-	want := []byte(g.token.Reveal())
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(token), want) != 1 {
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			Error(w, http.StatusUnauthorized, "send the token in an Authorization header, after the word Bearer")
 			return
 		}
 		next.ServeHTTP(w, r)

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/pprof"
+	"runtime"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -18,6 +19,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"bellwether/config"
+	"bellwether/internal/process/cli"
 )
 
 const (
@@ -34,6 +36,7 @@ type Server struct {
 	scheme   string
 	mux      *http.ServeMux
 	guard    guard
+	tokens   tokens
 	log      *slog.Logger
 }
 
@@ -51,7 +54,7 @@ func Listen(ctx context.Context, settings config.Server, ready func() error, log
 		return nil, fmt.Errorf("listening on %s would show the social graph to the network: "+
 			"set --token-file or BELLWETHER_TOKEN, or --no-token to go without", settings.Listen)
 	}
-	s := &Server{Metrics: prometheus.NewRegistry(), scheme: "http", mux: http.NewServeMux(), guard: newGuard(settings, token), log: log}
+	s := &Server{Metrics: prometheus.NewRegistry(), scheme: "http", mux: http.NewServeMux(), guard: newGuard(settings, token), tokens: tokens{own: token}, log: log}
 	var secure *tls.Config
 	if settings.TLSCert != "" {
 		certificate, err := tls.LoadX509KeyPair(settings.TLSCert, settings.TLSKey)
@@ -60,18 +63,25 @@ func Listen(ctx context.Context, settings config.Server, ready func() error, log
 		}
 		secure = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
 	}
-	if s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", address.String()); err != nil {
+	s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", address.String())
+	if err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	if secure != nil {
-		s.listener, s.scheme = tls.NewListener(s.listener, secure), "https"
+		s.listener = tls.NewListener(s.listener, secure)
+		s.scheme = "https"
 	}
 	s.addCommonRoutes(ready, settings.Pprof)
 	return s, nil
 }
 
 func (s *Server) addCommonRoutes(ready func() error, profiles bool) {
-	s.Metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	build := prometheus.NewGauge(prometheus.GaugeOpts{
+		Name: "bellwether_build_info", Help: "Always 1. Its labels say which release is running.",
+		ConstLabels: prometheus.Labels{"version": cli.Version, "goversion": runtime.Version()},
+	})
+	build.Set(1)
+	s.Metrics.MustRegister(build, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	s.Handle("GET /metrics", promhttp.HandlerFor(s.Metrics, promhttp.HandlerOpts{}))
 	s.Probe("/healthz", func() error { return nil })
 	s.Probe("/readyz", ready)
@@ -95,8 +105,18 @@ func (s *Server) Probe(path string, check func() error) {
 // URL is where the server listens.
 func (s *Server) URL() string { return s.scheme + "://" + s.listener.Addr().String() }
 
-// Handle adds a route that needs the token, if there is one.
-func (s *Server) Handle(pattern string, h http.Handler) { s.mux.Handle(pattern, s.guard.needToken(h)) }
+// Port is the one that the server listens on.
+func (s *Server) Port() int { return s.listener.Addr().(*net.TCPAddr).Port }
+
+// Handle adds a route that needs the server's own token, if there is one.
+func (s *Server) Handle(pattern string, h http.Handler) {
+	s.mux.Handle(pattern, s.tokens.require(h, false))
+}
+
+// HandleByView adds a route that named tokens may use too. It must show only what [GrantOf] allows.
+func (s *Server) HandleByView(pattern string, h http.Handler) {
+	s.mux.Handle(pattern, s.tokens.require(h, true))
+}
 
 // HandlePublic adds a route that needs no token. It must reveal no data.
 func (s *Server) HandlePublic(pattern string, h http.Handler) { s.mux.Handle(pattern, h) }

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"mime"
 	"net/http"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -74,8 +75,9 @@ func Register(s *seeder.Seeder) {
 		downloads: semaphore.NewWeighted(maxDownloads), streams: semaphore.NewWeighted(maxStreams),
 	}
 	for _, route := range routes {
-		s.Server.Handle(route.pattern, a.handler(route))
+		s.Server.HandleByView(route.pattern, a.handler(route))
 	}
+	registerSchemas(s.Server)
 	page.Register(s.Server)
 }
 
@@ -84,6 +86,9 @@ func (a *api) handler(route route) http.HandlerFunc {
 		w.Header().Set("Cache-Control", "no-store")
 		var answer any
 		r, err := parse(raw, route.params)
+		if err == nil && slices.Contains(route.params, "view") && !httpd.GrantOf(raw).Allows(r.view) {
+			err = seeder.ErrNoView // another team's view looks like one that does not exist
+		}
 		if err == nil {
 			answer, err = route.handle(a, w, r)
 		}

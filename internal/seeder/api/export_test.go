@@ -10,7 +10,7 @@ import (
 const MaxStreams = maxStreams
 
 type (
-	Status         = status
+	Status         = seeder.StatusRecord
 	Views          = views
 	Changes        = changeList
 	Difference     = difference
@@ -25,7 +25,7 @@ type (
 
 // Answers has a value of the type that each JSON route answers with.
 var Answers = map[string]any{
-	"GET /v1/status": status{}, "GET /v1/views": views{}, "GET /v1/seeds": seedset.Set{}, "GET /v1/changes": changeList{},
+	"GET /v1/status": seeder.StatusRecord{}, "GET /v1/views": views{}, "GET /v1/seeds": seedset.Set{}, "GET /v1/changes": changeList{},
 	"GET /v1/diff": difference{}, "GET /v1/rising": risers{}, "GET /v1/history": timeline{}, "GET /v1/history/account": accountHistory{},
 	"GET /v1/explain": explanation{}, "GET /v1/search": matches{}, "POST /v1/evaluate": engine.Evaluation{},
 	"GET /v1/scores": score.Card{}, "GET /v1/trends": seeder.Trends{}, "GET /v1/rings": seeder.Rings{}, "GET /v1/communities": coverage{},

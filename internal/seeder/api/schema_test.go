@@ -216,7 +216,7 @@ func codedShape(t reflect.Type) string {
 func TestPublishedRecordsFitTheirSchemas(t *testing.T) {
 	c := start(t)
 	c.Send(c.Fans("ada", 3))
-	for place, topic := range map[string]string{"set.json": c.Settings.OutTopic, "change.json": c.Settings.ChangesTopic(), "trends.json": c.Settings.TrendsTopic()} {
+	for place, topic := range map[string]string{"set.json": c.Settings.OutTopic, "change.json": c.Settings.ChangesTopic(), "trends.json": c.Settings.TrendsTopic(), "status.json": c.Settings.StatusTopic()} {
 		for _, record := range c.Kafka.Read(topic, 1) {
 			if err := validate(place, string(record.Value)); err != nil {
 				t.Errorf("%s: %v", record.Value, err)

@@ -3,36 +3,28 @@ package api
 import (
 	"net/http"
 	"slices"
-	"time"
 
 	"bellwether/config"
+	"bellwether/internal/process/httpd"
 	"bellwether/internal/seeder"
 	"bellwether/pkg/duration"
 )
 
-type status struct {
-	Stale     bool             `json:"stale"`
-	Cause     seeder.Cause     `json:"cause,omitempty"`
-	Reason    string           `json:"reason,omitempty"`
-	Lag       int64            `json:"lag"`
-	HeardAt   time.Time        `json:"heard_at,omitzero"`
-	CountedAt time.Time        `json:"counted_at,omitzero"`
-	Removals  int64            `json:"removals,omitempty"`
-	Warnings  []seeder.Warning `json:"warnings,omitempty"`
-	Source    *seeder.Source   `json:"source,omitempty"`
-	Now       time.Time        `json:"now"` // so that a client with a wrong clock can still tell a set's age
-}
-
-func (a *api) status() status {
-	s := a.Status()
-	answer := status{s.Stale != "", s.Cause, s.Stale, s.Lag, s.Heard.UTC(), s.CountedAt.UTC(), s.Removals, s.Warnings, nil, time.Now().UTC()}
-	if a.Source != nil {
-		answer.Source = new(a.Source())
+// status leaves out, for a named token, all that may name another team's view or webhook.
+func (a *api) status(grant *httpd.Grant) seeder.StatusRecord {
+	status := a.StatusRecord()
+	if grant != nil {
+		status.Publishes = slices.DeleteFunc(status.Publishes, func(view string) bool { return !grant.Allows(view) })
+		for i := range status.Warnings {
+			status.Warnings[i].Detail = ""
+		}
 	}
-	return answer
+	return status
 }
 
-func (a *api) getStatus(http.ResponseWriter, *request) (any, error) { return a.status(), nil }
+func (a *api) getStatus(_ http.ResponseWriter, r *request) (any, error) {
+	return a.status(httpd.GrantOf(r.Request)), nil
+}
 
 type views struct {
 	Views []view `json:"views"`
@@ -48,16 +40,21 @@ type view struct {
 	Pin     []string          `json:"pin,omitempty"`
 	Exclude []string          `json:"exclude,omitempty"`
 	Ignore  []string          `json:"ignore,omitempty"`
+	Watched int               `json:"watched,omitempty"` // entries of its watchlist
 }
 
-func (a *api) views() views {
+func (a *api) views(grant *httpd.Grant) views {
 	seeding := a.Seeding()
 	all := views{Links: seeding.Links}
 	shown := func(accounts []string) []string { return slices.DeleteFunc(slices.Clone(accounts), a.Omitted) }
 	for _, v := range seeding.AllViews() {
-		all.Views = append(all.Views, view{v.Name, *v.K, *v.Beta, v.Ahead, v.Tags, shown(v.Pin), shown(v.Exclude), shown(v.Ignore)})
+		if grant.Allows(v.Name) {
+			all.Views = append(all.Views, view{v.Name, *v.K, *v.Beta, v.Ahead, v.Tags, shown(v.Pin), shown(v.Exclude), shown(v.Ignore), len(v.Watch)})
+		}
 	}
 	return all
 }
 
-func (a *api) getViews(http.ResponseWriter, *request) (any, error) { return a.views(), nil }
+func (a *api) getViews(_ http.ResponseWriter, r *request) (any, error) {
+	return a.views(httpd.GrantOf(r.Request)), nil
+}

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"bellwether/internal/process/httpd"
 	"bellwether/internal/seeder"
 	"bellwether/pkg/step"
 )
@@ -38,6 +39,9 @@ func newEvent(name string, id int64, value any) event {
 // eventCache lets all the streams that wake for the same news share one encoding of each event.
 type eventCache struct{ byKey sync.Map }
 
+// viewsKey keeps apart the lists of views that different tokens may see.
+type viewsKey struct{ *httpd.Grant }
+
 type cachedEvent struct {
 	mu    sync.Mutex
 	news  <-chan struct{}
@@ -46,7 +50,7 @@ type cachedEvent struct {
 }
 
 // get returns what encode gives, unless the last call with this key had the same news and position.
-func (ms *eventCache) get(key string, news <-chan struct{}, after int64, encode func() (event, error)) (event, error) {
+func (ms *eventCache) get(key any, news <-chan struct{}, after int64, encode func() (event, error)) (event, error) {
 	found, _ := ms.byKey.LoadOrStore(key, new(cachedEvent))
 	m := found.(*cachedEvent)
 	m.mu.Lock()
@@ -101,9 +105,10 @@ func (a *api) stream(w http.ResponseWriter, r *request, every time.Duration, sen
 // streamSeeds sends the views, the status and the set whenever they change. A slow client skips sets.
 func (a *api) streamSeeds(w http.ResponseWriter, r *request) (any, error) {
 	var sent [2][]byte
-	var told status
+	var told seeder.StatusRecord
+	grant := httpd.GrantOf(r.Request)
 	return a.stream(w, r, statusEvery, func(write func([]byte) error, news <-chan struct{}, beat bool) error {
-		views, _ := a.events.get("views", news, 0, func() (event, error) { return newEvent("views", 0, a.views()), nil })
+		views, _ := a.events.get(viewsKey{grant}, news, 0, func() (event, error) { return newEvent("views", 0, a.views(grant)), nil })
 		set, err := a.events.get("set "+r.view, news, 0, func() (event, error) {
 			set, err := a.Latest(r.view)
 			return newEvent("set", 0, set), err
@@ -111,7 +116,7 @@ func (a *api) streamSeeds(w http.ResponseWriter, r *request) (any, error) {
 		if errors.Is(err, seeder.ErrLoading) {
 			set, err = event{}, nil
 		}
-		if status := a.status(); err == nil && (beat || status.Reason != told.Reason || status.Removals != told.Removals) {
+		if status := a.status(grant); err == nil && (beat || status.Reason != told.Reason || status.Removals != told.Removals) {
 			told, err = status, write(newEvent("status", 0, status).text)
 		}
 		for i, text := range [][]byte{views.text, set.text} {

@@ -143,6 +143,13 @@ func keyOf(set *seedset.Set) key {
 	return key{step.Time(set.Version), step.At(set.AsOf)}
 }
 
+// Has reports whether a view has ever run in this directory.
+func (s *Store) Has(name string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.views[name] != nil
+}
+
 // Views returns every view that has a history, whether it still runs or not.
 func (s *Store) Views() []*View {
 	s.mu.Lock()

@@ -28,6 +28,12 @@ func Watch(t testing.TB, k *kafkatest.Kafka, topic string) *Output {
 	reading.Go(func() {
 		for t.Context().Err() == nil {
 			for _, r := range client.PollFetches(t.Context()).Records() {
+				if r.Value == nil { // the view was removed
+					o.mu.Lock()
+					delete(o.sets, string(r.Key))
+					o.mu.Unlock()
+					continue
+				}
 				set := new(seedset.Set)
 				if err := json.Unmarshal(r.Value, set); err != nil || set.View != string(r.Key) {
 					t.Errorf("%s has %s under the key %s: %v", topic, r.Value, r.Key, err)
