@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"bellwether/config"
+	"bellwether/internal/process/httpd"
 	"bellwether/internal/testkit/kafkatest"
 	"bellwether/pkg/seedset"
 )
@@ -61,7 +62,7 @@ func TestPublishingOutlastsATenMinuteOutage(t *testing.T) {
 		var network cable
 		k := kafkatest.NewFake(t, kfake.ListenFn(network.Listen), kfake.Ports(9092))
 		k.Dial = network.dial
-		s := &Seeder{settings: config.Defaults[config.Seeder](), log: slog.New(slog.DiscardHandler), cluster: k.Cluster}
+		s := &Seeder{Server: new(httpd.Server), settings: config.Defaults[config.Seeder](), log: slog.New(slog.DiscardHandler), cluster: k.Cluster}
 		s.settings.DataDir, s.metrics = t.TempDir(), newMetrics(prometheus.NewRegistry(), s.Status, 0)
 		var err error
 		s.history, err = s.removals.openHistory(s.settings.DataDir)

@@ -136,3 +136,21 @@ func TestTrendsFitTheTopicsLimitAndTheirVersionsRise(t *testing.T) {
 		})
 	}
 }
+
+func TestLateStepsGiveAWarningOnlyUntilStepsCountAgain(t *testing.T) {
+	t.Parallel()
+	in := newLoneSource(t)
+	s := newRig(t, kafkatest.New(t), in).start()
+	steps := seedtest.Steps(200)
+	old := steps[0]
+	old.SourceTime = step.NoTime
+	old.TargetTime -= 2 * step.Time(params.Horizon.Micros())
+	warned := func() bool {
+		return slices.ContainsFunc(s.Status().Warnings, func(w seeder.Warning) bool { return w.Kind == "late_steps" })
+	}
+	in.read(steps[:100]...)
+	in.read(old)
+	kafkatest.Eventually(t, "it warns", warned)
+	in.read(steps[100:]...)
+	kafkatest.Eventually(t, "the warning has gone", func() bool { return !warned() })
+}

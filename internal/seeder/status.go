@@ -80,7 +80,7 @@ var hostname, _ = os.Hostname()
 func (s *Seeder) StatusRecord() StatusRecord {
 	status := s.Status()
 	record := StatusRecord{
-		Schema: seedset.Schema, Seeder: hostname + ":" + strconv.Itoa(s.Server.Port()), Publishes: []string{},
+		Schema: seedset.Schema, Seeder: hostname + ":" + strconv.Itoa(s.Server.Port), Publishes: []string{},
 		Stale: status.Stale != "", Cause: status.Cause, Reason: status.Stale, Lag: status.Lag, Removals: status.Removals,
 		HeardAt: status.Heard.UTC(), CountedAt: status.CountedAt.UTC(), Warnings: status.Warnings, Now: time.Now().UTC(),
 	}
@@ -142,7 +142,8 @@ func arrivalWarnings(a voting.Arrivals) (warnings []Warning) {
 	if j := a.Jump; j != nil {
 		warnings = append(warnings, Warning{Kind: clockJump, Since: j.At.UTC(), Message: j.Warning()})
 	}
-	if a.Late > 0 {
+	// Loading more than a horizon of history makes its old part late. Nothing is wrong if the steps after it count.
+	if a.Late > 0 && a.LateAt.After(a.CountedAt) {
 		warnings = append(warnings, Warning{Kind: lateSteps, Since: a.LateAt.UTC(), Message: voting.LateWarning(a.Late)})
 	}
 	return warnings

@@ -31,6 +31,8 @@ const (
 type Server struct {
 	// Metrics is served at /metrics. It starts with the process's own.
 	Metrics *prometheus.Registry
+	// Port is the one that it listens on.
+	Port int
 
 	listener net.Listener
 	scheme   string
@@ -67,6 +69,7 @@ func Listen(ctx context.Context, settings config.Server, ready func() error, log
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
+	s.Port = s.listener.Addr().(*net.TCPAddr).Port
 	if secure != nil {
 		s.listener = tls.NewListener(s.listener, secure)
 		s.scheme = "https"
@@ -104,9 +107,6 @@ func (s *Server) Probe(path string, check func() error) {
 
 // URL is where the server listens.
 func (s *Server) URL() string { return s.scheme + "://" + s.listener.Addr().String() }
-
-// Port is the one that the server listens on.
-func (s *Server) Port() int { return s.listener.Addr().(*net.TCPAddr).Port }
 
 // Handle adds a route that needs the server's own token, if there is one.
 func (s *Server) Handle(pattern string, h http.Handler) {

@@ -70,8 +70,8 @@ func TestTrendsAreServedPublishedAndErased(t *testing.T) {
 	if body := c.do(call{path: "/v1/trends"}).body; strings.Contains(body, "ada") {
 		t.Errorf("the erased account is in %s", body)
 	}
-	kafkatest.Eventually(t, "it has left the topic, for the removed view too", func() bool {
-		return published("all", "song") && !published("all", "ada") && published("sport", "posts") && !published("sport", "ada")
+	kafkatest.Eventually(t, "it has left the topic, and so has the removed view", func() bool {
+		return published("all", "song") && !published("all", "ada") && !published("sport", "posts")
 	})
 }
 
