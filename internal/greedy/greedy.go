@@ -57,19 +57,19 @@ func (q *Queue[T]) Choose(k int, floor float64) iter.Seq2[T, float64] {
 	return func(yield func(T, float64) bool) {
 		for range k {
 			item, gain, found := q.Pop(floor)
-			if q.Expire(); !found || !yield(item, gain) {
+			q.Expire()
+			if !found || !yield(item, gain) {
 				return
 			}
 		}
 	}
 }
 
-// Tied reports whether two gains agree closely enough to count as equal.
-func Tied(a, b float64) bool { return rounded(a) == rounded(b) }
-
 // rounded keeps 30 bits of x, which is about nine digits.
-func rounded(x float64) float64 {
-	const dropped = 52 - 30
+func rounded(x float64) float64 { return keep(x, 30) }
+
+func keep(x float64, bits int) float64 {
+	dropped := 52 - bits
 	return math.Float64frombits((math.Float64bits(x) + 1<<(dropped-1)) >> dropped << dropped)
 }
 
@@ -103,3 +103,6 @@ func (c *candidates[T]) Less(i, j int) bool {
 	}
 	return c.compare(a.item, b.item) < 0
 }
+
+// Tied reports whether two gains agree closely enough to count as equal.
+func Tied(a, b float64) bool { return rounded(a) == rounded(b) }

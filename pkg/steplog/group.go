@@ -1,0 +1,152 @@
+package steplog
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"math/bits"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// Workers is the most goroutines that [Steps.ByTarget] uses.
+const Workers = 4
+
+// batchSteps is about how many steps are put in order at a time, so that they stay in the processor's cache.
+const batchSteps = 1 << 16
+
+// ByTarget gives visit all the steps of each target together, in order of arrival, which makes any count of distinct
+// resharers a plain sum. Visit gets a batch of targets at a time, and may change their steps but not keep them.
+// Calls with different workers, which are numbered from 0, may run at once. It takes four bytes of memory for each step.
+func (s Steps) ByTarget(ctx context.Context, visit func(worker int, targets iter.Seq[[]Step])) error {
+	g := grouping{segments: s.segments(), accounts: s.values(Target)}
+	workers := g.deal(s)
+	var next atomic.Int64
+	inParallel(workers, func(worker int) {
+		var b batch
+		for n := next.Add(1) - 1; n < 1<<g.shift && ctx.Err() == nil; n = next.Add(1) - 1 {
+			visit(worker, runs(b.load(&g, int(n))))
+		}
+	})
+	runtime.KeepAlive(g.segments) // or their files might be unmapped
+	return ctx.Err()
+}
+
+// inParallel calls work with each number below n, all at once.
+func inParallel(n int, work func(i int)) {
+	var working sync.WaitGroup
+	for i := 1; i < n; i++ {
+		working.Go(func() { work(i) })
+	}
+	work(0)
+	working.Wait()
+}
+
+// grouping is the selected rows, dealt into batches by their targets.
+type grouping struct {
+	segments []*segment
+	accounts int
+	shift    int // there are 2^shift batches
+	// For each segment, its selected rows in order of batch, and where each batch's end.
+	rows [][]uint16
+	ends [][]uint32
+}
+
+// Targets are dealt in runs of 64, so that whatever is kept for each is read in runs too.
+const runBits = 6
+
+func (g *grouping) batchOf(target uint32) uint32 { return target >> runBits & (1<<g.shift - 1) }
+
+// placeOf numbers the targets of one batch densely.
+func (g *grouping) placeOf(target uint32) uint32 {
+	return target>>(runBits+g.shift)<<runBits | target&(1<<runBits-1)
+}
+
+// deal returns how many workers the rows are worth.
+func (g *grouping) deal(s Steps) (workers int) {
+	g.rows = make([][]uint16, len(g.segments))
+	g.ends = make([][]uint32, len(g.segments))
+	workers = max(1, min(Workers, runtime.GOMAXPROCS(0), len(g.segments)))
+	var total atomic.Int64
+	inParallel(workers, func(worker int) {
+		for n := worker; n < len(g.segments); n += workers {
+			s.withRows(g.segments[n], func(rows []uint16) { g.rows[n] = slices.Clone(rows) })
+			total.Add(int64(len(g.rows[n])))
+		}
+	})
+	const mostShift = 10 // beyond it, too few rows of a batch would share a page of memory
+	g.shift = min(mostShift, bits.Len64(uint64(total.Load()/batchSteps)))
+	inParallel(workers, func(worker int) {
+		var rows []uint16
+		for n := worker; n < len(g.segments); n += workers {
+			targets := g.segments[n].columns[Target]
+			rows = append(rows[:0], g.rows[n]...)
+			g.ends[n] = make([]uint32, 1<<g.shift+1)
+			countingSort(rows, g.rows[n], g.ends[n], func(i *uint16) uint32 { return g.batchOf(targets[*i]) })
+		}
+	})
+	return min(workers, 1<<g.shift)
+}
+
+// countingSort copies items to sorted in order of their keys. ends must be zeros, one more than there are keys.
+// It is left with where each key's items end.
+func countingSort[T any](items, sorted []T, ends []uint32, key func(*T) uint32) {
+	for i := range items {
+		ends[key(&items[i])+1]++
+	}
+	for k := 1; k < len(ends); k++ {
+		ends[k] += ends[k-1]
+	}
+	for i := range items {
+		end := &ends[key(&items[i])]
+		sorted[*end] = items[i]
+		*end++
+	}
+}
+
+// batch is one worker's memory.
+type batch struct {
+	given, sorted []Step
+	ends          []uint32
+}
+
+// load returns the steps of the nth batch, in order of target.
+func (b *batch) load(g *grouping, n int) []Step {
+	b.given = b.given[:0]
+	for i, seg := range g.segments {
+		rows := g.rows[i][:g.ends[i][n]]
+		if n > 0 {
+			rows = rows[g.ends[i][n-1]:]
+		}
+		for _, row := range rows {
+			b.given = append(b.given, seg.step(row))
+		}
+	}
+	places := int(g.placeOf(uint32(g.accounts))) + 1<<runBits
+	if 256*len(b.given) < places {
+		slices.SortStableFunc(b.given, func(x, y Step) int { return cmp.Compare(x.Target, y.Target) })
+		return b.given
+	}
+	b.ends = append(b.ends[:0], make([]uint32, places+1)...)
+	b.sorted = slices.Grow(b.sorted[:0], len(b.given))[:len(b.given)]
+	countingSort(b.given, b.sorted, b.ends, func(x *Step) uint32 { return g.placeOf(x.Target) })
+	return b.sorted
+}
+
+// runs yields the steps that have one target.
+func runs(steps []Step) iter.Seq[[]Step] {
+	return func(yield func([]Step) bool) {
+		for rest := steps; len(rest) > 0; {
+			n := 1
+			for n < len(rest) && rest[n].Target == rest[0].Target {
+				n++
+			}
+			if !yield(rest[:n:n]) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
+}

@@ -1,0 +1,262 @@
+package steplog_test
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"bellwether/pkg/duration"
+	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
+	"bellwether/pkg/voting"
+)
+
+const second = step.Time(1e6)
+
+func horizon(seconds int) voting.Params {
+	return voting.Params{HalfLife: duration.Off, Horizon: duration.Duration(time.Duration(seconds) * time.Second)}
+}
+
+func vote(source, target, post string, at step.Time, tags ...string) voting.Change {
+	return voting.Change{Vote: voting.Vote{Source: source, Target: target, Post: post, Cascade: voting.Cascade(post), Time: at, Weight: 1, Tags: tags}}
+}
+
+func retraction(c voting.Change) voting.Change {
+	c.Op = step.OpRetract
+	return c
+}
+
+// spelled is a step in a form that does not depend on numbering.
+type spelled struct {
+	source, target, post, tags string
+	time                       step.Time
+	weight                     float64
+}
+
+func spell(s steplog.Steps, x steplog.Step) spelled {
+	var tags []string
+	for tag := range s.TagsOf(x.Tags) {
+		tags = append(tags, s.Tags().Name(tag))
+	}
+	return spelled{s.Accounts().Name(x.Source), s.Accounts().Name(x.Target), s.PostID(x.Post), strings.Join(tags, " "), x.Time, x.Weight}
+}
+
+func contents(s steplog.Steps) map[spelled]int {
+	all := map[spelled]int{}
+	for x := range s.All() {
+		all[spell(s, x)]++
+	}
+	return all
+}
+
+// shelf is a storage in memory that can be made to fail.
+type shelf struct {
+	blocks map[string][]byte
+	full   bool
+}
+
+func (s *shelf) Put(data []byte) (*steplog.Block, error) {
+	if s.full {
+		return nil, errors.New("full")
+	}
+	name := fmt.Sprint(len(s.blocks))
+	s.blocks[name] = append(make([]byte, 0, max(64, len(data))), data...)
+	return s.Get(name)
+}
+
+func (s *shelf) Get(name string) (*steplog.Block, error) {
+	return &steplog.Block{Name: name, Bytes: s.blocks[name]}, nil
+}
+
+// stream makes changes, and keeps the votes that stand in a plain list.
+type stream struct {
+	*rand.Rand
+	now   step.Time
+	votes []voting.Change
+}
+
+func (s *stream) batch(n int) (changes []voting.Change) {
+	for range n {
+		if i := s.IntN(len(s.votes) + 1); i < len(s.votes) && s.IntN(10) == 0 {
+			changes = append(changes, retraction(s.votes[i]))
+			s.votes[i] = s.votes[len(s.votes)-1]
+			s.votes = s.votes[:len(s.votes)-1]
+			continue
+		}
+		s.now += step.Time(s.IntN(3)) * second
+		era := int(s.now / second / 5000)
+		c := vote(fmt.Sprint("s", s.IntN(50)), fmt.Sprint("t", era*1000+s.IntN(3000)), fmt.Sprint("p", int(s.now/second)/3-s.IntN(9)),
+			s.now-step.Time(s.IntN(200))*second, []string{"x", "y", "z"}[s.IntN(3):]...)
+		c.Weight = float64(s.IntN(3)) / 2
+		s.votes, changes = append(s.votes, c), append(changes, c)
+	}
+	return changes
+}
+
+func (s *stream) expected(p voting.Params, tag string) map[spelled]int {
+	clock := slices.MaxFunc(s.votes, func(a, b voting.Change) int { return cmp.Compare(a.Time, b.Time) }).Time
+	all := map[spelled]int{}
+	for _, v := range s.votes {
+		if v.Time >= p.Floor(clock) && slices.Contains(v.Tags, tag) {
+			all[spelled{v.Source, v.Target, v.Post, strings.Join(v.Tags, " "), v.Time, v.Weight}]++
+		}
+	}
+	return all
+}
+
+func TestALogEqualsAPlainListThroughRetractionsExpiryAndRestarts(t *testing.T) {
+	storage := &shelf{blocks: map[string][]byte{}}
+	options := steplog.Options{Params: horizon(70_000), Weights: true, Storage: storage}
+	log, s := steplog.New(options), &stream{Rand: rand.New(rand.NewPCG(1, 2))}
+	var old steplog.Steps
+	var followed map[spelled]int
+	compactions := 0
+	for round := range 18 {
+		log.Apply(s.batch(1 + s.IntN(40_000))...)
+		storage.full = round%5 == 3
+		state, _, err := log.Checkpoint()
+		if (err != nil) != storage.full {
+			t.Fatalf("round %d: the checkpoint gave %v", round, err)
+		}
+		if round%5 == 4 {
+			old = steplog.Steps{}
+			if log, err = steplog.Restore(options, state); err != nil {
+				t.Fatal(err)
+			}
+		}
+		now, want := log.Steps().Tagged("#Y"), s.expected(options.Params, "y")
+		if !now.Whole() || !maps.Equal(contents(now), want) {
+			t.Fatalf("round %d: the log has %d steps, and the list %d", round, now.Count(), len(want))
+		}
+		if now.Continues(old) {
+			if !maps.Equal(contents(old), followed) {
+				t.Fatalf("round %d: an earlier moment has changed", round)
+			}
+			for x, sign := range now.Since(old) {
+				followed[spell(now, x)] += sign
+			}
+			maps.DeleteFunc(followed, func(_ spelled, n int) bool { return n == 0 })
+			if !maps.Equal(followed, want) {
+				t.Fatalf("round %d: the differences do not add up", round)
+			}
+		} else if round%5 != 4 && round > 0 {
+			compactions++
+		}
+		old, followed = now, want
+	}
+	if compactions == 0 {
+		t.Error("the log never let go of its old names")
+	}
+}
+
+func TestGroupsAndCountsAgreeWithAPass(t *testing.T) {
+	log := steplog.New(steplog.Options{})
+	log.Apply((&stream{Rand: rand.New(rand.NewPCG(3, 4))}).batch(200_000)...)
+	all := log.Steps()
+	for _, s := range []steplog.Steps{all, all.Ignoring("t7").Between(9000*second, 99_000*second), all.Only(steplog.Post, 5, 6)} {
+		want, got := map[uint32][]steplog.Step{}, map[uint32][]steplog.Step{}
+		pairs, audiences := map[[2]uint32]bool{}, make([]uint32, s.Len(steplog.Accounts))
+		for x := range s.All() {
+			want[x.Target] = append(want[x.Target], x)
+			if pair := [2]uint32{x.Source, x.Target}; !pairs[pair] {
+				pairs[pair] = true
+				audiences[x.Source]++
+			}
+		}
+		var mu sync.Mutex
+		err := s.ByTarget(t.Context(), func(_ int, targets iter.Seq[[]steplog.Step]) {
+			mu.Lock()
+			defer mu.Unlock()
+			for steps := range targets {
+				got[steps[0].Target] = slices.Clone(steps)
+			}
+		})
+		if err != nil || !maps.EqualFunc(got, want, slices.Equal) || s.Distinct(steplog.Target) != len(want) {
+			t.Errorf("grouping gave %d targets of %d: %v", len(got), len(want), err)
+		}
+		if got, err := s.Collect().Audiences(t.Context(), steplog.Accounts); err != nil || !slices.Equal(got, audiences) {
+			t.Errorf("the audiences differ: %v", err)
+		}
+		if u, _ := s.Find(steplog.Accounts, "s7"); s.Resharers(steplog.Accounts, []uint32{u + 1, u})[1] != int(audiences[u]) {
+			t.Error("the resharers of one account differ")
+		}
+	}
+	if n := all.Newest(1000).Count(); n < 1000 || n > 1010 {
+		t.Errorf("the newest 1000 are %d", n)
+	}
+}
+
+func TestAHandleStandsOnlyWhileItsStepCounts(t *testing.T) {
+	log := steplog.New(steplog.Options{Params: horizon(100)})
+	first, renamed := vote("ada", "bo", "", 10*second), vote("cy", "ada", "", 20*second)
+	first.SourceName, renamed.TargetName = "Ada", "Countess"
+	for _, c := range []struct {
+		change voting.Change
+		want   string
+	}{{first, "Ada"}, {renamed, "Countess"}, {retraction(renamed), "Ada"}, {vote("ada", "di", "", 200*second), ""}} {
+		log.Apply(c.change)
+		if got := log.Steps().Handle(0); got != c.want {
+			t.Errorf("the handle is %q, not %q", got, c.want)
+		}
+	}
+}
+
+func TestTheClockGoesBackUntilExpiredStepsAreGone(t *testing.T) {
+	log, stray := steplog.New(steplog.Options{Params: horizon(100)}), vote("x", "y", "", 9000*second)
+	for i := range 5000 {
+		log.Apply(vote("ada", fmt.Sprint(i), "", second))
+	}
+	log.Apply(stray)
+	log.Steps()
+	log.Apply(retraction(stray))
+	if s := log.Steps(); !s.Whole() || s.Clock() != second || s.Count() != 5000 {
+		t.Errorf("the clock is %v, with %d steps", s.Clock(), s.Count())
+	}
+	log.Apply(stray)
+	log.Reclaim()
+	log.Apply(retraction(stray))
+	if log.Steps().Whole() {
+		t.Error("the log claims to hold steps that it has let go of")
+	}
+}
+
+func TestAnErasureLeavesNoNameInACheckpoint(t *testing.T) {
+	storage, standings := &shelf{blocks: map[string][]byte{}}, new(voting.Standings)
+	log := steplog.New(steplog.Options{Storage: storage, Standings: standings})
+	const post = "at://did:plc:secret/app.bsky.feed.post/1"
+	own := vote("did:plc:secret", "bo", post, second, "secret-tag")
+	own.SourceName, own.Text = "secret.example", "a secret text"
+	log.Apply(own, vote("bo", "cy", post, 2*second))
+	for i := range 20_000 { // so that the names lie in a full chunk
+		log.Apply(vote("bo", fmt.Sprint(i), fmt.Sprint(i), second))
+	}
+	standings.Update("did:plc:secret", voting.Standing{Erased: true})
+	log.Apply(voting.Change{Op: step.OpErase, Vote: voting.Vote{Target: "did:plc:secret"}}, own)
+	_, blocks, err := log.Checkpoint()
+	for _, name := range blocks {
+		if strings.Contains(string(storage.blocks[name]), "secret") {
+			t.Errorf("block %s names the erased account", name)
+		}
+	}
+	if n := log.Steps().Count(); err != nil || n != 20_001 {
+		t.Errorf("%d steps are left: %v", n, err)
+	}
+}
+
+func TestATagIsShownInItsCommonestSpelling(t *testing.T) {
+	log := steplog.New(steplog.Options{})
+	log.Apply(vote("a", "b", "", 1, "café"), vote("a", "c", "", 2, "Cafe\u0301", "CAFÉ"), vote("a", "d", "", 3, "Cafe\u0301", "lang:fr"))
+	s := log.Steps()
+	tag, _ := s.Find(steplog.Tags, "＃ＣＡＦÉ")
+	if got := s.Spell(tag)[tag]; got != "Cafe\u0301" || s.Resharers(steplog.Tags, []uint32{tag})[0] != 3 || s.Tagged("lang:fr").Count() != 1 {
+		t.Errorf("the tag is spelled %q", got)
+	}
+}

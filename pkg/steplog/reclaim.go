@@ -1,0 +1,198 @@
+package steplog
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+
+	"bellwether/pkg/step"
+	"bellwether/pkg/voting"
+)
+
+// Reclaim wipes the names of what has been deleted, and lets go of the steps that lie well behind the horizon. Call it every
+// few seconds, and memory follows the horizon and not the uptime. Once as many rows have gone as are left, it numbers
+// the rest afresh, and later Steps do not continue earlier ones.
+func (l *Log) Reclaim() {
+	l.settle()
+	l.wipe()
+	// The clock goes back a little whenever the latest step is retracted, and a margin spares that a new load.
+	oldest := l.options.Params.Floor(l.clock)
+	if oldest != step.NoTime {
+		oldest -= (l.clock - oldest) / 16
+	}
+	steps := &l.tables[stepTable]
+	steps.own()
+	steps.segments = slices.DeleteFunc(steps.segments, func(seg *segment) bool {
+		if len(seg.times) < segmentRows || seg.Last >= oldest {
+			return false
+		}
+		l.dropped += len(seg.times)
+		l.lost = max(l.lost, seg.Last)
+		return true
+	})
+	const tooFewToMatter = 1 << 12
+	dead, live := l.dropped, 0
+	for t := range l.tables {
+		for _, seg := range l.tables[t].segments {
+			dead += seg.Gone
+			live += len(seg.times) - seg.Gone
+		}
+	}
+	if len(steps.segments) == 1 { // a small log would take long to fill its segment
+		expired := l.everything().Between(step.NoTime, max(oldest, step.NoTime+1)-1).Count()
+		dead, live = dead+expired, live-expired
+	}
+	if dead > live+tooFewToMatter {
+		l.compact(oldest)
+	}
+}
+
+// compact copies what is still of use to a new log, which takes this one's place.
+func (l *Log) compact(oldest step.Time) {
+	next := New(l.options)
+	next.lost = l.lost
+	numbers := renumbering{from: &l.moment, to: next}
+	for table, columns := range tableColumns {
+		for r := range l.tables[table].rows() {
+			if table == stepTable && r.time < oldest {
+				next.lost = max(next.lost, r.time)
+				continue
+			}
+			if l.outdated(table, &r) || (table == textTable || table == authorTable) && r.time < oldest && !numbers.has(postNames, r.values[Post]-1) {
+				continue
+			}
+			for _, c := range columns {
+				if r.values[c] >= base(c) {
+					r.values[c] = numbers.of(dictionaryOf[c], r.values[c]-base(c)) + base(c)
+				}
+			}
+			next.add(table, &r)
+			if segments := next.tables[table].segments; len(segments[len(segments)-1].times) == segmentRows {
+				next.store()
+			}
+		}
+	}
+	*l = *next
+}
+
+// outdated reports whether a later row has taken the place of a handle or a text.
+func (l *Log) outdated(table int, r *row) bool {
+	return table == handleTable && l.labels.declared.At(r.values[Target]) != handle{r.values[targetText], r.time} ||
+		table == textTable && l.labels.posts.At(r.values[Post]).text != r.values[sourceText]
+}
+
+// renumbering gives the names of one log their numbers in another, as they are asked for.
+type renumbering struct {
+	from    *moment
+	to      *Log
+	numbers [dictionaryCount][]uint32 // plus one
+}
+
+func (n *renumbering) has(dictionary int, old uint32) bool {
+	return n.numbers[dictionary] != nil && n.numbers[dictionary][old] != 0
+}
+
+func (n *renumbering) of(dictionary int, old uint32) uint32 {
+	from, to := &n.from.dictionaries[dictionary], &n.to.dictionaries[dictionary]
+	if n.numbers[dictionary] == nil {
+		n.numbers[dictionary] = make([]uint32, from.Len())
+	}
+	number := &n.numbers[dictionary][old]
+	switch {
+	case *number != 0:
+	case dictionary == tagLists:
+		var list []byte
+		for tag, spelling := range n.from.spellings(old + 1) {
+			list = binary.LittleEndian.AppendUint32(list, n.of(tagNames, tag&^language)|tag&language)
+			list = binary.LittleEndian.AppendUint32(list, n.of(tagNames, spelling))
+		}
+		*number = to.Intern(string(list)) + 1
+	default:
+		*number = to.add(from.Hash(old), from.Name(old)) + 1
+	}
+	return *number - 1
+}
+
+// wipe blanks every name and text that no row uses any longer, and those of the posts of erased and purged
+// authors. Removing rows does not, as it takes a pass over the whole log. Earlier Steps keep their names.
+func (l *Log) wipe() {
+	if !l.unwiped {
+		return
+	}
+	l.unwiped = false
+	var used [dictionaryCount]bitmap
+	for d := range used {
+		used[d] = newBitmap(l.dictionaries[d].Len() + 1)
+	}
+	blanked := l.postsToBlank()
+	var orphans []uint32
+	for number := range blanked {
+		if l.labels.posts.At(number+1).text != 0 {
+			orphans = append(orphans, number+1)
+		}
+	}
+	l.removeHaving(place{textTable, Post}, orphans, nil)
+	for table := range tableCount {
+		l.markUsed(table, &used)
+	}
+	for list := range uint32(l.values(tagList)) {
+		for tag, spelling := range l.spellings(list) {
+			if used[tagLists].has(list) {
+				used[tagNames].add(tag &^ language)
+				used[tagNames].add(spelling)
+			}
+		}
+	}
+	for d, first := range [dictionaryCount]uint32{postNames: 1, tagLists: 1, texts: 1} {
+		names, wiped := &l.dictionaries[d], map[uint32]entry{}
+		if d == postNames {
+			wiped = blanked
+		}
+		for number := range uint32(names.Len()) {
+			if !used[d].has(number+first) && names.Hash(number) != 0 {
+				wiped[number] = entry{}
+			}
+		}
+		names.replace(wiped)
+	}
+	l.canonical = nil
+	l.store()
+}
+
+// markUsed adds the values that a table's rows have.
+func (l *Log) markUsed(table int, used *[dictionaryCount]bitmap) {
+	all := l.everything()
+	for _, seg := range l.tables[table].segments {
+		all.withRows(seg, func(rows []uint16) {
+			for _, c := range tableColumns[table] {
+				if base(c) > seg.Greatest[c] {
+					continue
+				}
+				set, column := used[dictionaryOf[c]], seg.columns[c]
+				for _, i := range rows {
+					set.add(column[i])
+				}
+			}
+		})
+	}
+}
+
+// postsToBlank returns the posts whose names give away an account that is gone for good.
+func (l *Log) postsToBlank() map[uint32]entry {
+	posts, blanked := &l.dictionaries[postNames], map[uint32]entry{}
+	redacted := func(number uint32, first step.Time) bool {
+		return l.standings.Redact(&voting.Vote{Post: posts.Name(number), Time: first})
+	}
+	var doubtful []uint32
+	for number := range uint32(posts.Len()) {
+		if bytes.ContainsRune(posts.Bytes(number), '/') && redacted(number, step.NoTime) {
+			doubtful = append(doubtful, number+1)
+		}
+	}
+	for post, first := range l.firstsOf(doubtful...) {
+		if redacted(post-1, first) {
+			blanked[post-1] = entry{key: posts.Hash(post - 1)}
+		}
+	}
+	return blanked
+}

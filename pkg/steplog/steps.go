@@ -1,0 +1,328 @@
+package steplog
+
+import (
+	"iter"
+	"math"
+	"runtime"
+	"slices"
+	"sync"
+
+	"bellwether/pkg/step"
+	"bellwether/pkg/voting"
+)
+
+// Steps is a selection of a log's steps at one moment. It never changes, so any goroutine may read it
+// while the log goes on. Its methods return narrower selections, and copy no step. Get one from [Log.Steps].
+type Steps struct {
+	*moment
+	params      voting.Params
+	clock       step.Time
+	after, upTo step.Time
+	filters     []filter
+	follows     bool
+}
+
+// filter keeps the rows that have certain values in a column.
+type filter struct {
+	column Column
+	least  uint32 // of the values
+	keeps  func(value uint32) bool
+	// all returns the same as a bitmap, which pays for a pass but not for a few rows.
+	all func() bitmap
+}
+
+// Params returns those that the selection ages and expires by.
+func (s Steps) Params() voting.Params { return s.params }
+
+// Clock is the time of the latest step of the whole stream, whether or not it is selected, or step.NoTime.
+func (s Steps) Clock() step.Time { return s.clock }
+
+// End is the latest time that the selection asks for: the clock, unless [Steps.Between] gave an earlier one.
+func (s Steps) End() step.Time { return s.upTo }
+
+// At returns the steps as they stood at a time: the clock is that of the last step up to it, and the horizon goes
+// back from there. It undoes any Between. A log that expires its steps lacks the older part: see [Steps.Whole].
+func (s Steps) At(t step.Time) Steps {
+	s.clock = s.latest(t)
+	return s.Under(s.params)
+}
+
+// Under returns the steps within the horizon of other params. The weights stay as they were cast.
+func (s Steps) Under(params voting.Params) Steps {
+	s.params = params
+	s.after = max(params.Floor(s.clock), step.NoTime+1) - 1
+	s.upTo = s.clock
+	return s
+}
+
+// Unexpired returns all the steps that are held up to the clock, however old.
+func (s Steps) Unexpired() Steps {
+	s.after = step.NoTime
+	return s
+}
+
+// Whole reports whether the log still holds every step that the selection asks for.
+func (s Steps) Whole() bool { return s.after >= s.lost }
+
+// Between keeps the steps later than from, and up to to.
+func (s Steps) Between(from, to step.Time) Steps {
+	s.after = max(s.after, from)
+	s.upTo = min(s.upTo, to)
+	return s
+}
+
+// WithFollows adds the declared follows. They have no time and no tags, and pass those selections.
+func (s Steps) WithFollows() Steps {
+	s.follows = true
+	return s
+}
+
+// WithoutFollows undoes [Steps.WithFollows].
+func (s Steps) WithoutFollows() Steps {
+	s.follows = false
+	return s
+}
+
+// Only keeps the steps that have one of some values in a column.
+func (s Steps) Only(c Column, values ...uint32) Steps {
+	set, least := newBitmap(s.values(c), values...), uint32(math.MaxUint32)
+	for _, value := range values {
+		least = min(least, value)
+	}
+	// The quickest way through a segment is to start with the filter that keeps least.
+	s.filters = append([]filter{{c, least, set.has, func() bitmap { return set }}}, s.filters...)
+	return s
+}
+
+// Ignoring leaves out the reshares of some accounts.
+func (s Steps) Ignoring(accounts ...string) Steps {
+	numbers := s.Numbers(accounts)
+	if len(numbers) == 0 {
+		return s
+	}
+	set := newBitmap(s.values(Target), numbers...)
+	for i := range set {
+		set[i] = ^set[i]
+	}
+	s.filters = append(slices.Clip(s.filters), filter{Target, 0, set.has, func() bitmap { return set }})
+	return s
+}
+
+// Tagged keeps the steps that have one of some tags, in any spelling. With no tags, it keeps all.
+func (s Steps) Tagged(tags ...string) Steps {
+	if len(tags) == 0 {
+		return s
+	}
+	var numbers []uint32
+	for _, tag := range tags {
+		if number, found := s.Find(Tags, tag); found {
+			numbers = append(numbers, number)
+		}
+	}
+	return s.withTags(numbers)
+}
+
+func (s Steps) withTags(tags []uint32) Steps {
+	m, wanted := s.moment, newBitmap(s.Tags().Len(), tags...)
+	keeps := func(list uint32) bool {
+		for tag := range m.spellings(list) {
+			if wanted.has(tag &^ language) {
+				return true
+			}
+		}
+		return false
+	}
+	all := sync.OnceValue(func() bitmap {
+		set := newBitmap(m.values(tagList))
+		for list := range uint32(m.values(tagList)) {
+			if keeps(list) {
+				set.add(list)
+			}
+		}
+		return set
+	})
+	s.filters = append(slices.Clip(s.filters), filter{tagList, 1, keeps, all})
+	return s
+}
+
+// All yields the steps in order of arrival, which is about that of time.
+func (s Steps) All() iter.Seq[Step] {
+	return func(yield func(Step) bool) {
+		for seg, rows := range s.scan() {
+			for _, i := range rows {
+				if !yield(seg.step(i)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Count returns how many steps there are.
+func (s Steps) Count() (n int) {
+	for _, rows := range s.scan() {
+		n += len(rows)
+	}
+	return n
+}
+
+// First returns the time of the earliest step, if there is one.
+func (s Steps) First() (first step.Time, found bool) {
+	for _, seg := range s.tables[stepTable].segments {
+		if found && seg.First >= first {
+			continue
+		}
+		s.withRows(seg, func(rows []uint16) {
+			for _, i := range rows {
+				if !found || seg.times[i] < first {
+					first, found = seg.times[i], true
+				}
+			}
+		})
+	}
+	return first, found
+}
+
+// Newest returns about the latest n steps: all those from the time of the nth latest on.
+func (s Steps) Newest(n int) Steps {
+	var times []step.Time
+	least := step.NoTime
+	for _, seg := range slices.Backward(s.tables[stepTable].segments) {
+		if seg.Last <= least {
+			continue
+		}
+		s.withRows(seg, func(rows []uint16) {
+			for _, i := range rows {
+				if seg.times[i] > least {
+					times = append(times, seg.times[i])
+				}
+			}
+		})
+		if len(times) >= n {
+			slices.Sort(times)
+			times = times[len(times)-n:]
+			least = times[0]
+		}
+	}
+	return s.Between(max(least, step.NoTime+1)-1, s.upTo)
+}
+
+// Collect copies the selected steps together, without follows, which makes further passes over a narrow selection cheap.
+func (s Steps) Collect() Steps {
+	copied := *s.moment
+	copied.tables[stepTable], copied.numbering = table{}, new(int)
+	s.follows = false
+	for seg, rows := range s.scan() {
+		for _, i := range rows {
+			copied.tables[stepTable].append(new(seg.row(int(i))))
+		}
+	}
+	s.moment, s.filters = &copied, nil
+	return s
+}
+
+func (s Steps) segments() []*segment {
+	if s.follows {
+		return slices.Concat(s.tables[stepTable].segments, s.tables[followTable].segments)
+	}
+	return s.tables[stepTable].segments
+}
+
+var rowLists = sync.Pool{New: func() any { return new([segmentRows]uint16) }}
+
+// withRows lends visit the rows of a segment that are selected.
+func (s *Steps) withRows(seg *segment, visit func(rows []uint16)) {
+	buffer := rowLists.Get().(*[segmentRows]uint16)
+	defer rowLists.Put(buffer)
+	visit(s.pick(seg, buffer))
+	runtime.KeepAlive(seg) // or its file might be unmapped
+}
+
+// scan yields each segment with its selected rows, which are valid until the next.
+func (s Steps) scan() iter.Seq2[*segment, []uint16] {
+	return func(yield func(*segment, []uint16) bool) {
+		more := true
+		for _, seg := range s.segments() {
+			if more {
+				s.withRows(seg, func(rows []uint16) { more = yield(seg, rows) })
+			}
+		}
+	}
+}
+
+// everyRow is the list that picking starts from.
+var everyRow = func() (rows [segmentRows]uint16) {
+	for i := range rows {
+		rows[i] = uint16(i)
+	}
+	return rows
+}()
+
+// spans reports whether any time of a segment, which may be nil, could be selected.
+func (s *Steps) spans(seg *segment) bool {
+	return seg != nil && (seg.Last == step.NoTime || seg.Last > s.after && seg.First <= s.upTo && s.after < s.upTo)
+}
+
+// pick returns the selected rows of a segment, which may lie in buffer. Its loops have no branch to mispredict.
+func (s *Steps) pick(seg *segment, buffer *[segmentRows]uint16) []uint16 {
+	if !s.spans(seg) {
+		return nil
+	}
+	rows, timed := everyRow[:len(seg.times)], seg.Last != step.NoTime
+	for _, f := range s.filters {
+		if f.column == tagList && !timed {
+			continue
+		}
+		if seg.Greatest[f.column] < f.least {
+			return nil
+		}
+		rows = keepValues(rows, seg.columns[f.column], f.all(), buffer)
+	}
+	if timed && (seg.First <= s.after || seg.Last > s.upTo) {
+		rows = keepTimes(rows, seg.times, s.after, s.upTo, buffer)
+	}
+	if seg.Removed == nil {
+		return rows
+	}
+	n := 0
+	for _, i := range rows {
+		buffer[uint16(n)] = i
+		n += int(^seg.Removed[i/64] >> (i % 64) & 1)
+	}
+	return buffer[:n]
+}
+
+func keepValues(rows []uint16, column []uint32, values bitmap, buffer *[segmentRows]uint16) []uint16 {
+	n := 0
+	for _, i := range rows {
+		value := column[i]
+		buffer[uint16(n)] = i
+		n += int(values[value/64] >> (value % 64) & 1)
+	}
+	return buffer[:n]
+}
+
+func keepTimes(rows []uint16, times []step.Time, after, upTo step.Time, buffer *[segmentRows]uint16) []uint16 {
+	n := 0
+	for _, i := range rows {
+		buffer[uint16(n)] = i
+		if uint64(times[i]-after-1) < uint64(upTo-after) {
+			n++
+		}
+	}
+	return buffer[:n]
+}
+
+// selects is [Steps.pick] for one row. The segment may be nil.
+func (s *Steps) selects(seg *segment, i int) bool {
+	if seg == nil || i >= len(seg.times) || seg.Removed.has(uint32(i)) {
+		return false
+	}
+	t := seg.times[i]
+	if t != step.NoTime && (t <= s.after || t > s.upTo) {
+		return false
+	}
+	return !slices.ContainsFunc(s.filters, func(f filter) bool {
+		return (f.column != tagList || t != step.NoTime) && !f.keeps(seg.columns[f.column][i])
+	})
+}
