@@ -73,6 +73,9 @@ ingester:
   #schema-registry-user: bellwether                    # example
   #schema-registry-password-file: /etc/bellwether/registry-password   # example
   #schema-registry-token-file: ""                      # example: a bearer token, in place of a user
+  #schema-registry-cluster: ""                         # example: with that token, on Confluent Cloud
+  #schema-registry-identity-pool: ""                   # example: the same
+  #schema-registry-subject: ":.prod:shares-value"      # example: if it is not TOPIC-value
   #schema-registry-ca: /etc/bellwether/registry-ca.pem                # example
   #schema-registry-cert: /etc/bellwether/registry-client.pem          # example: for mutual TLS
   #schema-registry-key: /etc/bellwether/registry-client.key           # example
