@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"bellwether/config"
 	"bellwether/internal/formats/load"
@@ -37,7 +38,7 @@ Examples:
   bellwether demo --source bluesky`
 }
 
-func (c *demoCommand) Run(ctx context.Context, log *slog.Logger) error {
+func (c *demoCommand) Run(ctx context.Context, r *root, log *slog.Logger) error {
 	source, err := c.source(ctx)
 	if err != nil {
 		return err
@@ -46,17 +47,37 @@ func (c *demoCommand) Run(ctx context.Context, log *slog.Logger) error {
 		c.Decay.HalfLife = duration.Off
 	}
 	c.Decay.HalfLife = cmp.Or(c.Decay.HalfLife, source.HalfLife)
-	if c.Seeding.Views.Empty() {
-		if err := c.Seeding.Views.UnmarshalText([]byte(source.Views)); err != nil {
-			return err
-		}
+	seeding, err := c.seeding(source)
+	if err != nil {
+		return err
 	}
-	c.Seeding.Webhooks = config.Webhooks{} // a service's settings file must not make a demo alert its team
+	read := func(file string) (config.Seeding, error) {
+		var edited root
+		if _, err := program.Parse(&edited, slices.Concat([]string{"--config", file}, os.Args[1:])); err != nil {
+			return config.Seeding{}, err
+		}
+		return edited.Demo.seeding(source)
+	}
 	// The services' routine lines would scroll the table away.
 	if !log.Enabled(ctx, slog.LevelDebug) {
 		log = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	}
-	return demo.Demo{Source: source, Decay: c.Decay, Seeding: c.Seeding, Server: c.Server}.Run(ctx, os.Stdout, log)
+	return demo.Demo{Source: source, Decay: c.Decay, Seeding: seeding, Server: c.Server, File: r.Config, Read: read}.Run(ctx, os.Stdout, log)
+}
+
+// seeding fills in the settings with what suits the source.
+func (c *demoCommand) seeding(source demo.Source) (config.Seeding, error) {
+	seeding := c.Seeding
+	seeding.Webhooks = config.Webhooks{} // a service's settings file must not make a demo alert its team
+	if c.Source == "bluesky" {
+		seeding.ProfileURL = cmp.Or(seeding.ProfileURL, "https://bsky.app/profile/{id}")
+		seeding.PostURL = cmp.Or(seeding.PostURL, "https://bsky.app/profile/{author}/post/{key}")
+	}
+	if !seeding.Views.Empty() {
+		return seeding, nil
+	}
+	err := seeding.Views.UnmarshalText([]byte(source.Views))
+	return seeding, err
 }
 
 func (c *demoCommand) source(ctx context.Context) (demo.Source, error) {
@@ -77,8 +98,6 @@ func (c *demoCommand) source(ctx context.Context) (demo.Source, error) {
 		if err := feed.Validate(); err != nil {
 			return demo.Source{}, cli.Usagef("%w", err)
 		}
-		c.Seeding.ProfileURL = cmp.Or(c.Seeding.ProfileURL, "https://bsky.app/profile/{id}")
-		c.Seeding.PostURL = cmp.Or(c.Seeding.PostURL, "https://bsky.app/profile/{author}/post/{key}")
 		return demo.Bluesky(feed), nil
 	case c.Speed != 0 && (c.Speed < 0.01 || c.Speed > 500):
 		return demo.Source{}, cli.Usagef("speed is %v; for synthetic data it must be from 0.01 to 500", c.Speed)

@@ -52,6 +52,28 @@ func TestThePanelSaysWhyAnAccountIsNoSeed(t *testing.T) {
 	}
 }
 
+func TestALinkMayNameAnAccountByItsHandle(t *testing.T) {
+	d := start(t)
+	d.Send(on(1, d.Fans("17", 5), []step.Record{{Op: step.OpName, Account: "17", Name: "Ada.example"}}))
+	d.Send(on(2, d.Fans("bo", 1)))
+	for _, fragment := range []string{"account=ada.example", "account=@Ada.example&as_of=2025-03-01T13:00:00Z"} {
+		d.visit(fragment)
+		d.says(".verdict", "Rank 1")
+		d.shows("#panel .id", "17")
+	}
+}
+
+func TestAnOpenSearchForgetsAnErasedAccount(t *testing.T) {
+	d := start(t)
+	d.Send(d.Fans("ada", 5), d.Fans("adam", 3))
+	d.visit("")
+	d.shows(seeds, "ada,adam")
+	d.press("/ada")
+	d.shows("#matches .name", "ada,adam")
+	d.Send([]step.Record{{Op: step.OpErase, Account: "adam"}})
+	d.shows("#matches .name", "ada")
+}
+
 func TestTheGraphHasATrueCaptionAndAKey(t *testing.T) {
 	d := start(t)
 	var steps []step.Record
@@ -70,8 +92,8 @@ func TestTheGraphHasATrueCaptionAndAKey(t *testing.T) {
 func TestDurationsAreInWords(t *testing.T) {
 	d := start(t)
 	d.visit("")
-	d.is(`import("./static/format.js").then((f) => ["14062935s", "1h", "24h", "36h", "90m", "150m", "10s", "1.5s", "500ms"].map(f.within).join("; ").replaceAll("in the next ", ""))`,
-		"163 days; hour; day; 36 hours; 90 minutes; 2.5 hours; 10 seconds; 2 seconds; second")
+	d.is(`import("./static/format.js").then((f) => ["14062935s", "5190h", "3d", "1h", "24h", "36h", "90m", "150m", "10s", "1.5s", "500ms"].map(f.within).join("; ").replaceAll("in the next ", ""))`,
+		"163 days; 216 days; 3 days; hour; day; 36 hours; 90 minutes; 2.5 hours; 10 seconds; 2 seconds; second")
 }
 
 func TestASeedSinceDatesFromItsReturn(t *testing.T) {
@@ -101,6 +123,7 @@ func TestTheWorkbookKeepsIDsAsText(t *testing.T) {
 	d.Send(d.Fans("1234567890123456789", 9), d.Fans("zoë", 4))
 	d.visit("")
 	d.says(seeds, "zoë")
+	d.shows("#xlsx", "Workbook for spreadsheets")
 	book, err := excelize.OpenReader(bytes.NewReader(d.download("#xlsx", "seeds-all.xlsx")))
 	if err != nil {
 		t.Fatal(err)

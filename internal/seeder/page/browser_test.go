@@ -2,43 +2,62 @@ package page_test
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
-
-	"github.com/chromedp/cdproto/browser"
-	"github.com/chromedp/cdproto/input"
-	"github.com/chromedp/cdproto/log"
-	"github.com/chromedp/cdproto/network"
-	"github.com/chromedp/cdproto/runtime"
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
 
 	"bellwether/internal/testkit/kafkatest"
 )
 
-// tab is a page in headless Chromium. Its helpers fail the test on any error.
-type tab struct {
-	t   *testing.T
-	ctx context.Context
-
-	mu               sync.Mutex
-	requests, faults []string
+// driver works one tab of a headless browser, whose zone is UTC.
+type driver interface {
+	navigate(url string) error
+	evaluate(expression string) (string, error)
+	setViewport(width, height int64) error
+	clickAt(x, y float64) error
+	pressKey(key rune) error
+	saveTo(dir string) error
+	// seen returns the addresses that were requested, and the errors of scripts and of the content security policy.
+	seen() (requests, faults []string)
 }
 
-func findBrowser(t *testing.T) string {
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if path, err := exec.LookPath(cmp.Or(os.Getenv("BELLWETHER_TEST_CHROMIUM"), name)); err == nil {
+// tab is a page in a browser. Its helpers fail the test on any error.
+type tab struct {
+	driver
+	t *testing.T
+}
+
+// stops end the browsers, which the tests share as starting one is slow.
+var stops []func()
+
+func TestMain(m *testing.M) {
+	m.Run()
+	for _, stop := range stops {
+		stop()
+	}
+}
+
+// TestInFirefox runs the main tests again. A test's name chooses its browser.
+func TestInFirefox(t *testing.T) {
+	for name, test := range map[string]func(*testing.T){
+		"page": TestThePage, "token": TestThePageWorksWithAToken, "labels": TestLabelsFitAndStandOut, "list": TestTheListStaysWhereItIsScrolled,
+		"time": TestTheSliderAndTheDateGoByTheStepsClock, "trends": TestTrendsShowWhatTakesOffAndWhoCarriesIt, "report": TestAReportStandsAlone,
+	} {
+		t.Run(name, test)
+	}
+}
+
+func findBrowser(t *testing.T, variable string, names ...string) string {
+	for _, name := range names {
+		if path, err := exec.LookPath(cmp.Or(os.Getenv(variable), name)); err == nil {
 			return path
 		}
 	}
-	const missing = "no browser: put chromium on PATH, or name it in BELLWETHER_TEST_CHROMIUM"
+	missing := fmt.Sprintf("no browser: put %s on PATH, or name it in %s", names[0], variable)
 	if os.Getenv("BELLWETHER_TEST_BROWSER") == "required" {
 		t.Fatal(missing)
 	}
@@ -46,50 +65,16 @@ func findBrowser(t *testing.T) string {
 	return ""
 }
 
-// chromium is the browser that the tests share, as starting one is slow.
-var chromium struct {
-	context.Context
-	stop func()
-}
-
-func TestMain(m *testing.M) {
-	m.Run()
-	if chromium.Context != nil {
-		chromium.stop()
-	}
-}
-
-func startBrowser(t *testing.T) {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], // which turn off background networking and sync
-		chromedp.ExecPath(findBrowser(t)), chromedp.DisableGPU, chromedp.Env("TZ=UTC"),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-smooth-scrolling", true),
-	)
-	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, _ = chromedp.NewContext(ctx)
-	if err := chromedp.Do(ctx); err != nil {
-		stop()
-		t.Fatal(err)
-	}
-	chromium.Context, chromium.stop = ctx, stop
-}
-
 // newTab opens a tab of a laptop's size. The test fails if a script throws, or breaks the content security policy.
 func newTab(t *testing.T) *tab {
-	if chromium.Context == nil {
-		startBrowser(t)
+	open := openChromium
+	if strings.HasPrefix(t.Name(), "TestInFirefox/") {
+		open = openFirefox
 	}
-	ctx, closeTab := chromedp.NewContext(chromium.Context)
-	t.Cleanup(closeTab)
-	b := &tab{t: t, ctx: ctx}
-	if err := chromedp.Listen(ctx, b.note); err != nil {
-		t.Fatal(err)
-	}
+	b := &tab{open(t), t}
 	t.Cleanup(func() {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		for _, fault := range b.faults {
+		_, faults := b.seen()
+		for _, fault := range faults {
 			t.Error(fault)
 		}
 	})
@@ -97,86 +82,70 @@ func newTab(t *testing.T) *tab {
 	return b
 }
 
-func (b *tab) note(event any) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	switch e := event.(type) {
-	case *network.EventRequestWillBeSent:
-		if !strings.HasPrefix(e.Request.URL, "data:") { // as the date field's own icon is
-			b.requests = append(b.requests, e.Request.URL)
-		}
-	case *runtime.EventExceptionThrown:
-		b.faults = append(b.faults, e.ExceptionDetails.Exception.Description)
-	case *log.EventEntryAdded:
-		if e.Entry.Source == "security" {
-			b.faults = append(b.faults, e.Entry.Text)
-		}
-	}
-}
-
 func (b *tab) requested() []string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.requests
+	requests, _ := b.seen()
+	return requests
 }
 
-func (b *tab) do(actions ...chromedp.Action[chromedp.Void]) {
+func (b *tab) must(err error) {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, kafkatest.Patience)
-	defer cancel()
-	if err := chromedp.Do(ctx, actions...); err != nil {
+	if err != nil {
 		b.t.Fatal(err)
 	}
 }
 
 func (b *tab) resize(width, height int64) {
 	b.t.Helper()
-	b.do(chromedp.EmulateViewport(width, height))
+	b.must(b.setViewport(width, height))
 }
 
 // open loads a page afresh, even if only its fragment is new.
 func (b *tab) open(url string) {
 	b.t.Helper()
-	b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(url))
+	b.must(b.navigate("about:blank"))
+	b.must(b.navigate(url))
 }
 
-// watchClick notes whether the next click misses an element, and then keeps it from doing anything else.
-const watchClick = `void (window.missed = true, addEventListener("click", (e) => {
-	missed = !document.querySelector(%q)?.contains(e.target);
-	if (missed) e.preventDefault(), e.stopImmediatePropagation();
-}, { capture: true, once: true }))`
+// aim gives the middle of an element. If the next click misses it, that is noted and does nothing else.
+const aim = `(() => {
+	const target = () => document.querySelector(%q);
+	target().scrollIntoView({ block: "nearest", inline: "nearest" });
+	window.missed = true;
+	addEventListener("click", (e) => {
+		missed = !target()?.contains(e.target);
+		if (missed) e.preventDefault(), e.stopImmediatePropagation();
+	}, { capture: true, once: true });
+	const box = target().getClientRects()[0];
+	return (box.x + box.width / 2) + " " + (box.y + box.height / 2);
+})()`
 
 // click aims again if the page has moved between aiming and pressing, as it may while answers arrive.
 func (b *tab) click(selector string) {
 	b.t.Helper()
 	for range 5 {
-		b.is("document.getAnimations().length", "0")
-		b.is(fmt.Sprintf(watchClick, selector), "undefined")
-		if b.do(chromedp.Click(chromedp.CSS(selector))); b.value("window.missed") != "true" {
+		b.is(fmt.Sprintf("document.querySelector(%q)?.checkVisibility()", selector), "true")
+		var x, y float64
+		if _, err := fmt.Sscan(b.value(fmt.Sprintf(aim, selector)), &x, &y); err != nil {
+			continue
+		}
+		b.must(b.clickAt(x, y))
+		if b.value("window.missed") != "true" {
 			return
 		}
 	}
 	b.t.Fatalf("clicks do not reach %s", selector)
 }
 
-// press puts a key's text in its key-down event, as a keyboard does. [chromedp.KeyEvent] types it even if a script prevents that.
 func (b *tab) press(keys string) {
 	b.t.Helper()
 	for _, key := range keys {
-		events := kb.Encode(key)
-		down, up := *events[0], *events[len(events)-1]
-		down.Text = events[1].Text
-		for _, event := range []input.DispatchKeyEventParams{down, up} {
-			if _, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, event); err != nil {
-				b.t.Fatal(err)
-			}
-		}
+		b.must(b.pressKey(key))
 	}
 }
 
 // value gives a JavaScript expression as text.
 func (b *tab) value(expression string) string {
-	text, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("(async () => String(await ("+expression+")))()", chromedp.EvalAwaitPromise))
+	text, err := b.evaluate("(async () => String(await (" + expression + ")))()")
 	if err != nil {
 		return err.Error()
 	}
@@ -215,16 +184,16 @@ func (b *tab) says(selector, words string) {
 	b.await(texts(selector), words, strings.Contains)
 }
 
-// download clicks on something and returns the file that it saves.
-func (b *tab) download(selector, name string) (content []byte) {
+// download clicks on something and returns the file that it saves, whose name must match a pattern.
+func (b *tab) download(selector, pattern string) (content []byte) {
 	b.t.Helper()
 	dir := b.t.TempDir()
-	if _, err := chromedp.CallBrowser(b.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: dir}); err != nil {
-		b.t.Fatal(err)
-	}
+	b.must(b.saveTo(dir))
 	b.click(selector)
-	kafkatest.Eventually(b.t, name+" is saved", func() bool {
-		content, _ = os.ReadFile(filepath.Join(dir, name))
+	kafkatest.Eventually(b.t, pattern+" is saved", func() bool {
+		if paths, _ := filepath.Glob(filepath.Join(dir, pattern)); len(paths) > 0 {
+			content, _ = os.ReadFile(paths[0])
+		}
 		return len(content) > 0
 	})
 	return content

@@ -62,6 +62,7 @@ func TestThePage(t *testing.T) {
 
 func (d suite) fills() {
 	d.says("#notice", "No steps yet")
+	d.shows("#notice pre", "bellwether send reshares.csv") // made-up steps would make an older file too late
 	d.Send(d.Fans("ada", 20), d.Fans("bo", 9, "sport"), d.Fans("cy", 4), d.Fans("dee", 2),
 		[]step.Record{d.Step("ada", "bo"), d.Step("dee", "bo"), d.Step("ada", "eve"), d.Step("bo", "eve")})
 	d.shows(seeds, "ada,bo,cy")
@@ -127,6 +128,7 @@ func (d suite) keyboard() {
 	d.shows("#panel h2", "cy")
 	d.press(kb.Escape)
 	d.is("document.activeElement.querySelector('.name')?.textContent", "cy")
+	d.press("p")
 }
 
 func (d suite) past() {

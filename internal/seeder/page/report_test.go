@@ -3,6 +3,7 @@ package page_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,7 +14,7 @@ import (
 func (d suite) openReport() {
 	d.t.Helper()
 	path := filepath.Join(d.t.TempDir(), "report.html")
-	if err := os.WriteFile(path, d.download("#report", "report-all.html"), 0o600); err != nil {
+	if err := os.WriteFile(path, d.download("#report", "report-all-7d-to-2025-03-05T1200.html"), 0o600); err != nil {
 		d.t.Fatal(err)
 	}
 	d.open("file://" + path)
@@ -22,8 +23,7 @@ func (d suite) openReport() {
 func TestAReportStandsAlone(t *testing.T) {
 	const script = "</script><script>document.title='run'</script>"
 	d := start(t)
-	steps, _ := d.ring("client")
-	d.Send(steps)
+	d.Send(d.ring("client", 40, members...))
 	d.Send(on(2, d.post(script, "big", 400, markup)))
 	d.Send(on(3, d.post("gone", "erased", 50)))
 	d.Send(on(5, d.post("bo", "bigger", 900, "sport"), d.post("cy", "large", 800), d.post("dee", "fair", 700)))
@@ -51,4 +51,17 @@ func TestAReportStandsAlone(t *testing.T) {
 	d.legible()
 	d.resize(360, 740)
 	d.legible()
+}
+
+func TestThreePressesSaveOneReportOfThePeriodAskedFor(t *testing.T) {
+	d := startDays(t)
+	d.visit("as_of=2025-03-03&range=7d")
+	d.shows(seeds, "bo,ada")
+	d.is(`void report.addEventListener("click", () => setTimeout(() => (report.click(), report.click())), { once: true })`, "undefined")
+	d.download("#report", "report-all-7d-to-2025-03-03T0000.html")
+	d.is("report.ariaBusy", "null")
+	asked := slices.DeleteFunc(slices.Clone(d.requested()), func(address string) bool { return !strings.Contains(address, "/v1/report") })
+	if len(asked) != 1 || !strings.HasSuffix(asked[0], "from=2025-02-24T00%3A00%3A00.000Z&to=2025-03-03T00%3A00%3A00.000Z") {
+		t.Errorf("the page asked for %q", asked)
+	}
 }

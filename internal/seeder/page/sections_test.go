@@ -60,6 +60,7 @@ func TestTrendsShowWhatTakesOffAndWhoCarriesIt(t *testing.T) {
 	d.Send([]step.Record{{Op: step.OpErase, Account: "bo"}})
 	d.is(`document.querySelector("[data-key=bo]")`, "null")
 	d.shows("#rising-tags .names .name", "NASA")
+	d.is(`posts.textContent.includes("Carried by")`, "false") // only its author carries each
 	d.resize(360, 740)
 	d.legible()
 	d.is("document.images.length", "1")
@@ -72,6 +73,7 @@ func TestThePanelGivesTheEvidenceForASeed(t *testing.T) {
 	d.says(".tiles", "expected to be reached in the next 12 hours")
 	d.says(".verdict", "accounts in the next 12 hours")
 	d.is(`Math.abs(`+texts("#panel .part .value")+`.reduce((sum, text) => sum + Number(text.replace("−", "-")), 0) / document.querySelector("#seeds [aria-current] .gain").textContent - 1) < 0.02`, "true")
+	d.says("#panel .part", "Steady audiencewho reshared it in about the last day")
 	d.says("#panel .support", "48 resharers in all, 100% are seen nowhere else")
 	d.is(`document.querySelector("#panel [data-key='Its top posts'] a").href.startsWith("https://social.example/ada/")`, "true")
 	d.click("#panel .chips a")
@@ -83,29 +85,32 @@ func TestThePanelGivesTheEvidenceForASeed(t *testing.T) {
 	d.shows("#panel .id", "cy")
 }
 
-// ring returns the steps in which five accounts reshare each of the client's posts at once, among a crowd that does not.
-func (d suite) ring(client string) (records []step.Record, members []string) {
-	members = []string{"007", "a: b", "m-1", "m-2", markup}
+// ring returns the steps in which some accounts reshare each of the client's posts at once, among a crowd that does not.
+func (d suite) ring(client string, crowd int, members ...string) (records []step.Record) {
 	for post := range 8 {
-		id, posted := fmt.Sprint("promo-", post), step.At(time.Date(2025, 3, 1, post, 0, 0, 0, time.UTC))
-		steps := d.post(client, id, 45)
+		posted := step.At(time.Date(2025, 3, 1, post, 0, 0, 0, time.UTC))
+		steps := d.post(client, fmt.Sprint("promo-", client, post), len(members)+crowd)
 		for i := range steps {
-			if steps[i].TargetTime = posted + step.Time(i)*step.Time((5*time.Minute).Microseconds()); i < len(members) {
+			steps[i].TargetTime = posted + step.Time(i)*step.Time((5*time.Minute).Microseconds())
+			if i < len(members) {
 				steps[i].Target, steps[i].TargetTime = members[i], posted
 			}
 		}
 		records = append(records, steps...)
 	}
-	return records, members
+	return records
 }
+
+var members = []string{"007", "a: b", "m-1", "m-2", markup}
 
 func TestRingsComeWithAListToIgnore(t *testing.T) {
 	d := start(t)
 	d.setViews("{all: {ignore: old}}")
-	steps, members := d.ring("client")
-	d.Send(steps)
+	d.Send(d.ring("client", 40, members...), d.ring("buyer", 1, "n-1", "n-2", "n-3", "n-4"))
+	d.visit("")
+	d.shows("#seeds .who:has(.alert) .name", "buyer")
 	d.visit("section=rings")
-	d.shows(".ring h2", "5 accounts")
+	d.shows(".ring h2", "5 accounts,4 accounts")
 	d.says(".about .age", "ago")
 	d.says(".ring", "promo-")
 	d.click(".ring summary")
@@ -113,18 +118,22 @@ func TestRingsComeWithAListToIgnore(t *testing.T) {
 	d.click(".ring .row")
 	d.says("#panel .support", "2% are in a ring")
 	d.press(kb.Escape)
-	d.click("#ignore summary")
+	d.click(".ring .ignore summary")
+	d.says(".ring .ignore pre", "views:\n  all:\n    ignore: [")
 	d.legible()
 	d.resize(360, 740)
 	d.legible()
 
 	// The line works as it stands, and keeps what the view ignored before.
-	d.setViews("all:\n  " + d.value(texts("#ignore pre")))
+	d.setViews("all:\n  " + d.value(texts(".ring .ignore pre b")))
 	want := slices.Sorted(slices.Values(append(members, "old")))
 	if got := slices.Sorted(slices.Values(d.Seeding().AllViews()[0].Ignore)); !slices.Equal(got, want) {
 		t.Errorf("the view ignores %q; want %q", got, want)
 	}
-	d.says(".about", "No ring was found")
+	d.shows(".ring h2", "4 accounts")
+	d.says(".about", "This view ignores 6 accounts")
+	d.setViews("all:\n  " + d.value(`document.querySelector(".ring .ignore pre b").textContent`))
+	d.says(".about", "This view ignores 10 accounts, so any ring of theirs is left out. No other ring was found")
 }
 
 func TestCommunitiesShowWhichOneTheSeedsMiss(t *testing.T) {

@@ -2,6 +2,7 @@ package page_test
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,8 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"bellwether/internal/seeder"
+	"bellwether/internal/testkit/kafkatest"
+	"bellwether/pkg/dataset"
 	"bellwether/pkg/step"
 )
 
@@ -36,13 +39,14 @@ func TestTheSliderAndTheDateGoByTheStepsClock(t *testing.T) {
 	d.visit("range=7d")
 	d.shows(seeds, "cy,bo,ada")
 	d.shows("#earliest", "1 Mar 2025, 12:00")
-	d.is("date.value", "2025-03-03T12:00")
+	d.is("date.valueAsNumber", fmt.Sprint(time.Date(2025, 3, 3, 12, 0, 0, 0, time.UTC).UnixMilli()))
+	d.shows("#zone", "UTC")
 
 	// A link from the slider names the very set that it shows.
 	d.press("t" + kb.PageDown)
 	d.shows(seeds, "bo,ada")
 	d.is("location.hash", "#as_of=2025-03-02T12:00:00Z&range=7d")
-	d.shows("#banner p", "Past The seeds as of 2 Mar 2025, 12:00. Back to now")
+	d.shows("#banner p", "Past The seeds as of 2 Mar 2025, 12:00:00 UTC. Back to now")
 	d.press(kb.Home)
 	d.shows(seeds, "ada")
 	d.press(kb.End)
@@ -50,7 +54,7 @@ func TestTheSliderAndTheDateGoByTheStepsClock(t *testing.T) {
 
 	d.is(`(date.value = "2025-03-02T18:30", date.dispatchEvent(new Event("change")))`, "true")
 	d.shows(seeds, "bo,ada")
-	d.says("#banner", "as of 2 Mar 2025, 12:00. It is the nearest set kept before 2 Mar 2025, 18:30.")
+	d.says("#banner", "as of 2 Mar 2025, 12:00:00 UTC. It is the nearest set kept before 2 Mar 2025, 18:30:00 UTC.")
 	if csv := string(d.download("#csv", "seeds-all.csv")); !strings.Contains(csv, "1,bo,") {
 		t.Errorf("the download is not the set shown: %q", csv)
 	}
@@ -59,7 +63,7 @@ func TestTheSliderAndTheDateGoByTheStepsClock(t *testing.T) {
 func TestALinkToThePastSaysWhatItShows(t *testing.T) {
 	d := startDays(t)
 	d.visit("as_of=2031-01-01T00:00:00Z")
-	d.says("#banner", "as of 3 Mar 2025, 12:00. There is no later set, so none for 1 Jan 2031, 00:00.")
+	d.says("#banner", "as of 3 Mar 2025, 12:00:00 UTC. There is no later set, so none for 1 Jan 2031, 00:00:00 UTC.")
 	d.visit("as_of=2020-01-01T00:00:00Z")
 	d.says("#notice", "No seeds at that time")
 
@@ -70,8 +74,65 @@ func TestALinkToThePastSaysWhatItShows(t *testing.T) {
 	d.StopSeeder()
 	d.shows(state, "Disconnected,Past")
 	d.is(`location.hash = "#as_of=2025-03-01T12:00:00Z"`, "#as_of=2025-03-01T12:00:00Z")
-	d.says("#banner", "as of 2 Mar 2025, 12:00. Those of 1 Mar 2025, 12:00 could not be loaded.")
+	d.says("#banner", "as of 2 Mar 2025, 12:00:00 UTC. Those of 1 Mar 2025, 12:00:00 UTC could not be loaded.")
 	d.shows(seeds, "bo,ada")
+}
+
+func TestTheTimeThatTheBannerShowsLeadsToItsSet(t *testing.T) {
+	d := startDays(t)
+	late := on(3, d.Fans("dee", 90))
+	for i := range late {
+		late[i].TargetTime += step.Time((time.Hour + 42*time.Second + 400*time.Microsecond).Microseconds())
+	}
+	d.Send(late)
+	d.Send(on(5, d.Fans("eve", 500)))
+	const banner = "Past The seeds as of 3 Mar 2025, 13:00:43 UTC. Back to now"
+	d.visit("")
+	d.says(seeds, "eve")
+	d.is(`(date.value = "2025-03-03T13:00:43", date.validity.valid && date.dispatchEvent(new Event("change")))`, "true")
+	d.shows("#banner p", banner)
+	for _, time := range []string{"2025-03-03T15:00:43+02:00", "2025-03-03T08:00:43-0500", "2025-03-03T13:00:43", "1741006843", "1741006842000400"} {
+		d.visit("as_of=" + time)
+		d.shows("#banner p", banner)
+		d.shows(seeds, "dee,cy,bo")
+	}
+	d.visit("as_of=Tuesday")
+	d.says("#notice", "That time cannot be shown")
+}
+
+func TestAViewWithOnlyAHistoryHasATimeBar(t *testing.T) {
+	d := start(t)
+	d.StopSeeder()
+	steps := slices.Concat(on(1, d.Fans("ada", 5, "sport")), on(2, d.Fans("bo", 9, "sport")))
+	d.must(seeder.Backfill{
+		Settings: d.Settings, Ask: true, Notes: io.Discard, Load: func() (*dataset.Set, error) { return dataset.New(steps...), nil },
+	}.Run(t.Context()))
+	d.StartSeeder()
+	look := func(view string) {
+		d.visit("view=" + view)
+		d.says("#notice", "it has a history from 1 Mar 2025")
+		d.press("t" + kb.Home)
+		d.shows(seeds, "ada")
+	}
+	look("all")
+	d.Send(on(28, d.Fans("cy", 3)))
+	look("sport")
+}
+
+func TestAPastTimeShowsNoLaterOutcome(t *testing.T) {
+	d := start(t)
+	d.visit("range=7d")
+	d.Send(on(1, d.Fans("ada", 10)))
+	d.says(".score .blank", "scored on the steps")
+	kafkatest.Eventually(t, "a round opens", func() bool {
+		card, err := d.Scores("all")
+		return err == nil && len(card.Rounds) > 0
+	})
+	d.Send(on(3, d.Fans("bo", 30)))
+	d.says(".score .summary", "0 of 1 fell")
+	d.press("t" + kb.Home)
+	d.shows(seeds, "ada")
+	d.says(".score", "No outcome is on record from before that time")
 }
 
 func TestAnOpenPastPageForgetsAnErasedAccount(t *testing.T) {

@@ -17,9 +17,9 @@ interface Status {
 interface View { name: string; tags?: string[]; exclude?: string[]; ignore?: string[] }
 interface Links { profile_url?: string; post_url?: string }
 interface Views extends Links { views: View[] }
-interface SetHistory { oldest?: string; points: Point[] }
+interface SetHistory { oldest?: string; newest?: string; points: Point[] }
 interface Risers { from: Stamp; rising: (Seed & { previous_rank?: number; growth: number })[] }
-interface Round { from: string; open?: boolean; seeds: number; count: number; expected?: number; range?: Interval }
+interface Round { from: string; to: string; open?: boolean; seeds: number; count: number; expected?: number; range?: Interval }
 interface Score { window?: string; rounds: Round[] }
 interface Match extends Account { rank?: number }
 interface Explanation extends Account {

@@ -5,12 +5,17 @@ package demo
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"strings"
+	"syscall"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -18,9 +23,11 @@ import (
 
 	"bellwether/config"
 	"bellwether/internal/ingest"
+	"bellwether/internal/render"
 	"bellwether/internal/seeder"
 	"bellwether/internal/seeder/api"
 	"bellwether/internal/tools/broker"
+	"bellwether/pkg/dataset"
 	"bellwether/pkg/stream"
 )
 
@@ -30,6 +37,11 @@ type Demo struct {
 	Decay   config.Decay
 	Seeding config.Seeding
 	Server  config.Server
+
+	// File is the user's settings file. Without one the demo writes its own, so that its views can be edited too.
+	File string
+	// Read gives the settings with a file. If it is set, SIGHUP reloads them.
+	Read func(file string) (config.Seeding, error)
 }
 
 // Run shows the demo on out until ctx ends. It leaves nothing on disk.
@@ -39,6 +51,24 @@ func (d Demo) Run(ctx context.Context, out *os.File, log *slog.Logger) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
+	if d.File == "" {
+		d.File = filepath.Join(dir, "bellwether.yaml")
+		text := "views:" + strings.ReplaceAll("\n"+d.Source.Views, "\n", "\n  ") + "\n"
+		if err := os.WriteFile(d.File, []byte(text), 0o600); err != nil {
+			return err
+		}
+	}
+	settings := config.Defaults[config.Seeder]()
+	settings.DataDir, settings.Ingest = filepath.Join(dir, "seeder"), nil
+	settings.Seeding, settings.Server = d.Seeding, d.Server
+	if err := d.backfill(ctx, settings); ctx.Err() != nil {
+		return nil
+	} else if err != nil {
+		log.Warn("past times will show only the sets that the replay happens to make", "error", err)
+	}
 	kafka, err := broker.Start(broker.Options{CleanEvery: 15 * time.Second})
 	if err != nil {
 		return err
@@ -62,9 +92,7 @@ func (d Demo) Run(ctx context.Context, out *os.File, log *slog.Logger) error {
 	group, running := errgroup.WithContext(running)
 	group.Go(func() error { return ingester.Run(running) })
 
-	settings := config.Defaults[config.Seeder]()
-	settings.Kafka, settings.DataDir, settings.Ingest = in.Kafka, filepath.Join(dir, "seeder"), []string{ingester.URL()}
-	settings.Seeding, settings.Server = d.Seeding, d.Server
+	settings.Kafka, settings.Ingest = in.Kafka, []string{ingester.URL()}
 	s, err := seeder.New(running, settings, log)
 	if err != nil {
 		stop()
@@ -80,9 +108,44 @@ func (d Demo) Run(ctx context.Context, out *os.File, log *slog.Logger) error {
 		defer close(sent)
 		return d.Source.Send(running, writer, log)
 	})
-	newScreen(out, s, d.Source.Label).show(running, sent)
-	if err := group.Wait(); ctx.Err() == nil {
+	screen := newScreen(out, s)
+	group.Go(func() error { return d.reload(running, hangups, screen, log) })
+	fmt.Fprintf(out, "Bellwether demo on %s\nOpen %s to see the page. Ctrl-C stops.\n", render.Printable(d.Source.Label), s.Server.URL())
+	fmt.Fprintf(out, "To change the views, edit %s and run: kill -HUP %d\n\n", d.File, os.Getpid())
+	screen.show(running, sent)
+	if err := group.Wait(); ctx.Err() == nil && !errors.Is(err, errHungUp) {
 		return err
+	}
+	return nil
+}
+
+// backfill stores a file's sets at round times, so that a past day on the page is what `rank --at` gives.
+func (d Demo) backfill(ctx context.Context, settings config.Seeder) error {
+	if d.Source.Steps == nil {
+		return nil
+	}
+	load := func() (*dataset.Set, error) { return d.Source.Steps, nil }
+	return seeder.Backfill{Settings: settings, Params: d.Decay.Params(0), Load: load, Notes: io.Discard}.Run(ctx)
+}
+
+var errHungUp = errors.New("the terminal has closed")
+
+// reload applies the settings file at each SIGHUP. A terminal sends one as it closes too, and that ends the demo.
+func (d Demo) reload(ctx context.Context, hangups <-chan os.Signal, screen *screen, log *slog.Logger) error {
+	for d.Read != nil {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-hangups:
+		}
+		if screen.closed() {
+			return errHungUp
+		}
+		if seeding, err := d.Read(d.File); err != nil {
+			log.Error("the edit is refused, and the old views run on", "error", err)
+		} else {
+			screen.seeder.Reload(ctx, seeding)
+		}
 	}
 	return nil
 }

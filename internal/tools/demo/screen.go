@@ -26,18 +26,19 @@ type screen struct {
 	out      *os.File
 	terminal bool
 	seeder   *seeder.Seeder
-	label    string
 
 	recent []*seedset.Set // movement is measured from the first
 	lines  int            // drawn last time
 }
 
-func newScreen(out *os.File, s *seeder.Seeder, label string) *screen {
-	return &screen{out: out, terminal: term.IsTerminal(int(out.Fd())), seeder: s, label: label}
+func newScreen(out *os.File, s *seeder.Seeder) *screen {
+	return &screen{out: out, terminal: term.IsTerminal(int(out.Fd())), seeder: s}
 }
 
+// closed reports whether the screen was a terminal and is one no more.
+func (s *screen) closed() bool { return s.terminal && !term.IsTerminal(int(s.out.Fd())) }
+
 func (s *screen) show(ctx context.Context, sent <-chan struct{}) {
-	fmt.Fprintf(s.out, "Bellwether demo on %s\nOpen %s to see the page. Ctrl-C stops.\n\n", render.Printable(s.label), s.seeder.Server.URL())
 	pause := 2 * time.Second
 	if s.terminal {
 		pause = 100 * time.Millisecond
@@ -81,9 +82,11 @@ func table(set, earlier *seedset.Set) string {
 	if len(set.Seeds) == 0 {
 		return "Waiting for the first reshares.\n"
 	}
-	seeds, width, top := set.Seeds[:min(shown, len(set.Seeds))], len("ACCOUNT"), 0.0
+	seeds := set.Seeds[:min(shown, len(set.Seeds))]
+	width, top := len("ACCOUNT"), 0.0
 	for _, seed := range seeds {
-		width, top = max(width, min(40, len(render.Printable(cmp.Or(seed.Name, seed.ID))))), max(top, seed.Gain)
+		width = max(width, min(40, len(render.Printable(cmp.Or(seed.Name, seed.ID)))))
+		top = max(top, seed.Gain)
 	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "View %s as of %s, refreshed in %.1f ms\n\n", set.View, set.AsOf.Format(time.DateTime), 1000*set.RefreshSeconds)

@@ -24,9 +24,13 @@ type Source struct {
 	Endless  bool
 	HalfLife duration.Duration // that suits it, or zero
 	Views    string            // likewise, as YAML
+	Steps    *dataset.Set      // all that will be sent, if that is known
 	Send     func(context.Context, *stream.Writer, *slog.Logger) error
 	Progress func() seeder.Source // for the page; nil for a live platform
 }
+
+// oneView leaves a place for the line that the page offers for a ring.
+const oneView = "all:\n  ignore: []"
 
 // Synthetic is made-up cascades in real time. Speed quickens their world and not
 // their clock, which would run into the future.
@@ -35,7 +39,7 @@ func Synthetic(speed float64) Source {
 	made := synth.Stream{Accounts: 20_000, Seed: 1, Rate: 400 * speed, Fashion: 6 * halfLife, Scenes: true}
 	return Source{
 		Label: "SYNTHETIC data: made-up accounts and cascades", Endless: true, HalfLife: duration.Duration(halfLife),
-		Views:    "{news: {tags: news, k: 20}, sport: {tags: sport, k: 20}, music: {tags: music, k: 20}}",
+		Views:    oneView + "\nnews: {tags: news, k: 20}\nsport: {tags: sport, k: 20}\nmusic: {tags: music, k: 20}",
 		Progress: func() seeder.Source { return seeder.Source{Synthetic: true} },
 		Send: func(ctx context.Context, writer *stream.Writer, _ *slog.Logger) error {
 			made.Start = time.Now().Add(-7 * halfLife) // a past, sent at once, so that the first set is a full one and has lessons
@@ -53,8 +57,8 @@ func Synthetic(speed float64) Source {
 // Replay plays files that have been read, at a multiple of their own pace or, if speed is zero, in about a minute.
 func Replay(name string, records *dataset.Log, speed float64) Source {
 	if speed == 0 {
-		span := 6 * time.Duration(records.Set().HalfLife()).Seconds()
-		speed = max(1, span/60)
+		span := records.Set().Usual
+		speed = max(1, span.Last.UTC().Sub(span.First.UTC()).Minutes())
 	}
 	records.SortByTime()
 	var sent atomic.Int64
@@ -62,6 +66,7 @@ func Replay(name string, records *dataset.Log, speed float64) Source {
 	total := int64(records.Len())
 	return Source{
 		Label: fmt.Sprintf("%s, at %.0f times its own pace", name, speed),
+		Views: oneView, Steps: records.Set(),
 		Send: func(ctx context.Context, writer *stream.Writer, _ *slog.Logger) error {
 			err := (&send.Sender{Writer: writer, Speed: speed}).Records(ctx, func(yield func(step.Record) bool) {
 				for r := range records.Records() {
@@ -82,5 +87,5 @@ func Replay(name string, records *dataset.Log, speed float64) Source {
 
 // Bluesky is a live Jetstream feed.
 func Bluesky(feed bridge.Bluesky) Source {
-	return Source{Label: "Bluesky, live", Endless: true, HalfLife: duration.Duration(time.Hour), Send: feed.Run}
+	return Source{Label: "Bluesky, live", Endless: true, HalfLife: duration.Duration(time.Hour), Views: oneView, Send: feed.Run}
 }

@@ -1,6 +1,5 @@
 // The account panel: why an account is a seed, or why not.
 
-import { failure } from "./api.js";
 import { accountRow, address, blank, name, outside, rows, section } from "./cards.js";
 import { area, chart, line, roundValues, scale, timeAxis, valueAxis } from "./chart.js";
 import { colour } from "./colours.js";
@@ -10,33 +9,33 @@ import { SECOND, duration, figure, label, moment, printable, timeOf, within } fr
 import { neighbourhood } from "./neighbourhood.js";
 import { panel } from "./panel.js";
 import { Resource } from "./resource.js";
-import { NOW, link, pastTime, route } from "./route.js";
+import { NOW, link, pastTime, replace, route } from "./route.js";
 
 /** @type {Resource<Explanation>} */
-const explanations = new Resource("explain");
+const explanations = new Resource("explain", "The account’s panel");
 
-/** Returns the explanation of the open account. There is none in the past, or after a fault. @param {Stream} live */
-export function explanation(live) {
-  const id = route().account, { view, set } = live;
-  if (!id || pastTime() || !set) return explanations.clear();
-  const x = explanations.get({ view, id }, {}, [set.version, live.every(10 * SECOND)]);
-  return explanations.error ? undefined : x;
-}
-
-/** @param {Explanation | undefined} x @param {Timeline} timeline @param {Stream} live */
-export function accountPanel(x, timeline, live) {
-  const id = route().account, { set } = timeline;
-  const account = x ?? set.seeds.find((seed) => seed.id === id) ?? { id, name: "" }, { error } = explanations;
+/** @param {Timeline} timeline @param {Stream} live */
+export function accountPanel(timeline, live) {
+  const asked = route().account, { set } = timeline;
+  const x = pastTime() ? undefined : explanations.get({ view: live.view, id: asked }, {}, [set.version, live.every(10 * SECOND)]);
+  const account = x ?? findSeed(set.seeds, asked) ?? { id: asked, name: "" }, { id } = account;
+  if (x && id !== asked) replace({ account: id }); // a handle can pass to another account, so the link takes the id
   return panel(label(account), outside(address(live.views?.profile_url, { id }), "Profile"),
     account.name && h("p.note.id", null, h("bdi", null, printable(id))),
     h("p.verdict", null, verdict(id, set, x, live.settings)),
     pastTime() ? h("p.note", null, "Only the present can be explained. ", h("a", { href: link(NOW) }, "Go to now"))
-      : !x && !explanations.missing && blank(error ? failure(error) : "Working it out…"),
-    x && [gainParts(x), resharers(x, set), topPosts(x, live.views ?? {}), topTags(x)],
+      : !x && !explanations.missing && blank(explanations.excuse),
+    x && [gainParts(x, set), resharers(x, set), topPosts(x, live.views ?? {}), topTags(x)],
     gainHistory(id, timeline),
     x && neighbourhood(x, set.seeds),
     x && x.overlaps.length > 0 && section("Overlaps with seeds", "accounts that both reach",
       rows(x.overlaps.slice(0, 5).map((o) => accountRow(o, h("span.who", null, name(o)), h("span.value", null, figure(o.shared)))))));
+}
+
+/** @param {Seed[]} seeds @param {string} asked an id or a handle */
+function findSeed(seeds, asked) {
+  const handle = asked.replace(/^@/, "").toLowerCase();
+  return seeds.find((seed) => seed.id === asked) ?? seeds.find((seed) => seed.name?.toLowerCase() === handle);
 }
 
 /**
@@ -56,7 +55,7 @@ function verdict(id, { seeds, model }, x, view) {
   const not = (...reason) => [h("b", null, "Not a seed"), reason];
   if (pastTime()) return not(" at that time.");
   if (missing) return not(". No recent step of this view mentions it.");
-  if (!x) return not(".");
+  if (!x || x.rank) return not("."); // with a rank, the explanation is of another set than the list
   const would = [" As the last seed it would add ", amount(x.gain)];
   if (view?.exclude?.includes(id)) return not(". This view excludes it.", would, ".");
   if (x.gain === 0) return not(". It would add nothing to the seeds.");

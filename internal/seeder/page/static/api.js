@@ -17,7 +17,7 @@ export const dropToken = () => sessionStorage.removeItem(TOKEN);
 /** Why a request failed, in words for the reader. The server's own are written for programmers. @param {Error} error */
 export function failure(error) {
   if (!(error instanceof HTTPError)) return "The seeder does not answer.";
-  return { 429: "The seeder is busy.", 503: "The seeder is not ready to answer yet." }[error.status] ?? "The seeder could not answer.";
+  return { 400: "The link asks for something that the seeder does not understand.", 429: "The seeder is busy.", 503: "The seeder is not ready to answer yet." }[error.status] ?? "The seeder could not answer.";
 }
 
 /** @param {string} route @param {Query} query @param {AbortSignal} signal */
@@ -34,15 +34,25 @@ export async function request(route, query = {}, signal = AbortSignal.timeout(30
 /** @param {string} route @param {Query} [query] */
 export const get = async (route, query) => (await request(route, query)).json();
 
-/** Saves an answer as a file. A plain link could not send the token. @param {string} name @param {string} route @param {Query} query */
-export async function download(name, route, query) {
+const SAVED = 2000; // how long a button stays busy after its file is saved
+
+/**
+ * Saves an answer as a file. A plain link could not send the token. The button ignores presses meanwhile.
+ * @param {Event} press @param {string} name @param {string} route @param {Query} query
+ */
+export async function download(press, name, route, query) {
+  const button = /** @type {HTMLElement} */ (press.currentTarget);
+  if (button.ariaBusy) return;
+  button.ariaBusy = "true";
   try {
-    const href = URL.createObjectURL(await (await request(route, query, AbortSignal.timeout(600_000))).blob());
+    const response = await request(route, query, AbortSignal.timeout(600_000));
+    const href = URL.createObjectURL(await response.blob());
     Object.assign(document.createElement("a"), { href, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   } catch (/** @type {any} */ error) {
-    alert(`The download failed. ${failure(error)}`);
+    alert(`The download failed. ${error.status === 404 ? "There is nothing for that time." : failure(error)}`);
   }
+  setTimeout(() => button.removeAttribute("aria-busy"), SAVED);
 }
 
 /**

@@ -17,7 +17,8 @@ function tint({ id, camp }, { camps }) {
 /** @param {Communities} report @param {string} view @param {Child} age */
 export function communitiesSection(report, view, age) {
   const { communities, camps, modularity } = report, account = named(report.names), missed = communities.find((c) => c.id === report.missed);
-  const save = () => download(`graph-${view}.gexf`, "graph", { view, nodes: /** @type {HTMLSelectElement} */ (document.querySelector("#nodes")).value });
+  /** @param {Event} press */
+  const save = (press) => download(press, `graph-${view}.gexf`, "graph", { view, nodes: /** @type {HTMLSelectElement} */ (document.querySelector("#nodes")).value });
   return h("div.communities", { "data-key": "communities" },
     card("map", {
       title: "How the seeds cover them", note: age,
@@ -37,7 +38,7 @@ export function communitiesSection(report, view, age) {
     card("groups", { title: "The largest communities", note: "share that the seeds cover" },
       h("div.list", { id: "groups", tabindex: 0 }, rows(communities.map((c) => h("li.community", { "data-key": c.id, style: tint(c, report) },
         h("div.row", null, h("span.rank", null, c.id),
-          h("span.who", null, count(c.size, "account"), h("span.badge", { class: c === missed && "missed" }, c.seeds.length ? count(c.seeds.length, "seed") : "no seed")),
+          h("span.who", null, count(c.size, "account"), h("span.badge", { class: c === missed && "alert" }, c.seeds.length ? count(c.seeds.length, "seed") : "no seed")),
           h("span.value.gain", { style: `--share: ${c.covered.toFixed(3)}` }, percent(c.covered))),
         h("p.note.names", null, h("span", null, "Led by "), accountLinks(c.leaders.slice(0, 2).map(account))),
         c.best && h("p.note.names", null, h("span", null, "Best to add: "), accountLinks([account(c.best.id)]), h("span", null, ` (${whole(c.best.adds)} more)`))))))));
@@ -53,7 +54,8 @@ function map(report, size) {
   const orbit = (Math.min(size.width, size.height) / 2 - 16) / (1 + unit), wide = Math.min(1.35, (size.width / 2 - 30) / orbit - unit);
   let passed = -arcs.filter((_, i) => drawn[i].camp === drawn[0].camp).reduce((a, b) => a + b) / 2; // puts the first camp on the left
   const discs = drawn.map((c, i) => {
-    const angle = (2 * Math.PI * ((passed += arcs[i]) - arcs[i] / 2)) / total, [dx, dy] = [-Math.cos(angle), -Math.sin(angle)];
+    const angle = (2 * Math.PI * (passed + arcs[i] / 2)) / total, dx = -Math.cos(angle), dy = -Math.sin(angle);
+    passed += arcs[i];
     return { c, dx, dy, x: wide * orbit * dx, y: orbit * dy, r: Math.max(3, orbit * unit * roots[i]) };
   });
   // A line's width is set against the steps within a community, so that camps that seldom meet look apart.

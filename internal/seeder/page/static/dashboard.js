@@ -1,7 +1,7 @@
 // The section "Seeds": the set, how it came about, and how past sets turned out.
 
 import { download } from "./api.js";
-import { card } from "./cards.js";
+import { blank, card } from "./cards.js";
 import { plot } from "./chart.js";
 import { curveChart, halfOfSpread } from "./curve.js";
 import { h } from "./dom.js";
@@ -14,21 +14,22 @@ import { risingList, seedList } from "./seeds.js";
 import { tiles } from "./tiles.js";
 
 /** @type {Resource<Risers>} */
-const risers = new Resource("rising");
+const risers = new Resource("rising", "The rising accounts");
 /** @type {Resource<Score>} */
-const scores = new Resource("scores");
+const scores = new Resource("scores", "The forecasts’ outcomes");
 
-/** @param {Timeline} timeline @param {Stream} live @param {Trends | undefined} trends */
-export function dashboard(timeline, live, trends) {
+/** @param {Timeline} timeline @param {Stream} live @param {Trend[] | string} [rising] now, or why that is not known @param {Rings} [rings] now */
+export function dashboard(timeline, live, rising, rings) {
   const { set, points, earlier, afterBreak } = timeline, { view } = live;
   const recent = set !== earlier && `the last ${span(timeOf(set) - timeOf(earlier))}`;
   // The present knows every account that is rising. The history knows only the seeds.
   const past = pastTime() !== "";
-  const grown = past && recent ? risers.get({ view }, { clock: "steps", from: earlier.as_of ?? "", to: set.as_of ?? "", limit: 5 }, live.status?.removals) : risers.clear();
+  const grown = past && recent ? risers.get({ view }, { clock: "steps", from: earlier.as_of ?? "", to: set.as_of ?? "", limit: 5 }) : undefined;
   const score = scores.get({ view }, {}, live.every(3 * SECOND));
-  /** @param {string} format @param {string} text */
-  const save = (format, text) => h("button", {
-    id: format, title: "Download these seeds", onclick: () => download(`seeds-${view}.${format}`, "seeds", { view, ...pastQuery(), format }),
+  const rounds = score?.rounds.filter((round) => !past || (!round.open && Date.parse(round.to) <= timeOf(set)));
+  /** @param {string} format @param {string} text @param {string} title */
+  const save = (format, text, title) => h("button", {
+    id: format, title, onclick: (press) => download(press, `seeds-${view}.${format}`, "seeds", { view, ...pastQuery(), format }),
   }, text);
   return h("div.dashboard", null,
     tiles(timeline),
@@ -36,13 +37,16 @@ export function dashboard(timeline, live, trends) {
       title: "Seeds",
       note: [set.model.ahead ? `Gain: the accounts that each adds ${within(set.model.ahead)}.` : "Gain: what each adds to the spread.",
         recent && h("br"), recent && `Moves are over ${recent}.`],
-      actions: [save("xlsx", "Excel"), save("csv", "CSV")],
-    }, h("div.list", { id: "seeds" }, seedList(timeline))),
+      actions: [
+        save("xlsx", "Workbook for spreadsheets", "Download these seeds, with long ids and accents kept whole"),
+        save("csv", "CSV for scripts", "A spreadsheet rounds long ids in a CSV, so give it the workbook")],
+    }, h("div.list", { id: "seeds" }, seedList(timeline, rings))),
     card("ranks", { title: "Rank over time", note: afterBreak ? "since the settings changed" : points.length > 1 && `over ${duration(timeline.to - timeline.from)}` },
       plot("ranks", (size) => rankChart(timeline, size))),
     card("curve", { title: "Spread by seeds", note: `half comes from ${count(halfOfSpread(set), "seed")}` },
       plot("curve", (size) => curveChart(set, size))),
-    card("score", { title: "Forecast and outcome", note: score?.window && `${duration(parseDuration(score.window))} ahead` }, scoreCard(score?.rounds ?? [])),
+    card("score", { title: "Forecast and outcome", note: score?.window && `${duration(parseDuration(score.window))} ahead` },
+      rounds ? scoreCard(rounds, past) : blank(scores.excuse)),
     card("rising", { title: "Rising fastest", note: past ? recent && `gain over ${recent}` : "seeds or not" },
-      h("div.list", { id: "rising" }, risingList(past ? grown?.rising : trends?.rising.accounts, set))));
+      h("div.list", { id: "rising" }, risingList(rising ?? grown?.rising ?? "Not known yet.", set))));
 }

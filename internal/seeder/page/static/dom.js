@@ -1,6 +1,7 @@
 // Builds elements, and updates the page from them in place. Text only ever becomes text nodes.
 
 const SVG = new Set(["svg", "g", "path", "circle", "line", "rect", "text", "tspan", "title"]);
+const READERS = new Set(["open", "aria-busy"]); // attributes that the reader's clicks set, and that an update keeps
 
 /**
  * Makes an element. A tag may carry classes, as in "p.note". The attribute data-key tells siblings apart,
@@ -72,8 +73,7 @@ function patch(parent, wanted) {
 function update(old, fresh) {
   if (!old) return fresh;
   if (old instanceof Element && fresh instanceof Element) {
-    // Whether a <details> is open is the reader's choice.
-    for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name) && name !== "open") old.removeAttribute(name);
+    for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name) && !READERS.has(name)) old.removeAttribute(name);
     if (old instanceof HTMLElement && fresh instanceof HTMLElement) old.onclick = fresh.onclick;
     for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) set(old, name, value);
     patch(old, [...fresh.childNodes]);

@@ -1,33 +1,35 @@
 // Draws the whole page from what is known.
 
-import { accountPanel, explanation } from "./account.js";
+import { accountPanel } from "./account.js";
 import { hasToken } from "./api.js";
 import { measurePlots } from "./chart.js";
 import { assignColours } from "./colours.js";
 import { $, h, show } from "./dom.js";
 import { CLOSED, showPanel } from "./panel.js";
 import { redraw } from "./redraw.js";
+import { dropUnused } from "./resource.js";
 import { NOW, SECTIONS, link, pastTime, route } from "./route.js";
 import { showSearch } from "./search.js";
 import { currentSection } from "./sections.js";
 import { pinSliderTime, showTimeBar } from "./slider.js";
 import { conditions, details, notice, source } from "./status.js";
 import { tagPanel } from "./tag.js";
-import { loadTimeline, pastSet } from "./timeline.js";
+import { historySpan, loadTimeline, pastSet } from "./timeline.js";
 
 /** @param {Stream} live */
 export function draw(live) {
   const focused = document.activeElement, locked = live.connection === "locked";
-  // While an account is open the page lists the set that was explained, which may be a moment behind the stream's.
-  const x = explanation(live), timeline = loadTimeline(live, x?.set ?? live.set), full = timeline?.set.seeds.length ? timeline : undefined;
+  const timeline = loadTimeline(live), full = timeline?.set.seeds.length ? timeline : undefined;
   pinSliderTime();
   if (full) assignColours(full.set.seeds);
-  drawMasthead(live, timeline?.set);
   drawLogin(locked);
-  showPanel(full && (route().account ? accountPanel(x, full, live) : tagPanel(live)));
-  animateMoves(() => show($("main"), full ? currentSection(full, live) : !locked && notice(live, timeline?.set)));
+  showSearch(live.view);
+  showPanel(full && (route().account ? accountPanel(full, live) : route().tag && tagPanel(full, live)));
+  show($("main"), full ? currentSection(full, live) : !locked && notice(live, timeline?.set));
+  dropUnused();
+  drawMasthead(live, timeline?.set);
   $("main").ariaBusy = String(pastTime() !== "" && !pastSet.current && !pastSet.error);
-  $("time").hidden = route().section !== "" || (!full && !(pastTime() && live.set));
+  $("time").hidden = route().section !== "" || !live.set || !(full || pastTime() || historySpan());
   show($("source"), source(live.status));
   if (live.set) showTimeBar(live, live.set);
   if (measurePlots()) redraw();
@@ -46,7 +48,8 @@ function drawMasthead(live, shown) {
     h("a", { "data-key": name, href: link({ ...CLOSED, view: name }), title: tags?.join(", "), "aria-current": name === live.view && "page" }, name)));
   $("finder").hidden = !live.views;
   $("sign-out").hidden = !live.views || !hasToken();
-  showSearch(live.view);
+  $("pause").hidden = !live.set?.seeds.length || pastTime() !== "";
+  $("pause").ariaPressed = String(live.paused);
   show($("state"), all.map((c) => h("span.pill", { "data-state": c.kind }, c.label)));
   show($("banner"), all.map((c) => c.banner &&
     h("div", { "data-key": c.label, "data-state": c.kind }, h("p", null, h("strong", null, c.label), " ", c.banner), details(c.details))));
@@ -58,14 +61,4 @@ function drawLogin(locked) {
   $("login").hidden = !locked;
   $("refused").hidden = !hasToken();
   if (appears) $("token").focus();
-}
-
-/** Lets the seeds that an update moves slide to their new places. @param {() => void} update */
-function animateMoves(update) {
-  const items = /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("#seeds li"));
-  const before = [...items].map((li) => ({ li, top: li.offsetTop }));
-  update();
-  if (matchMedia("(prefers-reduced-motion: reduce)").matches) return;
-  const moved = before.map(({ li, top }) => ({ li, by: top - li.offsetTop })).filter(({ li, by }) => by && li.isConnected);
-  for (const { li, by } of moved.slice(0, 60)) li.animate({ translate: [`0 ${by}px`, "0 0"] }, { duration: 350, easing: "ease-out" });
 }

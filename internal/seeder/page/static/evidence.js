@@ -4,20 +4,36 @@ import { postAddress, postLabel, rows, section } from "./cards.js";
 import { chart, roundValues, scale, timeAxis, valueAxis } from "./chart.js";
 import { colour } from "./colours.js";
 import { h } from "./dom.js";
-import { count, duration, figure, parseDuration, printable, share, span, whole } from "./format.js";
+import { count, duration, figure, moment, parseDuration, printable, share, span, whole } from "./format.js";
+import { SUSPECT } from "./rings.js";
 import { link } from "./route.js";
 import { hashtag } from "./trends.js";
 
-const SUSPECT = 0.25; // a share of resharers in a ring that is worth a warning
+/** What to call each part of a forecast, and what it counts. Resharers fade, so the times are rough. @param {SeedSet} set @returns {Record<string, string[]>} */
+function partWords({ model }) {
+  const ahead = parseDuration(model.ahead ?? ""), halfLife = parseDuration(model.half_life);
+  /** @param {number} length */
+  const over = (length) => (length > 0 ? `in about the last ${span(length)}` : "at any time");
+  return {
+    "latest resharers": ["Burst", `who reshared it ${over(ahead / 16)}`],
+    "recent resharers": ["Steady audience", `who reshared it ${over(halfLife)}`],
+    "track record": ["Track record", `who reshared it ${over(4 * halfLife)}`],
+    "returning resharers": ["Regulars", "who reshared it more than once"],
+    "own activity": ["Own activity", "how many accounts it has reshared"],
+  };
+}
 
-/** The named parts of a gain. What other seeds already cover is a part below zero. @param {Explanation} x */
-export function gainParts({ id, parts, gain }) {
+/** The named parts of a gain. What other seeds already cover is a part below zero. @param {Explanation} x @param {SeedSet} set */
+export function gainParts({ id, parts, gain, set: explained }, set) {
   const most = Math.max(...parts.map((part) => Math.abs(part.gain))), shown = parts.filter((part) => Math.abs(part.gain) > most / 1000);
-  return shown.length > 0 && section("What its gain is made of", figure(gain), rows(shown.map((part) =>
-    h("li.row.part", { "data-key": part.name, style: part.gain < 0 ? "--colour: var(--plain)" : colour(id) },
-      h("span.who", null, part.name.replace(/^./, (first) => first.toUpperCase())),
+  const words = partWords(set), note = [figure(gain), explained?.as_of && ` at ${moment(explained.as_of)}`];
+  return shown.length > 0 && section("What its gain is made of", note, rows(shown.map((part) => {
+    const [title, meaning] = words[part.name] ?? [part.name.replace(/^./, (first) => first.toUpperCase())];
+    return h("li.row.part", { "data-key": part.name, style: part.gain < 0 ? "--colour: var(--plain)" : colour(id) },
+      h("span.what", null, title, h("span.note", null, meaning)),
       h("span.bar", { style: `--share: ${(Math.abs(part.gain) / most).toFixed(3)}` }),
-      h("span.value", null, part.gain < 0 && "−", figure(Math.abs(part.gain)))))));
+      h("span.value", null, part.gain < 0 && "−", figure(Math.abs(part.gain))));
+  })));
 }
 
 /** @param {Explanation} x @param {SeedSet} set */

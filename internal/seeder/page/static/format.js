@@ -12,11 +12,17 @@ export const compact = numbers({ notation: "compact", maximumSignificantDigits: 
 export const percent = numbers({ style: "percent" });
 const threeDigits = numbers({ minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
 
+/** @param {number[]} values */
+export const sum = (values) => values.reduce((a, b) => a + b, 0);
+
 /** A gain or a spread. @param {number} x */
 export const figure = (x) => (Math.abs(x) >= 100 || x === 0 ? whole(x) : Math.abs(x) < 0.001 ? x.toExponential(1) : threeDigits(x));
 
 /** A number of accounts that is expected, with a decimal only where it tells. @param {number} x */
 export const estimate = (x) => (x < 10 ? x.toFixed(1) : whole(x));
+
+/** A range in whole accounts, rounded as the commands round it. @param {Interval} range */
+export const between = ({ low, high }) => `${whole(low)} to ${whole(high)}`;
 
 /** A share in percent that is not rounded to nothing. @param {number} x */
 export const share = (x) => (x > 0 && x < 0.005 ? "<1%" : percent(x));
@@ -38,7 +44,7 @@ export function duration(ms) {
 export const span = (ms) => duration(ms).replace(/^1 /, "");
 
 /** Reads a duration as the API writes it: a number and one unit. @param {string} text */
-export const parseDuration = (text) => parseFloat(text) * ({ h: HOUR, m: MINUTE, s: SECOND }[text.replace(/[\d.]/g, "")] ?? 1);
+export const parseDuration = (text) => parseFloat(text) * ({ d: DAY, h: HOUR, m: MINUTE, s: SECOND }[text.replace(/[\d.]/g, "")] ?? 1);
 
 /** The time that a set's forecast covers, as in "in the next 12 hours", if it makes one. @param {string | undefined} ahead */
 export const within = (ahead) => ahead && `in the next ${span(parseDuration(ahead))}`;
@@ -53,6 +59,17 @@ export function moment(time) {
   const t = new Date(time);
   return !IS_REPORT && date(t) === date(new Date()) ? seconds(t) : `${date(t)}, ${minutes(t)}`;
 }
+
+const exactly = dates({ dateStyle: "medium", timeStyle: "long" });
+
+/** Rounds a time up to a whole second, so that asking for the result gives the set of that time and not the one before. @param {string} time */
+export const wholeSecond = (time) => Date.parse(time.replace(/\.\d+/, "")) + (/\.\d*[1-9]/.test(time) ? SECOND : 0);
+
+/** A moment with its date, second and zone, as the date field takes it. @param {string} time */
+export const instant = (time) => (Number.isNaN(wholeSecond(time)) ? `“${time}”` : exactly(wholeSecond(time)));
+
+/** The reader's zone at a time, as in "CET". @param {number} time */
+export const zone = (time) => exactly(time).replace(/.* /, "");
 
 /** A mark on an axis whose marks are a step apart. @param {number} t @param {number} step */
 export const tick = (t, step) => (step < MINUTE ? seconds : step > 30 * DAY ? month : step >= DAY || minutes(t) === "00:00" ? day : minutes)(t);

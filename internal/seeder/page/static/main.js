@@ -3,7 +3,7 @@
 import { dropToken, keepToken } from "./api.js";
 import { $ } from "./dom.js";
 import { draw } from "./draw.js";
-import { onKey } from "./keys.js";
+import { onKey, pauseOnRow } from "./keys.js";
 import { onRedraw, redraw } from "./redraw.js";
 import { route } from "./route.js";
 import { Stream } from "./stream.js";
@@ -28,12 +28,21 @@ $("login").addEventListener("submit", (event) => {
   live.start();
 });
 
+$("pause").addEventListener("click", () => live.pause(!live.paused));
+
 // Loading the page afresh, at its bare address, leaves nothing of what it showed.
-$("sign-out").addEventListener("click", () => (dropToken(), location.replace(location.pathname)));
+$("sign-out").addEventListener("click", () => {
+  dropToken();
+  location.replace(location.pathname);
+});
 
 // A browser allows a server only six connections, so tabs that nobody sees give theirs up.
 document.addEventListener("visibilitychange", () => (document.hidden ? live.stop() : live.start()));
-addEventListener("hashchange", () => (live.want(route().view), redraw()));
-addEventListener("keydown", onKey);
+addEventListener("hashchange", () => {
+  live.want(route().view);
+  redraw();
+});
+addEventListener("keydown", (event) => onKey(event, live));
+addEventListener("keyup", (event) => event.key === "Tab" && pauseOnRow(live));
 addEventListener("resize", redraw);
 live.want(route().view);

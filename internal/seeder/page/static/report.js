@@ -88,14 +88,14 @@ function draw() {
       h("p.note", null, "The view “", h("bdi", null, report.view), "”", report.source && [" of ", h("bdi", null, report.source)], `. Made ${moment(report.made_at)} UTC.`)),
     tiles(timeline),
     card("seeds", { title: "The leaders at the end", note: [`gain of the first ${Math.min(LISTED, set.seeds.length)}`, points.length > 1 && `, with moves ${since}`] },
-      h("div.list", null, seedList({ ...timeline, set: { ...set, seeds: set.seeds.slice(0, LISTED) } }))),
+      h("div.list", null, seedList({ ...timeline, set: { ...set, seeds: set.seeds.slice(0, LISTED) } }, report.activity?.rings))),
     points.length > 1 && card("ranks", { title: "Rank over time", note: since }, plot("ranks", (size) => rankChart(timeline, size))),
     h("div.pair", null,
       card("rose", { title: "Who rose", note: "gain at the start and the end" }, movers(set, first, true)),
       card("fell", { title: "Who fell", note: "gain at the start and the end" }, movers(first, set, false))),
     card("days", { title: "The leaders through the period", note: `${count(sets.length, "set")}, with each leader’s gain` }, leaders()),
     activity(),
-    card("score", { title: "How the forecasts turned out", note: "accounts that each set went on to reach" }, scoreCard(report.rounds ?? [])),
+    card("score", { title: "How the forecasts turned out", note: "accounts that each set went on to reach" }, scoreCard(report.rounds ?? [], true)),
     card("how", { title: "How to read this" }, guide()));
   if (measurePlots()) draw();
 }

@@ -14,8 +14,20 @@ export function route() {
   const text = (name) => params.get(name) ?? "";
   const section = SECTIONS.has(text("section")) ? text("section") : "";
   /** Only the seeds have a past. @param {string} name */
-  const time = (name) => (section || Number.isNaN(Date.parse(text(name))) ? "" : text(name));
+  const time = (name) => (section ? "" : readTime(text(name)));
   return { view: text("view"), section, tag: text("tag"), account: text("account"), as_of: time("as_of"), at: time("at"), range: text("range") };
+}
+
+/** Gives a link's time in RFC 3339. Like the API, it takes Unix time, and a time with no zone as UTC. @param {string} text */
+function readTime(text) {
+  if (/^\d{9,19}(\.\d+)?$/.test(text)) {
+    const [digits, fraction = ""] = text.split("."), seconds = digits.length % 3 === 0 ? 9 : 10; // the rest is in ms, µs or ns
+    const rest = digits.slice(seconds) + fraction;
+    return new Date(1000 * Number(digits.slice(0, seconds))).toISOString().replace(".000", rest && `.${rest}`);
+  }
+  const [, date, minute, second = ":00", zone = "Z"] = text.match(/^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:[\d.]+)?(Z|[-+ ]\d\d:?\d\d)?$/) ?? [];
+  // A fragment reads the + of an offset as a space.
+  return date ? `${date}T${minute}${second}${zone.replace(" ", "+").replace(/(\d\d)(\d\d)/, "$1:$2")}` : text;
 }
 
 /** The past time that the link asks for, or "". */

@@ -3,25 +3,58 @@
 import { blank } from "./cards.js";
 import { chart, legend, plot, roundValues, scale, valueAxis } from "./chart.js";
 import { h } from "./dom.js";
-import { moment, whole } from "./format.js";
+import { between, moment, sum, whole } from "./format.js";
 
 const NARROWEST = 9, WIDEST = 40; // the width of a round
 
-/** @param {Round[]} rounds */
-export function scoreCard(rounds) {
-  const finished = rounds.filter((r) => !r.open), counted = finished.length ? finished : rounds, ranged = finished.filter((r) => r.range);
-  const [reached, byCount] = counted.reduce(([a, b], r) => [a + r.seeds, b + r.count], [0, 0]);
-  if (byCount === 0) return blank("Seeds are scored on the steps that come after them.");
-  const held = ranged.filter(({ seeds, range }) => range && range.low <= seeds && seeds <= range.high);
+/** Where an outcome fell, against its range in whole accounts. @param {Round} round */
+const outcome = ({ seeds, range }) =>
+  !range ? "no range" : seeds < Math.round(range.low) ? "below" : seeds > Math.round(range.high) ? "above" : "within";
+
+/** @param {Round[]} rounds @param {boolean} past whether later rounds have been left out */
+export function scoreCard(rounds, past) {
+  const finished = rounds.filter((r) => !r.open), forecasts = finished.filter((r) => r.expected !== undefined);
+  if (!rounds.some((r) => r.seeds > 0 || !r.open)) {
+    return blank(past ? "No outcome is on record from before that time." : "Seeds are scored on the steps that come after them.");
+  }
   return [
-    h("p.summary", null,
-      ranged.length > 0 && [h("b", null, `${held.length} of ${ranged.length}`), " fell in the likely range. "],
-      "The seeds reached ", h("b", null, `${(reached / byCount).toFixed(2)}×`), " as many as the most reshared accounts",
-      finished.length ? "." : ", so far."),
+    h("p.summary", null, forecasts.length > 0 && [record(forecasts), " ", lastForecast(forecasts[forecasts.length - 1]), " "],
+      againstCounting(finished.length ? finished : rounds)),
     plot("score", (size) => roundsChart(rounds, size)),
-    legend(["reached", "Reached"], rounds.some((r) => r.expected) && ["expected", "Forecast"], ranged.length > 0 && ["likely", "Range"]),
+    legend(["reached", "Reached"], finished.length < rounds.length && ["reached.open", "Still open"],
+      rounds.some((r) => r.expected) && ["expected", "Forecast"], rounds.some((r) => r.range) && ["likely", "Range"]),
+    figures(rounds),
   ];
 }
+
+/** Counts every finished forecast. One that had no range did not fall in it. @param {Round[]} forecasts */
+function record(forecasts) {
+  const held = forecasts.filter((r) => outcome(r) === "within").length, bare = forecasts.filter((r) => !r.range).length;
+  const errors = forecasts.map((r) => Math.abs(Math.log(Math.max(1, r.expected ?? 0) / Math.max(1, r.seeds)))).sort((a, b) => a - b).map(Math.exp);
+  const median = (errors[(errors.length - 1) >> 1] + errors[errors.length >> 1]) / 2;
+  return [h("b", null, `${held} of ${forecasts.length}`), " fell in the likely range", bare > 0 && ` (${bare} had none)`,
+    ", and the typical one was off by ", h("b", null, `${median.toFixed(2)}×`), "."];
+}
+
+/** @param {Round} round */
+const lastForecast = (round) => [
+  `The last, of ${moment(round.from)}, expected ${whole(round.expected ?? 0)}; the seeds reached `, h("b", null, whole(round.seeds)),
+  round.range && `, ${outcome(round)} its range of ${between(round.range)}`, "."];
+
+/** @param {Round[]} rounds */
+function againstCounting(rounds) {
+  const reached = sum(rounds.map((r) => r.seeds)), rival = sum(rounds.map((r) => r.count));
+  return rival > 0 && ["In all they reached ", h("b", null, `${(reached / rival).toFixed(2)}×`), " as many as the most reshared accounts",
+    rounds[0].open ? ", so far." : "."];
+}
+
+/** @param {Round[]} rounds */
+const figures = (rounds) => h("details.figures", null, h("summary", null, "Figures"),
+  h("table", null,
+    h("tr", null, ["From", "Forecast", "Range", "Reached", "Counting"].map((title) => h("th", null, title))),
+    rounds.toReversed().map((r) => h("tr", null, h("td", null, moment(r.from)),
+      h("td", null, r.expected !== undefined && whole(r.expected)), h("td", null, r.range ? between(r.range) : "none"),
+      h("td", null, whole(r.seeds), r.open && " so far"), h("td", null, whole(r.count))))));
 
 /** @param {Round[]} all @param {Size} size */
 function roundsChart(all, size) {
@@ -37,7 +70,7 @@ function roundsChart(all, size) {
       const x = left + width * (i + 0.5);
       return h("g", null,
         h("title", null, `From ${moment(from)}: reached ${whole(seeds)}`, open && " so far",
-          expected !== undefined && `; forecast ${whole(expected)}`, range && ` (${whole(range.low)} to ${whole(range.high)})`,
+          expected !== undefined && `; forecast ${whole(expected)}`, range && ` (${between(range)})`,
           `; the most reshared reached ${whole(count)}`),
         h("rect.reached", { x: x - 0.35 * width, width: 0.7 * width, y: y(seeds), height: floor - y(seeds), rx: 1.5, class: open && "open" }),
         range && h("line.likely", { x1: x, x2: x, y1: y(Math.min(top, range.low)), y2: y(Math.min(top, range.high)) }),

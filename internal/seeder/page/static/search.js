@@ -1,6 +1,5 @@
 // The search box, a combobox that opens an account.
 
-import { failure } from "./api.js";
 import { name } from "./cards.js";
 import { $, h, show } from "./dom.js";
 import { redraw } from "./redraw.js";
@@ -20,7 +19,7 @@ let cameFrom = null;
 /** @param {string} view */
 export function showSearch(view) {
   const q = input.value.trim(), open = q !== "" && document.activeElement === input;
-  const found = open ? results.get({ view, q }) : results.clear();
+  const found = open ? results.get({ view, q }) : undefined;
   matches = found?.accounts ?? [];
   if (entered && matches[active]) return leave(matches[active]);
   list.hidden = !open;
@@ -29,18 +28,27 @@ export function showSearch(view) {
   show(list, matches.length
     ? matches.map((m, i) => h("li", { id: `match-${i}`, role: "option", "aria-selected": String(i === active), onclick: () => leave(m) },
       name(m), m.rank && h("span.badge", null, `rank ${m.rank}`)))
-    : h("li.note", null, found ? "No account in this view matches." : results.error ? failure(results.error) : "Searching…"));
+    : h("li.note", null, found ? "No account in this view matches." : results.excuse));
 }
 
 /** Empties the box and gives the focus back. @param {Match} [chosen] the account to open */
 function leave(chosen) {
-  [input.value, entered] = ["", false];
+  input.value = "";
+  entered = false;
   (cameFrom instanceof HTMLElement && cameFrom.checkVisibility() ? cameFrom : $("main")).focus({ preventScroll: true });
   if (chosen) go({ account: chosen.id });
 }
 
-input.addEventListener("input", () => ([active, entered] = [0, false], redraw()));
-input.addEventListener("focus", (event) => ([cameFrom, entered] = [event.relatedTarget, false], redraw()));
+input.addEventListener("input", () => {
+  active = 0;
+  entered = false;
+  redraw();
+});
+input.addEventListener("focus", (event) => {
+  cameFrom = event.relatedTarget;
+  entered = false;
+  redraw();
+});
 input.addEventListener("blur", redraw);
 input.addEventListener("keydown", (event) => {
   const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];

@@ -5,6 +5,7 @@ import { sparkline } from "./chart.js";
 import { h } from "./dom.js";
 import { figure, timeOf } from "./format.js";
 import { redraw } from "./redraw.js";
+import { ringBadge } from "./rings.js";
 
 /** Keeps the sets since the last change of settings. Across one, gains do not mean the same. @template {Point} T @param {T[]} points */
 export const comparable = (points) =>
@@ -21,22 +22,28 @@ export function movement(rank, before) {
 const MORE = 100; // rows at a time, as a thousand would keep a phone busy
 let listed = MORE;
 
-/** @param {Timeline} timeline */
-export function seedList({ set, points, earlier }) {
+function showMore() {
+  listed += MORE;
+  redraw();
+}
+
+/** @param {Timeline} timeline @param {Rings} [rings] */
+export function seedList({ set, points, earlier }, rings) {
   const past = points.map((p) => new Map(p.seeds.map((seed) => [seed.id, seed]))), then = past[points.indexOf(earlier)];
   const times = points.map(timeOf), most = Math.max(...set.seeds.map((seed) => seed.gain));
   return [rows(set.seeds.slice(0, listed).map((seed) => accountRow(seed,
     h("span.rank", null, seed.rank),
-    h("span.who", null, name(seed), seed.pinned && h("span.badge", null, "pinned")),
+    h("span.who", null, name(seed), seed.pinned && h("span.badge", null, "pinned"), ringBadge(seed.id, rings)),
     movement(seed.rank, then.get(seed.id)?.rank),
     sparkline(times, past.map((seeds) => seeds.get(seed.id)?.gain)),
     h("span.value.gain", { style: `--share: ${(seed.gain / most || 0).toFixed(3)}` }, figure(seed.gain))))),
-  set.seeds.length > listed && h("button.more", { onclick: () => ((listed += MORE), redraw()) }, "Show more")];
+  set.seeds.length > listed && h("button.more", { onclick: showMore }, "Show more")];
 }
 
-/** @param {(Account & {growth?: number})[] | undefined} accounts @param {SeedSet} set */
+/** @param {(Account & {growth?: number})[] | string} accounts or why they are not known @param {SeedSet} set */
 export function risingList(accounts, { seeds }) {
-  if (!accounts?.length) return blank(accounts ? "No account is rising." : "Not known yet.");
+  if (typeof accounts === "string") return blank(accounts);
+  if (accounts.length === 0) return blank("No account is rising.");
   return rows(accounts.map((account) => {
     const rank = seeds.find((seed) => seed.id === account.id)?.rank;
     return accountRow(account,

@@ -1,10 +1,10 @@
 // Says whether what is shown can be trusted as current, and what to do when there is nothing to show.
 
-import { failure } from "./api.js";
 import { h } from "./dom.js";
-import { SECOND, compact, count, duration, moment, percent, timeOf, whole } from "./format.js";
+import { SECOND, compact, count, duration, instant, moment, percent, timeOf, whole } from "./format.js";
+import { overdue } from "./resource.js";
 import { NOW, link, pastTime } from "./route.js";
-import { pastSet } from "./timeline.js";
+import { historySpan, pastSet } from "./timeline.js";
 
 const BEHIND = 100_000; // records of lag that are more than a moment's work
 const QUIET = 60 * SECOND;
@@ -23,13 +23,30 @@ const CAUSES = {
 /** @type {Record<string, string>} */
 const WARNINGS = { late_steps: "Late steps", clock_jump: "Steps expired", history: "History", publish: "Publishing", trends: "Trends", alerts: "Alerts" };
 
-/** Returns all that holds, the gravest first. @param {Stream} live @param {SeedSet | undefined} shown @returns {Condition[]} */
+/** Returns the gravest fault, and whether the page is paused or past. @param {Stream} live @param {SeedSet | undefined} shown @returns {Condition[]} */
 export function conditions(live, shown) {
-  const input = inputCondition(live), past = pastTime() && live.set ? [pastCondition(live.set, shown)] : [];
-  const warnings = (live.connection === "open" && live.status?.warnings) || [];
+  const input = inputCondition(live), faults = [input, ...warnings(live)].filter((c) => c.banner);
+  const still = pastTime() && live.set ? pastCondition(live.set, shown) : live.paused && { kind: "past", label: "Paused" };
+  const state = still || (input.kind === "waiting" && input);
+  if (faults.length === 0) return [still || input];
+  // One outage sets off several warnings, so they are folded under it.
+  const [first, ...rest] = faults, outage = ["lost", "stale"].includes(first.kind);
+  const fault = {
+    ...first,
+    banner: outage ? first.banner : faults.map((c) => [c.banner, " "]),
+    details: [first.details, ...rest.flatMap((c) => [outage && c.banner, c.details])].filter(Boolean).join("\n"),
+  };
+  return state ? [fault, state] : [fault];
+}
+
+/** @param {Stream} live @returns {Condition[]} */
+function warnings({ connection, status }) {
+  if (connection !== "open") return [];
   return [
-    ...(input.banner || past.length === 0 ? [input] : []), ...past,
-    ...warnings.map((w) => ({ kind: "warning", label: WARNINGS[w.kind] ?? "Warning", banner: w.message, details: w.detail })),
+    ...overdue().map(({ title, answeredAt, error }) => ({
+      kind: "warning", label: "Not updating", banner: `${title} could not be updated since ${moment(answeredAt)}.`, details: error?.message,
+    })),
+    ...(status?.warnings ?? []).map((w) => ({ kind: "warning", label: WARNINGS[w.kind] ?? "Warning", banner: w.message, details: w.detail })),
   ];
 }
 
@@ -51,12 +68,12 @@ function inputCondition(live) {
 
 /** Names the time of the set that is shown, which may not be the time asked for. @param {SeedSet} latest @param {SeedSet | undefined} shown */
 function pastCondition(latest, shown) {
-  const asked = pastTime(), other = shown?.nearest && shown.as_of !== asked;
-  const caveat = !pastSet.current ? pastSet.error && `Those of ${moment(asked)} could not be loaded. `
-    : other && (timeOf(shown) >= timeOf(latest) ? `There is no later set, so none for ${moment(asked)}. ` : `It is the nearest set kept before ${moment(asked)}. `);
+  const asked = pastTime(), other = shown?.nearest && instant(shown.as_of ?? "") !== instant(asked);
+  const caveat = !pastSet.current ? pastSet.error && `Those of ${instant(asked)} could not be loaded. `
+    : other && (timeOf(shown) >= timeOf(latest) ? `There is no later set, so none for ${instant(asked)}. ` : `It is the nearest set kept before ${instant(asked)}. `);
   return {
     kind: "past", label: "Past",
-    banner: [shown?.as_of && [`The seeds as of ${moment(shown.as_of)}. `, caveat], h("a", { href: link(NOW) }, "Back to now")],
+    banner: [shown?.as_of && [`The seeds as of ${instant(shown.as_of)}. `, caveat], h("a", { href: link(NOW) }, "Back to now")],
   };
 }
 
@@ -81,17 +98,22 @@ export function notice(live, set) {
   /** @param {string} title @param {Child} text @param {Child[]} more */
   const say = (title, text, ...more) => h("div.notice", { id: "notice" }, h("h2", null, title), h("p", null, text), more);
   if (live.connection === "missing") return say("No such view", `This seeder has no view named “${live.view}”. Choose one above.`);
-  if (pastTime() && (set || pastSet.missing)) return say("No seeds at that time", "The history has no set with seeds that early.");
-  if (pastTime() && pastSet.error) return say("That time cannot be shown", failure(pastSet.error));
+  if (pastTime() && (set || pastSet.missing)) return say("No seeds at that time", "The history has no set with seeds for it.");
+  if (pastTime() && pastSet.error) return say("That time cannot be shown", pastSet.excuse);
   if (live.connection === "lost" && !set) return say("Nothing to show yet", "The seeds appear when the seeder is back.");
-  const commands = h("pre", null, "bellwether send reshares.csv\nbellwether generate | bellwether send -");
+  // Made-up steps are not offered here: they would move the clock on, and an older file would then be too late to count.
+  const commands = [h("pre", null, "bellwether send reshares.csv"),
+    h("p", null, "To look around first, ", h("code", null, "bellwether demo --listen 127.0.0.1:8090"), " runs apart from this seeder.")];
   if (!set) {
     return !live.set && live.status?.stale && say("Waiting for the steps",
       ["The seeder takes them from ", h("code", null, "ingest"), ", which must be running, and whose topic must exist. Sending steps creates it:"],
       commands, details(live.status.reason));
   }
   if (set.steps > 0) return say("No seeds", `This view has ${count(set.steps, "step")}, but no account that it may choose reaches another.`);
-  const tags = live.settings?.tags;
+  const tags = live.settings?.tags, history = historySpan();
+  if (history) {
+    return say("No recent steps", `This view has none within the horizon, but it has a history from ${moment(history.from)}. Choose a time below.`);
+  }
   if (tags) return say("No steps in this view yet", ["It counts only steps tagged ", h("b", null, tags.join(" or ")), ". Seeds appear as soon as one arrives."]);
-  return say("No steps yet", "Seeds appear here as soon as reshares reach the topic. Send a file of your own, or some synthetic ones:", commands);
+  return say("No steps yet", "Seeds appear here as soon as reshares reach the topic. Send a file:", commands);
 }

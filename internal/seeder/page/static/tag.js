@@ -1,30 +1,26 @@
 // The tag panel: the seeds among the steps that have one tag.
 
-import { failure } from "./api.js";
 import { accountRow, blank, name, rows, section } from "./cards.js";
 import { h } from "./dom.js";
-import { SECOND, count, figure, within } from "./format.js";
+import { SECOND, count, figure, moment, timeOf, within } from "./format.js";
 import { panel } from "./panel.js";
 import { Resource } from "./resource.js";
-import { route } from "./route.js";
+import { pastTime, route } from "./route.js";
 import { hashtag } from "./trends.js";
 
 /** @type {Resource<SeedSet>} */
-const tagSet = new Resource("seeds");
+const tagSet = new Resource("seeds", "The tag’s seeds");
 
-/** @param {Stream} live */
-export function tagPanel(live) {
-  const { tag } = route();
-  if (!tag) return tagSet.clear();
-  const set = tagSet.get({ view: live.view, tag }, {}, live.every(5 * SECOND)), ahead = within(set?.model.ahead);
+/** @param {Timeline} timeline @param {Stream} live */
+export function tagPanel(timeline, live) {
+  const { tag } = route(), as_of = pastTime() && (timeline.set.as_of ?? "");
+  const set = tagSet.get({ view: live.view, tag, as_of }, {}, as_of || live.every(5 * SECOND)), ahead = within(set?.model.ahead);
+  const none = as_of ? "The seeder holds no step of that time with this tag." : "No recent step of this view has this tag.";
   return panel(hashtag(tag), null,
-    !set ? blank(tagSet.error && !tagSet.missing ? failure(tagSet.error) : tagSet.missing ? NONE : "Working it out…")
-      : set.seeds.length === 0 ? blank(NONE) : [
-        h("p.verdict", null, count(set.steps, "recent step"), " with this tag. ",
-          ahead && ["Its seeds are expected to reach ", h("b", null, count(set.spread, "account")), ` with it ${ahead}.`]),
-        section("Seeds for this tag", "gain", rows(set.seeds.map((seed) =>
-          accountRow(seed, h("span.rank", null, seed.rank), h("span.who", null, name(seed)), h("span.value", null, figure(seed.gain)))))),
-      ]);
+    !set?.seeds.length ? blank(set || tagSet.missing ? none : tagSet.excuse) : [
+      h("p.verdict", null, count(set.steps, "step"), ` with this tag, up to ${moment(timeOf(set))}. `,
+        ahead && ["Its seeds are expected to reach ", h("b", null, count(set.spread, "account")), ` with it ${ahead}.`]),
+      section("Seeds for this tag", "gain", rows(set.seeds.map((seed) =>
+        accountRow(seed, h("span.rank", null, seed.rank), h("span.who", null, name(seed)), h("span.value", null, figure(seed.gain)))))),
+    ]);
 }
-
-const NONE = "No recent step of this view has this tag.";

@@ -3,7 +3,7 @@
 import { growth } from "./cards.js";
 import { sparkline } from "./chart.js";
 import { h } from "./dom.js";
-import { compact, count, duration, figure, moment, percent, timeOf, whole, within } from "./format.js";
+import { between, compact, count, duration, figure, moment, percent, timeOf, within } from "./format.js";
 
 /** @param {string} title @param {Child} value @param {Child} note @param {Child} [picture] */
 const tile = (title, value, note, picture) =>
@@ -20,7 +20,7 @@ export function tiles({ set, points, earlier }) {
           { title: `in ${duration(timeOf(set) - timeOf(earlier))}` }, change > 0 ? growth(1 + change) : `−${percent(-change)}`)],
       model.ahead ? `expected to be reached ${within(model.ahead)}` : "a score, and not a count of accounts",
       sparkline(points.map(timeOf), points.map((p) => p.spread))),
-    range ? tile("Likely range", `${whole(range.low)} to ${whole(range.high)}`, "holds the outcome 8 times in 10")
+    range ? tile("Likely range", between(range), "holds the outcome 8 times in 10")
       : model.ahead ? tile("Likely range", "Not known yet", "too few outcomes so far")
         : tile("Model", model.name, "this set has no forecast or range"),
     tile("Steps", compact(set.steps), `among ${compact(set.accounts)} accounts`),

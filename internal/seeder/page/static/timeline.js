@@ -14,27 +14,33 @@ export const RANGES = new Map([["10m", 10 * MINUTE], ["1h", HOUR], ["6h", 6 * HO
 /** @type {Resource<SeedSet>} */
 export const pastSet = new Resource("seeds");
 /** @type {Resource<SetHistory>} */
-const history = new Resource("history");
+const history = new Resource("history", "The history");
 
-/** When the history begins, if that is known. The 1 makes up for the microseconds that parsing drops. */
-export const oldest = () => Date.parse(history.value?.oldest ?? "") + 1 || undefined;
+/** When the history begins and ends, if that is known. The 1 makes up for the microseconds that parsing drops. */
+export function historySpan() {
+  const { oldest, newest = "" } = history.value ?? {};
+  return oldest ? { from: Date.parse(oldest) + 1, to: Date.parse(newest) + 1 } : undefined;
+}
 
-/** The name and length of the period shown: the link's, or else all of a replay, or else enough for a half-life. @param {Stream} live */
+/**
+ * The name and length of the period shown: the link's, or else enough for a half-life. A replay and a view with only a past show it all.
+ * @param {Stream} live
+ */
 export function period({ set, status }) {
-  const all = [...RANGES], enough = status?.source?.file ? Infinity : parseDuration(set?.model.half_life ?? "") || DAY;
+  const all = [...RANGES], enough = status?.source?.file || !set?.seeds.length ? Infinity : parseDuration(set.model.half_life) || DAY;
   return all.find(([name]) => name === route().range) ?? all.find(([, length]) => length >= enough) ?? all[0];
 }
 
-/** @param {Stream} live @param {SeedSet | undefined} latest @returns {Timeline | undefined} */
-export function loadTimeline(live, latest) {
+/** @param {Stream} live @returns {Timeline | undefined} */
+export function loadTimeline(live) {
+  const { view, set: latest } = live;
   if (!latest) return undefined;
-  const { view } = live, removals = live.status?.removals; // a new value fetches again what may name an erased account
-  const set = pastTime() ? pastSet.get({ view }, pastQuery(), removals) : (pastSet.clear(), latest);
-  const to = timeOf(set ?? latest) || 0, from = Math.min(to, Math.max(to - period(live)[1], oldest() ?? to));
+  const set = pastTime() ? pastSet.get({ view }, pastQuery()) : latest;
+  const to = timeOf(set ?? latest) || 0, from = Math.min(to, Math.max(to - period(live)[1], historySpan()?.from ?? to));
   // Sampling at round times picks the same sets on each update, so the lines keep their shape.
   const step = roundStep((to - from) / POINTS), last = Math.floor(to / step) * step;
   const first = Math.floor(from / step) * step;
-  const sampled = history.get({ view }, { clock: "steps", from: iso(first), to: iso(last), points: 1 + (last - first) / step }, removals);
+  const sampled = history.get({ view }, { clock: "steps", from: iso(first), to: iso(last), points: 1 + (last - first) / step });
   if (!set) return undefined;
   // The set that stood as the period began is drawn at its start, unless it dates from long before.
   const earliest = from - (to - from) / 4;

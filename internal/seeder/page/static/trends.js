@@ -40,7 +40,9 @@ export const tagRow = (tag, value) =>
 export const hashtag = (tag) => printable(tag).replace(/^#?/, "#");
 
 /** @param {Trend} item @param {Attributes} target @param {Child} title @param {Child} value */
-const trendRow = ({ id, counts, carriers }, target, title, value) =>
-  h("li.trend", { "data-key": id },
+function trendRow({ id, counts, carriers: all, author }, target, title, value) {
+  const carriers = all.filter((carrier) => carrier.id !== author);
+  return h("li.trend", { "data-key": id },
     h("a.row", target, h("span.who", null, title), sparkline([...counts.keys()], counts), value),
     h("p.note.names", null, carriers.length > 0 && [h("span", null, "Carried by "), accountLinks(carriers.slice(0, 3))]));
+}
