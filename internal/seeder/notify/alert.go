@@ -51,6 +51,9 @@ func newAlert(kind, view string) Alert {
 	return Alert{ID: rand.Text(), Kind: kind, At: time.Now().UTC().Truncate(time.Millisecond), View: view}
 }
 
+// ofSeeder reports whether the news is of the seeder itself, and so names no account.
+func (a Alert) ofSeeder() bool { return a.View == "" }
+
 // without takes the omitted accounts out of alerts, and drops the alerts that are about them.
 func without(alerts []Alert, omittedFrom func(made time.Time) func(id string) bool) (kept []Alert) {
 	for _, a := range alerts {

@@ -14,7 +14,7 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 	add, labels := promauto.With(prometheus.WrapRegistererWithPrefix("bellwether_seeder_webhook_", registry)), []string{"webhook"}
 	return &metrics{
 		delivered: add.NewCounterVec(prometheus.CounterOpts{Name: "delivered_alerts_total", Help: "Alerts that the receiver has taken."}, labels),
-		dropped:   add.NewCounterVec(prometheus.CounterOpts{Name: "dropped_alerts_total", Help: "Alerts that did not fit in the queue."}, labels),
+		dropped:   add.NewCounterVec(prometheus.CounterOpts{Name: "dropped_alerts_total", Help: "Alerts that did not fit in the queue, or that the receiver would not take."}, labels),
 		failures:  add.NewCounterVec(prometheus.CounterOpts{Name: "failures_total", Help: "Requests that failed."}, labels),
 		queued:    add.NewGaugeVec(prometheus.GaugeOpts{Name: "queued_alerts", Help: "Alerts that wait to be delivered."}, labels),
 		failing:   add.NewGaugeVec(prometheus.GaugeOpts{Name: "failing", Help: "1 if the last request failed."}, labels),
@@ -26,7 +26,7 @@ func (m *metrics) observe(r *receiver) {
 	if r.pause > 0 {
 		failing = 1
 	}
-	m.queued.WithLabelValues(name).Set(float64(len(r.Queue)))
+	m.queued.WithLabelValues(name).Set(float64(r.waiting()))
 	m.failing.WithLabelValues(name).Set(failing)
 	// A series that starts at zero shows its first rise.
 	m.delivered.WithLabelValues(name)

@@ -11,7 +11,6 @@ import (
 	"log/slog"
 	"maps"
 	"net/http"
-	"os"
 	"reflect"
 	"slices"
 	"sync"
@@ -74,8 +73,7 @@ type Notifier struct {
 
 	metrics   *metrics
 	receivers map[string]*receiver // by name; this is what is saved
-	unsaved   bool
-	polled    time.Time // when the last poll began
+	polled    time.Time            // when the last poll began
 	removals  int64
 	staleFrom time.Time // zero while the sets are current
 	// removalsKnown is set once the sets have been current. Until then, an account may have been erased without the
@@ -85,19 +83,25 @@ type Notifier struct {
 
 // delivery is the outcome of one request.
 type delivery struct {
-	to      *receiver
-	message Message
-	err     error
+	to     *receiver
+	batch  *batch
+	alerts int // as it was sent
+	err    error
 }
 
 // Run works until ctx ends.
 func (n *Notifier) Run(ctx context.Context) {
-	n.metrics, n.receivers, n.polled, n.removals = newMetrics(n.Metrics), map[string]*receiver{}, time.Now(), -1
+	n.metrics = newMetrics(n.Metrics)
+	n.receivers = map[string]*receiver{}
+	n.polled = time.Now()
+	n.removals = -1
 	n.Files.Load(stateFile, &n.receivers)
 	var requests sync.WaitGroup
 	defer requests.Wait()
-	delivered, ticks := make(chan delivery), time.Tick(time.Second)
-	for n.poll(); ; {
+	delivered := make(chan delivery)
+	ticks := time.Tick(time.Second)
+	n.poll()
+	for {
 		select {
 		case <-ctx.Done():
 			return
@@ -108,15 +112,17 @@ func (n *Notifier) Run(ctx context.Context) {
 		case <-ticks:
 			n.poll()
 			for _, r := range n.receivers {
-				hook, message := r.hook, r.nextMessage(n.removalsKnown)
-				if len(message.Alerts) == 0 {
+				b := r.next(r.hook.Format, n.removalsKnown)
+				if b == nil {
 					continue
 				}
 				r.sending = true
+				n.save() // so that the batch keeps its id through a crash
+				hook, content := r.hook, *b
 				requests.Go(func() {
-					err := send(ctx, n.Transport, hook, message)
+					err := send(ctx, n.Transport, hook, content)
 					select {
-					case delivered <- delivery{r, message, err}:
+					case delivered <- delivery{r, b, len(content.Alerts), err}:
 					case <-ctx.Done():
 					}
 				})
@@ -127,11 +133,13 @@ func (n *Notifier) Run(ctx context.Context) {
 
 // poll brings every receiver's queue up to date, and saves them.
 func (n *Notifier) poll() {
-	began, seeding := time.Now(), n.Seeder.Seeding()
-	n.configure(seeding.Webhooks.List)
+	began := time.Now()
+	seeding := n.Seeder.Seeding()
+	changed := n.configure(seeding.Webhooks.List)
 	stale, removals := n.Seeder.Health()
 	if stale == "" {
-		n.removalsKnown, n.staleFrom = true, time.Time{}
+		n.removalsKnown = true
+		n.staleFrom = time.Time{}
 	} else if n.staleFrom.IsZero() {
 		n.staleFrom = began
 	}
@@ -143,29 +151,27 @@ func (n *Notifier) poll() {
 		n.releaseHeld(r)
 		n.metrics.dropped.WithLabelValues(r.hook.Name).Add(float64(r.trim()))
 		n.metrics.observe(r)
-		n.unsaved, r.changed = n.unsaved || r.changed, false
+		changed = changed || r.changed
+		r.changed = false
 	}
 	n.polled, n.removals = began, removals
-	n.save()
-}
-
-func (n *Notifier) save() {
-	if n.unsaved {
-		n.Files.Overwrite(stateFile, n.receivers)
-		n.unsaved = false
+	if changed {
+		n.save()
 	}
 }
 
-// configure gives each webhook a receiver, and drops the others.
-func (n *Notifier) configure(hooks []config.Webhook) {
+func (n *Notifier) save() { n.Files.Overwrite(stateFile, n.receivers) }
+
+// configure gives each webhook a receiver, and reports whether it has dropped any other.
+func (n *Notifier) configure(hooks []config.Webhook) (dropped bool) {
 	maps.DeleteFunc(n.receivers, func(name string, r *receiver) bool {
 		if slices.ContainsFunc(hooks, func(h config.Webhook) bool { return h.Name == name }) {
 			return false
 		}
-		n.Log.Info("a webhook is no longer in the settings", "webhook", name, "alerts_dropped", len(r.Queue))
+		n.Log.Info("a webhook is no longer in the settings", "webhook", name, "alerts_dropped", r.waiting())
 		n.metrics.forget(name)
 		n.Report(name, nil)
-		n.unsaved = true
+		dropped = true
 		return true
 	})
 	for _, hook := range hooks {
@@ -178,6 +184,7 @@ func (n *Notifier) configure(hooks []config.Webhook) {
 			r.hook, r.due = hook, time.Time{} // the edit may be what a failing webhook needed
 		}
 	}
+	return dropped
 }
 
 // releaseHeld queues the alerts that are this seeder's to send. A standby holds its own for as long as
@@ -188,7 +195,8 @@ func (n *Notifier) releaseHeld(r *receiver) {
 		if role != Publisher && time.Since(a.At) < n.Takeover {
 			return false
 		}
-		if r.changed = true; role != Standby {
+		r.changed = true
+		if role != Standby {
 			r.Queue = append(r.Queue, a)
 		}
 		return true
@@ -201,36 +209,24 @@ func (n *Notifier) finish(d delivery) {
 		return
 	}
 	r.sending = false
-	if n.Report(name, d.err); d.err == nil {
-		r.delivered(d.message)
-		n.metrics.delivered.WithLabelValues(name).Add(float64(len(d.message.Alerts)))
+	n.Report(name, d.err)
+	if d.err == nil {
+		r.delivered(d.batch, time.Duration(r.hook.Every))
+		n.metrics.delivered.WithLabelValues(name).Add(float64(d.alerts))
 	} else {
-		pause := r.failed(d.err)
+		dropped := r.failed(d.batch, d.err)
+		n.metrics.dropped.WithLabelValues(name).Add(float64(dropped))
 		n.metrics.failures.WithLabelValues(name).Inc()
-		n.Log.Warn("cannot deliver alerts yet", "webhook", name, "error", d.err, "queued", len(r.Queue), "retry_in", pause.Round(time.Second))
+		n.Log.Warn("cannot deliver alerts yet", "webhook", name, "error", d.err, "queued", r.waiting(), "dropped", dropped)
 	}
 	n.metrics.observe(r)
-	n.unsaved, r.changed = n.unsaved || r.changed, false
 	n.save()
 }
 
 // SendTest sends a test alert to a webhook, once.
 func SendTest(ctx context.Context, hook config.Webhook) error {
-	if err := send(ctx, nil, hook, newMessage([]Alert{newAlert(kindTest, "")}, 0)); err != nil {
+	if err := send(ctx, nil, hook, *newBatch([]Alert{newAlert(kindTest, "")}, 0)); err != nil {
 		return fmt.Errorf("webhook %s: %w", hook.Name, err)
 	}
 	return nil
-}
-
-// Message is what one request carries.
-type Message struct {
-	Schema  int     `json:"schema"`
-	Seeder  string  `json:"seeder"` // its host's name
-	Alerts  []Alert `json:"alerts"`
-	Dropped int     `json:"dropped,omitzero"` // older alerts that did not fit in the queue
-}
-
-func newMessage(alerts []Alert, dropped int) Message {
-	host, _ := os.Hostname()
-	return Message{1, host, alerts, dropped}
 }

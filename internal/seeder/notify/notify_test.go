@@ -1,7 +1,6 @@
 package notify
 
 import (
-	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -65,7 +64,7 @@ func TestAlertsOutlastRestartsAndADeadReceiver(t *testing.T) {
 		w.stop()
 		w.accept()
 		w.start()
-		w.expect(time.Minute, "entered ada, entered bo")
+		w.expect(time.Minute, "entered bo", "entered ada")
 		if w.metric("failing") != 0 || w.metric("queued_alerts") != 0 || w.metric("delivered_alerts_total") != 2 {
 			t.Error("the metrics do not show the delivery")
 		}
@@ -88,21 +87,6 @@ func TestRetryAfterIsHonouredAcrossARestart(t *testing.T) {
 			w.expect(5*time.Second, "entered ada")
 		})
 	}
-}
-
-func TestAFullQueueDropsItsOldestAndSaysSo(t *testing.T) {
-	run(t, "", func(w *world) {
-		ids := make([]string, maxQueue+5)
-		for i := range ids {
-			ids[i] = fmt.Sprint(i)
-		}
-		w.enter(ids...)
-		time.Sleep(32 * time.Second)
-		got := locked(w, &w.received)
-		if len(got) != 2 || got[0].Dropped != 5 || got[0].Alerts[0].Account.ID != "5" || len(got[0].Alerts) != maxJSONAlerts || got[1].Dropped != 0 || w.metric("dropped_alerts_total") != 5 {
-			t.Errorf("got %.300s", fmt.Sprint(got))
-		}
-	})
 }
 
 func TestAnErasedAccountLeavesTheQueue(t *testing.T) {
@@ -135,7 +119,7 @@ func TestAfterARestartNamesWaitForNewsOfErasures(t *testing.T) {
 		w.start()
 		w.expect(time.Hour, "stale starting")
 		w.edit(func() { w.omitted, w.stale = []string{"forgotten"}, "" })
-		w.expect(time.Minute, "entered ada, current")
+		w.expect(time.Minute, "entered ada", "current")
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -26,12 +27,23 @@ const (
 	maxRetryAfter = 24 * time.Hour
 )
 
+// Message is what one request carries.
+type Message struct {
+	Schema  int     `json:"schema"`
+	Seeder  string  `json:"seeder"` // its host's name
+	Alerts  []Alert `json:"alerts"`
+	Dropped int     `json:"dropped,omitzero"` // older alerts that did not fit in the queue, or that the receiver would not take
+}
+
+var hostname, _ = os.Hostname()
+
 // send makes one request. It reads the secrets afresh, so they can be replaced while the seeder runs. No error holds any part of the URL.
-func send(ctx context.Context, transport http.RoundTripper, hook config.Webhook, m Message) error {
+func send(ctx context.Context, transport http.RoundTripper, hook config.Webhook, b batch) error {
 	address, key, err := hook.Secrets()
 	if err != nil {
 		return err
 	}
+	m := Message{1, hostname, b.Alerts, b.Dropped}
 	var payload any = m
 	if hook.Format == config.FormatSlack {
 		payload = slackMessage(m)
@@ -44,7 +56,7 @@ func send(ctx context.Context, transport http.RoundTripper, hook config.Webhook,
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "bellwether")
 	if key != nil {
-		sign(request.Header, key, fmt.Sprintf("msg_%.16x", sha256.Sum256(body)), time.Now(), body)
+		sign(request.Header, key, b.ID, time.Now(), body)
 	}
 	// Following a redirect would turn the POST into a GET, whose success delivers nothing.
 	client := http.Client{Transport: transport, Timeout: requestTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
@@ -62,7 +74,8 @@ func send(ctx context.Context, transport http.RoundTripper, hook config.Webhook,
 
 // sign follows the Standard Webhooks specification.
 func sign(header http.Header, key []byte, id string, at time.Time, body []byte) {
-	timestamp, mac := strconv.FormatInt(at.Unix(), 10), hmac.New(sha256.New, key)
+	timestamp := strconv.FormatInt(at.Unix(), 10)
+	mac := hmac.New(sha256.New, key)
 	fmt.Fprintf(mac, "%s.%s.%s", id, timestamp, body)
 	header.Set("Webhook-Id", id)
 	header.Set("Webhook-Timestamp", timestamp)
@@ -81,6 +94,11 @@ type statusError struct {
 
 func (e *statusError) Error() string {
 	return strings.TrimSpace(fmt.Sprintf("the receiver answered %d %s %s", e.status, http.StatusText(e.status), e.code))
+}
+
+// passing reports whether the receiver is busy or down, which says nothing of the message.
+func (e *statusError) passing() bool {
+	return e.status == http.StatusRequestTimeout || e.status == http.StatusTooManyRequests || e.status >= http.StatusBadGateway
 }
 
 // retryAfter reads seconds or a date. The result is not positive if the header is neither.

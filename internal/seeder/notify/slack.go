@@ -32,7 +32,7 @@ func slackMessage(m Message) map[string]any {
 		text.WriteString(line + "\n")
 	}
 	if m.Dropped > 0 {
-		fmt.Fprintf(&text, "%d older alerts were dropped while this webhook could not be reached.", m.Dropped)
+		fmt.Fprintf(&text, "%d older alerts could not be delivered.", m.Dropped)
 	}
 	// Slack must not make a link of a handle that looks like an address.
 	return map[string]any{"text": strings.TrimSpace(text.String()), "parse": "none", "unfurl_links": false, "unfurl_media": false}

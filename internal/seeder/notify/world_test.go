@@ -47,9 +47,12 @@ type world struct {
 	trends   *engine.Trends
 	rings    *rings.Report
 	answer   func(http.ResponseWriter) // nil for success
-	requests []time.Time
+	refuses  func(body string) int     // a status, or 0
+	requests []request
 	received []Message
 }
+
+type request struct{ id, body string }
 
 // run gives a test a running notifier with one webhook, whose further settings are given.
 func run(t *testing.T, settings string, test func(*world)) {
@@ -205,9 +208,12 @@ func (w *world) Changes(view string, after int64) []*seedset.Change {
 func (w *world) RoundTrip(r *http.Request) (*http.Response, error) {
 	body, _ := io.ReadAll(r.Body)
 	response := httptest.NewRecorder()
-	w.edit(func() { w.requests = append(w.requests, time.Now()) })
+	w.edit(func() { w.requests = append(w.requests, request{r.Header.Get("Webhook-Id"), string(body)}) })
 	if answer := locked(w, &w.answer); answer != nil {
 		answer(response)
+	}
+	if refuses := locked(w, &w.refuses); refuses != nil && refuses(string(body)) != 0 {
+		response.WriteHeader(refuses(string(body)))
 	}
 	var m Message
 	if err := json.Unmarshal(body, &m); err != nil || r.Context().Err() != nil {
