@@ -88,7 +88,7 @@ func (g *Ingester) serveControl(ctx context.Context) error {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return
 		}
-		status.Service = &Service{URL: g.URL(), Lag: map[int32]int64{}}
+		status.Service = &Service{URL: g.URL(), Lag: map[int32]int64{}, Throttled: g.health.isThrottled()}
 		if err := g.health.ready(); err != nil {
 			status.Service.NotReady = err.Error()
 		}

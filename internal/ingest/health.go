@@ -21,6 +21,8 @@ type health struct {
 	claims   map[source]progress // nil while out of the group
 	advanced time.Time           // when anything last did
 	cause    error               // the last thing to go wrong since
+	// throttledUntil is when a broker's quota lets the next fetch go. Waiting for that is no stall.
+	throttledUntil time.Time
 }
 
 type progress struct {
@@ -51,6 +53,7 @@ func (h *health) claim(input, repartition stream.Topic, from map[source]stream.C
 	}
 	if h.claims == nil {
 		h.advanced = time.Now()
+		h.cause = errFirstFetch
 	}
 	h.claims = claims
 }
@@ -95,7 +98,8 @@ func (h *health) advance(reached map[source]position) (recovered bool) {
 	for id, at := range reached {
 		h.claims[id] = progress{offset: at.Offset, end: at.end, goal: min(h.claims[id].goal, at.end), fetched: h.advanced}
 	}
-	if recovered = h.cause != nil && !h.stalled(); recovered {
+	recovered = h.cause != nil && (h.throttled() || !h.stalled())
+	if recovered {
 		h.cause = nil
 	}
 	return recovered
@@ -107,7 +111,39 @@ func (h *health) fail(err error) {
 	h.cause = err
 }
 
+// quotaAdvice goes with each report of a quota.
+const quotaAdvice = "the brokers' quota is slowing the reading; raise consumer_byte_rate for this user, or for the client id bellwether"
+
+// throttle notes that a quota holds up a fetch, and reports whether none had lately.
+func (h *health) throttle(wait time.Duration) (isNews bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	isNews = time.Since(h.throttledUntil) > time.Minute
+	if until := time.Now().Add(wait); until.After(h.throttledUntil) {
+		h.throttledUntil = until
+	}
+	return isNews
+}
+
+func (g *Ingester) noteThrottle(wait time.Duration) {
+	if g.health.throttle(wait) {
+		g.log.Warn(quotaAdvice, "wait", wait)
+	}
+}
+
+func (h *health) throttled() bool { return time.Since(h.throttledUntil) <= stallAfter }
+
+// isThrottled reports whether a quota holds up a fetch, or did a moment ago.
+func (h *health) isThrottled() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.throttled()
+}
+
 func (h *health) stalled() bool {
+	if h.claims != nil && h.throttled() && (h.cause == nil || errors.Is(h.cause, errFirstFetch)) {
+		return false
+	}
 	stalled := h.claims == nil || time.Since(h.advanced) > stallAfter
 	for _, p := range h.claims {
 		stalled = stalled || time.Since(p.fetched) > stallAfter
@@ -151,7 +187,10 @@ func (h *health) partitions() map[int32]progress {
 	return input
 }
 
-var errStalled = errors.New("stalled")
+var (
+	errStalled    = errors.New("stalled")
+	errFirstFetch = errors.New("the first fetch has not finished")
+)
 
 // ready is nil if the ingester is in the group, has caught up once, and is not stalled.
 func (h *health) ready() error {
@@ -164,7 +203,9 @@ func (h *health) ready() error {
 		return fmt.Errorf("%w: %w", errStalled, cmp.Or(h.cause, errors.New("a fetch, a commit or a write to Kafka has not finished")))
 	}
 	for _, p := range h.claims {
-		if p.offset < p.goal {
+		if p.offset < p.goal && h.throttled() {
+			return fmt.Errorf("catching up: %d records to go; %s", h.totalLag(), quotaAdvice)
+		} else if p.offset < p.goal {
 			return fmt.Errorf("catching up: %d records to go", h.totalLag())
 		}
 	}

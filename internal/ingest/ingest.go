@@ -131,6 +131,7 @@ func (g *Ingester) connect() error {
 		if *client, err = newTopicClient(cluster, name, batchLimit(s)); err != nil {
 			return err
 		}
+		client.Throttled = g.noteThrottle
 	}
 	g.rejects, err = cluster.Writer(s.RejectsTopic())
 	return err

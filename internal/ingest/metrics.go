@@ -75,9 +75,11 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	gauge := func(name, help string, value float64) {
 		out <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, labels), prometheus.GaugeValue, value)
 	}
-	ready, claims := g.health.ready(), g.health.partitions()
+	ready := g.health.ready()
+	claims := g.health.partitions()
 	gauge("ready", "1 if /readyz says so.", bit(ready == nil))
 	gauge("stalled", "1 if Kafka is out of reach or holds the ingester up.", bit(errors.Is(ready, errStalled)))
+	gauge("throttled", "1 if the brokers' quota is slowing the reading.", bit(g.health.isThrottled()))
 	gauge("partitions", "Partitions that this ingester holds.", float64(len(claims)))
 	if disk, err := vfs.Default.GetDiskUsage(g.settings.DataDir); err == nil {
 		gauge("disk_free_bytes", "Free space on the store's file system.", float64(disk.AvailBytes))

@@ -27,12 +27,15 @@ type Service struct {
 	URL      string          `json:"url"`
 	NotReady string          `json:"not_ready,omitempty"` // why
 	Lag      map[int32]int64 `json:"lag"`                 // of each partition that it holds
+	// Throttled says that the brokers' quota is slowing the reading.
+	Throttled bool `json:"throttled,omitempty"`
 	// ErasuresUnsaved says why the accounts topic cannot be written.
 	ErasuresUnsaved string `json:"erasures_unsaved,omitempty"`
 }
 
 func readStatus(store *votes.Store) (status Status, err error) {
-	if status.Status, err = store.Status(); err != nil {
+	status.Status, err = store.Status()
+	if err != nil {
 		return status, err
 	}
 	for id, at := range store.Cursors() {
@@ -52,6 +55,9 @@ func (s Status) warnings() (all []string) {
 	}
 	if s.LateSteps(time.Now()) > 0 {
 		all = append(all, lateWarning(s.Status))
+	}
+	if s.Service != nil && s.Service.Throttled {
+		all = append(all, quotaAdvice)
 	}
 	if s.Service != nil && s.Service.ErasuresUnsaved != "" {
 		all = append(all, "erasures are not saved to the accounts topic: "+s.Service.ErasuresUnsaved)

@@ -149,7 +149,8 @@ func (p *parser) open(raw rawBatch, into *Batch) error {
 		if opened.Err == nil && next != into.Next.Offset {
 			return fmt.Errorf("its records end at offset %d, not %d", next, into.Next.Offset)
 		}
-		if into.Records = opened.Records; !errors.Is(opened.Err, kgo.ErrMaxDecompress) {
+		into.Records = opened.Records
+		if !errors.Is(opened.Err, kgo.ErrMaxDecompress) {
 			return opened.Err
 		}
 	}

@@ -42,7 +42,8 @@ var (
 func (w *Writer) EnsureTopic(ctx context.Context, spec TopicSpec) error {
 	_, err := w.partitions(ctx)
 	if errors.Is(err, kafka.UnknownTopicOrPartition) {
-		if err = w.cluster.createTopic(ctx, w.topic, spec); err != nil {
+		err = w.cluster.createTopic(ctx, w.topic, spec)
+		if err != nil {
 			err = fmt.Errorf("it does not exist, and creating it failed: %w", err)
 		}
 	}
@@ -62,9 +63,12 @@ func (c Cluster) createTopic(ctx context.Context, name string, spec TopicSpec) e
 	defer client.Close()
 	admin := kadm.NewClient(client)
 
-	partitions, required, wanted := cmp.Or(spec.Partitions, -1), map[string]*string{}, spec.settings()
+	partitions := cmp.Or(spec.Partitions, -1)
+	required := map[string]*string{}
+	wanted := spec.settings()
 	if spec.Compacted {
-		partitions, required["cleanup.policy"] = cmp.Or(spec.Partitions, 1), new("compact")
+		partitions = cmp.Or(spec.Partitions, 1)
+		required["cleanup.policy"] = new("compact")
 	}
 	replicas, inSync, err := durability(ctx, admin, spec.Like)
 	if err != nil {
@@ -82,7 +86,8 @@ func (c Cluster) createTopic(ctx context.Context, name string, spec TopicSpec) e
 		replicas = -1
 	}
 	for _, setting := range slices.Sorted(maps.Keys(wanted)) {
-		if required[setting] = new(wanted[setting]); !allowed() {
+		required[setting] = new(wanted[setting])
+		if !allowed() {
 			delete(required, setting)
 		}
 	}
@@ -119,7 +124,7 @@ func (s TopicSpec) settings() map[string]string {
 func durability(ctx context.Context, admin *kadm.Client, like string) (replicas int, inSync string, err error) {
 	if like != "" {
 		topics, _ := admin.ListTopics(ctx, like) // an outage fails the request below too
-		if replicas = topics[like].Partitions.NumReplicas(); replicas > 0 {
+		if replicas := topics[like].Partitions.NumReplicas(); replicas > 0 {
 			settings, _ := TopicSettings(ctx, admin, like)
 			return replicas, settings["min.insync.replicas"], nil
 		}

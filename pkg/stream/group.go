@@ -80,7 +80,8 @@ func (m *Member) Run(ctx context.Context, changed func(Assignment)) error {
 func (m *Member) run(ctx context.Context, changed func(Assignment), leave bool) error {
 	id, err := loadIdentity(m.group.Dir)
 	for err == nil {
-		if err = m.runAs(ctx, id, changed, leave); errors.Is(err, kerr.FencedInstanceID) {
+		err = m.runAs(ctx, id, changed, leave)
+		if errors.Is(err, kerr.FencedInstanceID) {
 			// Another process has this identity, as after a copy of the directory. Let it.
 			id = clientID + "-" + rand.Text()
 			err = saveIdentity(m.group.Dir, id)
@@ -161,7 +162,8 @@ func (m *Member) Mirror(ctx context.Context, offsets map[int32]int64, note strin
 	var failure error
 	client.CommitOffsetsSync(ctx, map[string]map[int32]kgo.EpochOffset{m.group.Topic: commit},
 		func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, err error) {
-			if failure = err; err != nil {
+			failure = err
+			if err != nil {
 				return
 			}
 			for _, topic := range response.Topics {

@@ -28,7 +28,8 @@ func (c Cluster) GroupNotes(ctx context.Context, group, topic string) (notes []s
 		notes = notes[:0]
 		behind := false
 		for p, at := range offsets[topic] {
-			notes, behind = append(notes, at.Metadata), behind || at.At < ends[topic][p].Offset
+			notes = append(notes, at.Metadata)
+			behind = behind || at.At < ends[topic][p].Offset
 		}
 		if !behind {
 			return notes

@@ -29,6 +29,10 @@ const (
 // setting bounds, and does not say how far it got when a log ends in batches
 // that compaction has emptied.
 type Reader struct {
+	// Throttled, if set before the first use, is told how long a broker's quota will hold up the next fetch.
+	// It may be called from several goroutines.
+	Throttled func(time.Duration)
+
 	cluster   Cluster
 	topic     string
 	batchSize int
@@ -156,10 +160,7 @@ func (r *Reader) fetch(ctx context.Context, f fetch) ([]kmsg.FetchResponseTopicP
 	request.ReplicaID, request.IsolationLevel = -1, 1 // a consumer, of committed records
 	request.MinBytes, request.MaxBytes, request.MaxWaitMillis = 1, int32(f.bytes), int32(f.wait.Milliseconds())
 	leader := f.topic.Partitions[f.partitions[0]].leader
-	response, err := request.RequestWith(ctx, r.client.Broker(int(leader)))
-	if err == nil {
-		err = kerr.ErrorForCode(response.ErrorCode)
-	}
+	response, err := r.withinQuota(ctx, leader, request)
 	if err != nil {
 		return nil, err
 	}
@@ -173,4 +174,22 @@ func (r *Reader) fetch(ctx context.Context, f fetch) ([]kmsg.FetchResponseTopicP
 		}
 	}
 	return answers, nil
+}
+
+// withinQuota sends a fetch until it is answered. Over a quota, Kafka gives no partitions
+// but a time to wait, which franz-go lets pass before it sends again.
+func (r *Reader) withinQuota(ctx context.Context, leader int32, request *kmsg.FetchRequest) (*kmsg.FetchResponse, error) {
+	for {
+		response, err := request.RequestWith(ctx, r.client.Broker(int(leader)))
+		if err != nil {
+			return nil, err
+		}
+		wait, fromNow := response.Throttle()
+		if wait > 0 && fromNow && r.Throttled != nil {
+			r.Throttled(time.Duration(wait) * time.Millisecond)
+		}
+		if wait == 0 || len(response.Topics) > 0 || response.ErrorCode != 0 {
+			return response, kerr.ErrorForCode(response.ErrorCode)
+		}
+	}
 }

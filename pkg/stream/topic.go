@@ -140,7 +140,8 @@ func (r *Reader) Gaps(ctx context.Context, topic Topic, cursors map[int32]Cursor
 	}
 	var epochs kadm.OffsetsForLeaderEpochs
 	if older != nil {
-		if epochs, err = r.admin.OffsetForLeaderEpoch(ctx, older); err != nil {
+		epochs, err = r.admin.OffsetForLeaderEpoch(ctx, older)
+		if err != nil {
 			return nil, r.cluster.about(r.topic, err)
 		}
 	}

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/protocol"
 	"golang.org/x/sync/errgroup"
 
 	"bellwether/internal/retry"
@@ -81,10 +83,16 @@ func (w *Writer) Write(ctx context.Context, messages ...Message) error {
 		return nil
 	}
 	var partitions int
-	if err := w.retry(ctx, func() (err error) { partitions, err = w.partitions(ctx); return err }); err != nil {
+	err := w.retry(ctx, func() (err error) {
+		partitions, err = w.partitions(ctx)
+		return err
+	})
+	if err != nil {
 		return w.cluster.about(w.topic, err)
 	}
-	keyless, shares, all := int(w.turn.Add(1)%uint32(partitions)), make([][]Message, partitions), make([]int, partitions)
+	keyless := int(w.turn.Add(1) % uint32(partitions))
+	shares := make([][]Message, partitions)
+	all := make([]int, partitions)
 	for p := range all {
 		all[p] = p
 	}
@@ -115,7 +123,11 @@ func (w *Writer) WriteTo(ctx context.Context, partition int32, messages ...Messa
 		for ; n < len(messages) && size+messages[n].size() <= limit; n++ {
 			size += messages[n].size()
 		}
-		switch err := w.retry(ctx, func() (err error) { end, err = w.produce(ctx, partition, messages[:n]); return err }); {
+		err := w.retry(ctx, func() (err error) {
+			end, err = w.produce(ctx, partition, messages[:n])
+			return err
+		})
+		switch {
 		case err == nil:
 			messages = messages[n:]
 		case errors.Is(err, ErrTooLarge) && n > 1:
@@ -156,7 +168,10 @@ func (w *Writer) produce(ctx context.Context, partition int32, messages []Messag
 		Topic: w.topic, Partition: int(partition), Records: kafka.NewRecordReader(records...),
 		RequiredAcks: kafka.RequireAll, Compression: codec,
 	})
-	if err != nil {
+	if errors.Is(err, protocol.ErrNoTopic) { // kafka-go also says so when it could not ask
+		_, cause := w.partitions(ctx)
+		return 0, cmp.Or(cause, err)
+	} else if err != nil {
 		return 0, err
 	}
 	refused := errors.Is(response.Error, kafka.UnsupportedForMessageFormat) || errors.Is(response.Error, kafka.UnsupportedCompressionType)
@@ -186,7 +201,7 @@ func (w *Writer) retry(ctx context.Context, try func() error) error {
 		if err != nil {
 			w.forgetMetadata()
 		}
-		if !temporary(err) {
+		if !Temporary(err) {
 			return retry.Permanent(err)
 		}
 		return err
@@ -196,7 +211,8 @@ func (w *Writer) retry(ctx context.Context, try func() error) error {
 // forgetMetadata makes kafka-go look up the leaders again, which it has no other call for.
 func (w *Writer) forgetMetadata() { w.transport.CloseIdleConnections() }
 
-func temporary(err error) bool {
+// Temporary reports whether a [Writer]'s error may pass, as an outage does and a missing right does not.
+func Temporary(err error) bool {
 	if code, ok := errors.AsType[kafka.Error](err); ok {
 		return code.Temporary() || code == kafka.BrokerNotAvailable
 	}
