@@ -58,7 +58,8 @@ func (k Kafka) Cluster() (cluster stream.Cluster, err error) {
 		cluster.Brokers = append(cluster.Brokers, strings.TrimSpace(broker))
 	}
 	if k.TLS || k.CA != "" || k.Cert != "" || k.mechanism() == stream.AWSMSKIAM { // MSK takes IAM only over TLS
-		if cluster.TLS, err = k.tlsConfig(); err != nil {
+		cluster.TLS, err = k.tlsConfig()
+		if err != nil {
 			return cluster, err
 		}
 	}

@@ -60,7 +60,8 @@ func (k Kafka) validateLogin() error {
 }
 
 func (k Kafka) login() (login stream.SASL, err error) {
-	switch login.Mechanism = k.mechanism(); login.Mechanism {
+	login.Mechanism = k.mechanism()
+	switch login.Mechanism {
 	case "":
 		return login, nil
 	case stream.AWSMSKIAM:
@@ -74,7 +75,8 @@ func (k Kafka) login() (login stream.SASL, err error) {
 	if password.Reveal() == "" {
 		return login, errors.New("kafka-sasl needs a password: set --kafka-password-file or BELLWETHER_KAFKA_PASSWORD")
 	}
-	if login.User, login.Password = k.User, password.Reveal; login.Mechanism == stream.OAuthBearer {
+	login.User, login.Password = k.User, password.Reveal
+	if login.Mechanism == stream.OAuthBearer {
 		login.OAuth = k.oauthLogin(password)
 	}
 	return login, nil

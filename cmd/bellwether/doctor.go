@@ -55,7 +55,8 @@ func (c *doctorCommand) Run(ctx context.Context, r *root) error {
 	}
 	count := map[doctor.Level]int{}
 	report := func(f doctor.Finding) {
-		if count[f.Level]++; ctx.Err() == nil {
+		count[f.Level]++
+		if ctx.Err() == nil {
 			c.print(f)
 		}
 	}

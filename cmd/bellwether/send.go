@@ -36,7 +36,7 @@ type sendCommand struct {
 }
 
 func (*sendCommand) Help() string {
-	return `Files are checked whole before anything is sent. A pipe that is named last is sent as it comes. Sending twice is harmless.
+	return `Files are checked whole before anything is sent. A pipe that is named last is sent as it comes. Sending twice is harmless. Once it has begun, it waits out any outage of Kafka's.
 
 Examples:
 
@@ -58,7 +58,7 @@ func (c *sendCommand) Run(ctx context.Context) error {
 	}
 	defer writer.Close()
 	cluster, _ := c.To.Kafka.Cluster() // the writer has shown that it is sound
-	sender := send.Sender{Writer: writer, Speed: c.Speed, Clock: send.WatchClock(ctx, cluster, c.Group, c.To.Topic, os.Stderr)}
+	sender := send.Sender{Writer: writer, Speed: c.Speed, Notes: os.Stderr, Clock: send.WatchClock(ctx, cluster, c.Group, c.To.Topic, os.Stderr)}
 	err = sender.Files(ctx, c.Paths, c.Files, os.Stderr)
 	sender.Clock.Finish()
 	if err == nil || sender.Sent > 0 {

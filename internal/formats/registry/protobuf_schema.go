@@ -35,7 +35,8 @@ func linkProtobuf(files []file) (linked protoreflect.FileDescriptor, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		if linked, err = (protodesc.FileOptions{AllowUnresolvable: true}).New(parsed, known); err != nil {
+		linked, err = protodesc.FileOptions{AllowUnresolvable: true}.New(parsed, known)
+		if err != nil {
 			return nil, err
 		}
 		if err := known.RegisterFile(linked); err != nil {

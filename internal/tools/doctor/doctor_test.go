@@ -106,6 +106,7 @@ func TestEachMissingRightIsNamed(t *testing.T) {
 		`warn rights ingest lacks Write, Create on the topic diffusion-steps.repartition`,
 		`fail rights seeder lacks Read, Write, Create on the topic influencer-seeds,`,
 		`fail rights seeder lacks Read, Create on the topic influencer-seeds.trends`,
+		`warn rights seeder lacks Create on the topic influencer-seeds.status`,
 		`ok rights seeder has Write on the topic influencer-seeds.changes`,
 		`fail rights seeder lacks Read on the group.*--operation Read --group influencer-seeds.publisher`,
 		`warn records .* no records`)

@@ -79,7 +79,8 @@ func (c *connection) checkGroup(ctx context.Context, service, group string) {
 		request := kmsg.DescribeGroupsRequest{Groups: []string{group}, IncludeAuthorizedOperations: true}
 		answer, err := request.RequestWith(ctx, c.client)
 		if err == nil && len(answer.Groups) > 0 {
-			if err = kerr.ErrorForCode(answer.Groups[0].ErrorCode); err == nil {
+			err = kerr.ErrorForCode(answer.Groups[0].ErrorCode)
+			if err == nil {
 				has = rights(answer.Groups[0].AuthorizedOperations)
 			}
 		}

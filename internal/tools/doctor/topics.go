@@ -37,10 +37,13 @@ func (c *connection) describe(ctx context.Context, name string) (t topic, ok boo
 	defer cancel()
 	request := kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{{Topic: &name}}, IncludeTopicAuthorizedOperations: true}
 	answer, err := request.RequestWith(ctx, c.client)
-	if t.name = name; err == nil && len(answer.Topics) > 0 {
+	t.name = name
+	if err == nil && len(answer.Topics) > 0 {
 		found := answer.Topics[0]
 		err = kerr.ErrorForCode(found.ErrorCode)
-		t.exists, t.rights, t.partitions = err == nil, rights(found.AuthorizedOperations), found.Partitions
+		t.exists = err == nil
+		t.rights = rights(found.AuthorizedOperations)
+		t.partitions = found.Partitions
 	}
 	switch {
 	case errors.Is(err, stream.ErrDenied):
@@ -140,6 +143,7 @@ func seederTopics(s config.Seeder) []ownTopic {
 		{s.OutTopic, []right{read, write}, true, Fail, "sets would not be published"},
 		{s.ChangesTopic(), []right{write}, false, Fail, "changes would not be published"},
 		{s.TrendsTopic(), []right{read, write}, true, Fail, "trends would not be published"},
+		{s.StatusTopic(), []right{write}, false, Warn, "consumers could not tell stale from quiet"},
 	}
 }
 
@@ -151,7 +155,8 @@ func (c *connection) checkOwnTopics(ctx context.Context, service string, topics 
 			continue
 		}
 		if !t.exists {
-			if own.needs = append(own.needs, create); !t.rights.allow(create) && c.mayCreate(ctx, t.name) {
+			own.needs = append(own.needs, create)
+			if !t.rights.allow(create) && c.mayCreate(ctx, t.name) {
 				t.rights |= 1 << create.code
 			}
 		}

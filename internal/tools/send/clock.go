@@ -43,7 +43,8 @@ func (w *ClockWatch) note(r *step.Record) {
 	}
 	switch {
 	case r.TargetTime < w.Params.Floor(w.Clock):
-		if w.late++; w.late == 1 {
+		w.late++
+		if w.late == 1 {
 			fmt.Fprintf(w.out, "A step of %s is too late to count: it lies more than the horizon (%v) behind the newest step, of %s. "+
 				"If that one's time is wrong, retract it or erase its account.\n", r.TargetTime, w.Params.Horizon, w.Clock)
 		}

@@ -22,7 +22,8 @@ func Pipe[T any](ctx context.Context, produce func(ctx context.Context, put func
 	group.Go(func() error {
 		var batch []T
 		for item := range queue {
-			for batch = append(batch[:0], item); len(queue) > 0 && len(batch) < batchSize; {
+			batch = append(batch[:0], item)
+			for len(queue) > 0 && len(batch) < batchSize {
 				batch = append(batch, <-queue)
 			}
 			if err := write(ctx, batch); err != nil {

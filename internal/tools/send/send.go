@@ -2,6 +2,7 @@
 package send
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,8 @@ type Sender struct {
 	Speed float64
 	// Clock, if not nil, warns of steps that will not count.
 	Clock *ClockWatch
+	// Notes, if not nil, is told when Kafka is being waited for.
+	Notes io.Writer
 	// Sent counts the records that Kafka has acknowledged. Read it once a call has returned.
 	Sent int
 
@@ -79,7 +82,10 @@ func (s *Sender) whole(ctx context.Context, paths []string, options config.Files
 		log.SortByTime()
 	}
 	s.bar = progress.New("sending", int64(log.Len()))
-	defer func() { _, s.bar = s.bar.Finish(), nil }()
+	defer func() {
+		_ = s.bar.Finish() // it only draws
+		s.bar = nil
+	}()
 	return s.Records(ctx, log.Records())
 }
 
@@ -126,14 +132,33 @@ func (s *Sender) run(ctx context.Context, produce func(context.Context, func(*st
 			return put(Message(record))
 		})
 	}, func(ctx context.Context, batch []stream.Message) error {
-		if err := s.Writer.Write(ctx, batch...); err != nil {
+		if err := s.write(ctx, batch); err != nil {
 			return fmt.Errorf("sending: %w", err)
 		}
-		if s.Sent += len(batch); s.bar != nil {
+		s.Sent += len(batch)
+		if s.bar != nil {
 			_ = s.bar.Add(len(batch)) // it only draws
 		}
 		return nil
 	})
+}
+
+// write waits out an outage of any length, since what was read from a pipe cannot be read again.
+func (s *Sender) write(ctx context.Context, batch []stream.Message) error {
+	notes := cmp.Or(s.Notes, io.Discard)
+	slow := time.AfterFunc(5*time.Second, func() { fmt.Fprintln(notes, "Waiting for Kafka. Nothing is lost unless this is stopped.") })
+	defer slow.Stop()
+	err := s.Writer.Write(ctx, batch...)
+	for err != nil && stream.Temporary(err) && retry.Sleep(ctx, time.Second) {
+		fmt.Fprintf(notes, "Still waiting: %v\n", err)
+		// The brokers may have come back without the topic. If they have not come back, the write says so.
+		_ = s.Writer.EnsureTopic(ctx, stream.Retained)
+		err = s.Writer.Write(ctx, batch...)
+	}
+	if err == nil && !slow.Stop() {
+		fmt.Fprintln(notes, "Kafka is taking records again.")
+	}
+	return err
 }
 
 // pacer ties the time of the first step to the moment at which it was sent,
@@ -150,7 +175,8 @@ func (p *pacer) wait(record *step.Record, now func() time.Time) time.Duration {
 		return 0
 	}
 	if p.start.IsZero() {
-		p.first, p.start = record.TargetTime, now()
+		p.first = record.TargetTime
+		p.start = now()
 	}
 	const longest = 1 << 62 // nanoseconds; more would overflow
 	due := min(max(0, float64(record.TargetTime-p.first)*float64(time.Microsecond)/p.speed), longest)

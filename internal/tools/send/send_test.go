@@ -10,7 +10,10 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kfake"
 
 	"bellwether/config"
 	"bellwether/internal/testkit/kafkatest"
@@ -57,6 +60,53 @@ func TestAPipeIsSentAsItComes(t *testing.T) {
 	}
 }
 
+// lines is a writer that another goroutine can wait on.
+type lines chan string
+
+func (l lines) Write(p []byte) (int, error) {
+	l <- string(p)
+	return len(p), nil
+}
+
+func TestALongOutageLosesNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		network := new(kfake.VirtualNetwork)
+		start := func() *kafkatest.Kafka {
+			k := kafkatest.NewFake(t, kfake.ListenFn(network.Listen), kfake.Ports(9092))
+			k.Dial = network.DialContext
+			return k
+		}
+		k := start()
+		writer, err := k.Writer("steps")
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer writer.Close()
+		notes := make(lines, 100)
+		sender := Sender{Writer: writer, Notes: notes}
+		err = sender.Records(t.Context(), func(yield func(step.Record) bool) {
+			yield(step.Record{Source: "a", Target: "b", TargetTime: 1})
+			k.Read("steps", 1)
+			time.Sleep(time.Second)
+			k.Fake.Close()
+			yield(step.Record{Source: "a", Target: "c", TargetTime: 2})
+			time.Sleep(5 * time.Minute)
+			k = start() // it has no topics
+		})
+		if err != nil || sender.Sent != 2 || string(k.Read("steps", 1)[0].Key) != "c" {
+			t.Errorf("it sent %d records, and ended with %v", sender.Sent, err)
+		}
+		close(notes)
+		var said string
+		for note := range notes {
+			said += note
+		}
+		if !regexp.MustCompile(`(?s)^Waiting for Kafka.*Still waiting.*again.\n$`).MatchString(said) || strings.Contains(said, "topic not found") {
+			t.Errorf("it said:\n%s", said)
+		}
+	})
+}
+
 func TestPaceFollowsEventTime(t *testing.T) {
 	p, now := pacer{speed: 60}, time.Unix(1000, 0)
 	for _, c := range []struct {
@@ -87,7 +137,8 @@ func TestAFailedWriteStopsAnEndlessProducer(t *testing.T) {
 			if n != next {
 				return fmt.Errorf("got %d before %d", n, next)
 			}
-			if next++; next == 3*batchSize {
+			next++
+			if next == 3*batchSize {
 				return broken
 			}
 		}
