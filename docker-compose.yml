@@ -15,6 +15,7 @@ x-bellwether: &bellwether
   <<: *service
   build: .
   read_only: true
+  tmpfs: [/tmp] # `bellwether send -` copies a Parquet file or a workbook there
 
 x-settings: &settings
   BELLWETHER_CONFIG: /etc/bellwether/bellwether.yaml
@@ -108,7 +109,6 @@ services:
       BELLWETHER_LISTEN: 0.0.0.0:8081
       BELLWETHER_TOKEN_FILE: /run/bellwether/token
     volumes: ["token:/run/bellwether:ro"]
-    tmpfs: [/tmp]
     mem_limit: 1g
     depends_on: *after-setup
 

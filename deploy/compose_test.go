@@ -11,8 +11,9 @@ import (
 )
 
 type service struct {
-	Ports       []string
-	Environment map[string]string
+	Ports, Tmpfs []string
+	ReadOnly     bool `yaml:"read_only"`
+	Environment  map[string]string
 }
 
 func services(t *testing.T) map[string]service {
@@ -26,6 +27,14 @@ func TestComposePublishesOnLoopbackOnly(t *testing.T) {
 			if !strings.HasPrefix(port, "127.0.0.1:") {
 				t.Errorf("%s publishes %s", name, port)
 			}
+		}
+	}
+}
+
+func TestAReadOnlyServiceHasATemporaryDirectory(t *testing.T) {
+	for name, s := range services(t) {
+		if s.ReadOnly && !slices.Contains(s.Tmpfs, "/tmp") {
+			t.Errorf("%s cannot write to /tmp", name)
 		}
 	}
 }

@@ -42,6 +42,7 @@ type object struct {
 type podSpec struct {
 	Containers []struct {
 		Command []string
+		Args    []string
 		Env     []struct{ Name, Value string }
 		Ports   []struct {
 			Number int `yaml:"containerPort"`
@@ -54,7 +55,10 @@ type podSpec struct {
 		Readiness probe `yaml:"readinessProbe"`
 	}
 	Volumes []struct {
-		Name      string
+		Name  string
+		Claim struct {
+			Name string `yaml:"claimName"`
+		} `yaml:"persistentVolumeClaim"`
 		ConfigMap struct{ Name string } `yaml:"configMap"`
 		Secret    struct {
 			Name string `yaml:"secretName"`
@@ -66,20 +70,22 @@ type podSpec struct {
 }
 
 type probe struct {
-	Get struct{ Path string } `yaml:"httpGet"`
+	Get   struct{ Path string } `yaml:"httpGet"`
+	Delay int                   `yaml:"initialDelaySeconds"`
 }
 
 // node stands in for a cluster. It runs each pod as a process on loopback, with its volumes as directories.
 type node struct {
 	t         *testing.T
 	workloads map[string]object
+	jobs      []object
+	roots     map[string]string            // the directory of the pods that use a claim
 	files     map[string]map[string]string // of each ConfigMap and Secret
 	addresses []string                     // pairs of a pod's name in the cluster and its address here
 }
 
 type pod struct {
 	url, alive, ready string
-	env               []string
 	process           *exec.Cmd
 }
 
@@ -90,7 +96,7 @@ func install(t *testing.T, args ...string) *node {
 	if err != nil {
 		t.Fatal(err)
 	}
-	n := &node{t: t, workloads: map[string]object{}, files: map[string]map[string]string{}}
+	n := &node{t: t, workloads: map[string]object{}, roots: map[string]string{}, files: map[string]map[string]string{}}
 	for documents := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var o object
 		if err := documents.Decode(&o); errors.Is(err, io.EOF) {
@@ -101,6 +107,8 @@ func install(t *testing.T, args ...string) *node {
 		switch o.Kind {
 		case "StatefulSet":
 			n.workloads[o.Spec.Template.Spec.Containers[0].Command[0]] = o
+		case "Job":
+			n.jobs = append(n.jobs, o)
 		case "Secret":
 			for key, value := range o.Data {
 				plain, _ := base64.StdEncoding.DecodeString(value) // an empty token fails the test
@@ -126,7 +134,7 @@ func (n *node) mount(spec podSpec, root string, moved *strings.Replacer) {
 		err := os.MkdirAll(root+mount.Path, 0o700)
 		for _, source := range sources[mount.Name] {
 			for name, text := range n.files[source] {
-				err = errors.Join(err, os.WriteFile(filepath.Join(root, mount.Path, name), []byte(moved.Replace(text)), 0o400))
+				err = errors.Join(err, os.WriteFile(filepath.Join(root, mount.Path, name), []byte(moved.Replace(text)), 0o600))
 			}
 		}
 		if err != nil {
@@ -135,23 +143,40 @@ func (n *node) mount(spec podSpec, root string, moved *strings.Replacer) {
 	}
 }
 
+// prepare mounts a pod's volumes, and returns its command.
+func (n *node) prepare(spec podSpec, claim string) *exec.Cmd {
+	if n.roots[claim] == "" {
+		n.roots[claim] = n.t.TempDir()
+	}
+	root, container := n.roots[claim], spec.Containers[0]
+	pairs := []string{"/etc/bellwether", root + "/etc/bellwether", "/var/lib", root + "/var/lib"}
+	for _, port := range container.Ports {
+		pairs = append(pairs, fmt.Sprint("0.0.0.0:", port.Number), "127.0.0.1:0")
+	}
+	moved := strings.NewReplacer(append(pairs, n.addresses...)...)
+	n.mount(spec, root, moved)
+	command := exec.CommandContext(n.t.Context(), filepath.Join(*programs, container.Command[0]), container.Args...)
+	for _, variable := range container.Env {
+		command.Env = append(command.Env, variable.Name+"="+moved.Replace(variable.Value))
+	}
+	if strings.Contains(strings.Join(command.Env, " "), ".svc") {
+		n.t.Fatalf("%s is told of a pod that does not exist: %v", container.Command, command.Env)
+	}
+	return command
+}
+
+// command is that of a StatefulSet's pod, whose claim Kubernetes names after it.
+func (n *node) command(program string, i int) *exec.Cmd {
+	workload := n.workloads[program]
+	return n.prepare(workload.Spec.Template.Spec, fmt.Sprintf("data-%s-%d", workload.Metadata.Name, i))
+}
+
 func (n *node) run(program string) (pods []pod) {
 	workload := n.workloads[program]
 	container := workload.Spec.Template.Spec.Containers[0]
+	port := container.Ports[0].Number
 	for i := range workload.Spec.Replicas {
-		root, port := n.t.TempDir(), container.Ports[0].Number
-		moved := strings.NewReplacer(append([]string{
-			"/etc/bellwether", root + "/etc/bellwether", "/var/lib", root + "/var/lib", fmt.Sprint("0.0.0.0:", port), "127.0.0.1:0",
-		}, n.addresses...)...)
-		n.mount(workload.Spec.Template.Spec, root, moved)
-		p := pod{process: exec.CommandContext(n.t.Context(), filepath.Join(*programs, container.Command[0]), container.Command[1:]...)}
-		for _, variable := range container.Env {
-			p.env = append(p.env, variable.Name+"="+moved.Replace(variable.Value))
-		}
-		if strings.Contains(strings.Join(p.env, " "), ".svc") {
-			n.t.Fatalf("%s is told of a pod that does not exist: %v", program, p.env)
-		}
-		p.process.Env = p.env
+		p := pod{process: n.command(program, i)}
 		log, err := p.process.StderrPipe()
 		if err == nil {
 			err = p.process.Start()
@@ -218,7 +243,7 @@ views: {all: {exclude: [007]}}`))
 		t.Errorf("without the token: %s", got)
 	}
 	doctor := exec.CommandContext(t.Context(), filepath.Join(*programs, "bellwether"), "doctor")
-	doctor.Env = ingesters[0].env
+	doctor.Env = ingesters[0].process.Env
 	if output, err := doctor.CombinedOutput(); err != nil {
 		t.Errorf("the doctor says %v:\n%s", err, output)
 	}
@@ -240,5 +265,45 @@ views: {all: {exclude: [007]}}`))
 	answers(standby.url+"/v1/seeds", `"stale":true`)
 	if probed, strict := n.ask(standby.ready), n.ask(standby.url+"/readyz"); probed != "ok\n" || strict == "ok\n" {
 		t.Errorf("while stale, the probe gives %q and /readyz gives %q", probed, strict)
+	}
+}
+
+func TestTheChartRepairsAStoreThatCannotStart(t *testing.T) {
+	if *helm == "" {
+		t.Skip("make check-deploy runs this")
+	}
+	k := kafkatest.NewFake(t, kfake.SeedTopics(1, "diffusion-steps"))
+	settings := "settings=" + kafkatest.File(t, []byte("brokers: "+k.Brokers[0]))
+	n := install(t, "--set-file", settings)
+	if delay := n.workloads["seeder"].Spec.Template.Spec.Containers[0].Readiness.Delay; delay < 60 {
+		t.Errorf("an upgrade would stop the second seeder after %d s", delay)
+	}
+	startsAndStops := func() {
+		t.Helper()
+		ingester := n.run("ingest")[0]
+		kafkatest.Eventually(t, "ingest is ready", func() bool { return n.ask(ingester.ready) == "ok\n" })
+		_ = ingester.process.Process.Signal(os.Interrupt)
+		_ = ingester.process.Wait()
+	}
+	k.Write("diffusion-steps", stream.Message{Value: []byte(`{"source":"ada","target":"bo","target_time":1}`)})
+	startsAndStops()
+	if _, err := k.Admin().DeleteTopic(t.Context(), "diffusion-steps"); err != nil {
+		t.Fatal(err)
+	}
+	k.Create("diffusion-steps", 1, nil)
+	if output, _ := n.command("ingest", 0).CombinedOutput(); !strings.Contains(string(output), "made again") {
+		t.Fatalf("on a new topic, ingest said:\n%s", output)
+	}
+
+	for _, command := range []string{"resume", "rebuild --accept-loss"} {
+		repair := install(t, "--set-file", settings, "--set", "repair.command="+command)
+		if replicas := repair.workloads["ingest"].Spec.Replicas; replicas != 0 || len(repair.jobs) != 1 {
+			t.Fatalf("%d ingesters run beside %d jobs", replicas, len(repair.jobs))
+		}
+		spec := repair.jobs[0].Spec.Template.Spec
+		if output, err := n.prepare(spec, spec.Volumes[len(spec.Volumes)-1].Claim.Name).CombinedOutput(); err != nil {
+			t.Fatalf("%s: %v:\n%s", command, err, output)
+		}
+		startsAndStops()
 	}
 }

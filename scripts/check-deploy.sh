@@ -20,8 +20,8 @@ promtool test rules deploy/prometheus/alerts_test.yml
 
 helm=${HELM:-helm}
 "$helm" lint --quiet --strict deploy/helm/bellwether \
-	--set monitoring.enabled=true,tokenSecret=token --set-file monitoring.rules=deploy/prometheus/alerts.yml
-go test -count=1 ./deploy -run 'TestPrometheusAnswers|TestTheProgramsRun' -prometheus prometheus -helm "$helm" -programs "$PWD/bin"
+	--set monitoring.enabled=true,tokenSecret=token,repair.command=resume --set-file monitoring.rules=deploy/prometheus/alerts.yml
+go test -count=1 ./deploy -run 'TestPrometheusAnswers|TestTheProgramsRun|TestTheChart' -prometheus prometheus -helm "$helm" -programs "$PWD/bin"
 
 # systemd-analyze wants the programs to be installed, and only warns of a misspelt key.
 for unit in deploy/systemd/*.service; do

@@ -31,12 +31,18 @@ ingest:
 
 seeder:
   replicas: 2 # one publishes and the others stand by; all answer requests
-  storage: 5Gi
+  storage: 5Gi # the history, and a cache of about 40 bytes a step
   storageClass: ""
   resources:
     requests: {cpu: "1", memory: 4Gi}
     limits: {memory: 4Gi} # it keeps within 75% of this
   pod: {}
+
+# While it has a command, the ingesters are stopped, and a Job runs `ingest COMMAND` on each store. See docs/runbook.md.
+repair:
+  command: "" # such as "resume", "rebuild --accept-loss" or "restore /backups/monday"
+  ingesters: [] # their numbers, from 0; all of them if empty
+  backups: "" # a PersistentVolumeClaim to mount at /backups
 
 # For the Prometheus Operator.
 monitoring:

@@ -4,10 +4,11 @@
 {{- $ingesters = append $ingesters (printf "http://%s-ingest-%d.%s-ingest.%s.svc:7070" $name . $name $.Release.Namespace) }}
 {{- end }}
 {{- /* A seeder takes requests while it has any set: /readyz would hide the last good one whenever it is stale.
-Its wait gives a new one time to load the votes before an upgrade stops the other. */}}
+Its wait gives a new one time to load the votes before an upgrade stops the other. It is a delay of the probe,
+because some versions of Kubernetes ignore minReadySeconds where pods start in parallel. */}}
 {{- $services := dict
-  "ingest" (dict "port" 7070 "ready" "/readyz" "wait" 0 "env" (dict "MEMORY" .Values.ingest.resources.requests.memory))
-  "seeder" (dict "port" 8080 "ready" "/servingz" "wait" 60 "env" (dict "INGEST" (join "," $ingesters))) }}
+  "ingest" (dict "port" 7070 "ready" "/readyz" "wait" 0 "env" dict)
+  "seeder" (dict "port" 8080 "ready" "/servingz" "wait" (gt (int .Values.seeder.replicas) 1 | ternary 60 0) "env" (dict "INGEST" (join "," $ingesters))) }}
 {{- range $program, $service := $services }}
 {{- $values := get $.Values $program }}
 {{- $labels := printf "%s\napp.kubernetes.io/component: %s" (include "bellwether.labels" $) $program }}
@@ -31,9 +32,8 @@ metadata:
   labels: {{- $labels | nindent 4 }}
 spec:
   serviceName: {{ $name }}-{{ $program }}
-  replicas: {{ $values.replicas }}
+  replicas: {{ and (eq $program "ingest") (include "bellwether.repair" $) | empty | ternary $values.replicas 0 }}
   podManagementPolicy: Parallel
-  minReadySeconds: {{ $service.wait }}
   selector:
     matchLabels: {{- $labels | nindent 6 }}
   template:
@@ -43,45 +43,13 @@ spec:
         checksum/settings: {{ sha256sum $.Values.settings }}
     spec:
       {{- $spread := dict "maxSkew" 1 "topologyKey" "kubernetes.io/hostname" "whenUnsatisfiable" "ScheduleAnyway" "labelSelector" (dict "matchLabels" (fromYaml $labels)) }}
-      {{- $user := dict "runAsNonRoot" true "runAsUser" 10001 "runAsGroup" 10001 "fsGroup" 10001 "fsGroupChangePolicy" "OnRootMismatch" "seccompProfile" (dict "type" "RuntimeDefault") }}
-      {{- mergeOverwrite (dict "topologySpreadConstraints" (list $spread) "securityContext" $user) $values.pod | toYaml | nindent 6 }}
-      serviceAccountName: {{ $name }}
-      automountServiceAccountToken: false
-      enableServiceLinks: false # their variables begin with BELLWETHER_, as settings do
-      imagePullSecrets: {{ toJson $.Values.imagePullSecrets }}
-      containers:
-        - name: {{ $program }}
-          image: {{ $.Values.image | quote }}
-          command: [{{ $program }}]
-          # Variables, not flags, so that a command run by `kubectl exec` has the same settings.
-          env:
-            - {name: BELLWETHER_CONFIG, value: /etc/bellwether/settings/bellwether.yaml}
-            - {name: BELLWETHER_TOKEN_FILE, value: /etc/bellwether/token/token}
-            - {name: BELLWETHER_DATA_DIR, value: /var/lib/bellwether/{{ $program }}}
-            - {name: BELLWETHER_LISTEN, value: "0.0.0.0:{{ $service.port }}"}
-            {{- range $variable, $value := $service.env }}
-            - {name: BELLWETHER_{{ $variable }}, value: {{ quote $value }}}
-            {{- end }}
+      {{- $env := merge (dict "LISTEN" (printf "0.0.0.0:%d" $service.port)) $service.env }}
+      {{- include "bellwether.pod" (dict "root" $ "program" $program "env" $env "spec" (dict "topologySpreadConstraints" (list $spread))) | nindent 6 }}
           ports: [{name: http, containerPort: {{ $service.port }}}]
           # A store is opened, and migrated if need be, before its service listens.
           startupProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 5, timeoutSeconds: 5, failureThreshold: 720}
           livenessProbe: {httpGet: {path: /healthz, port: http}, periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 6}
-          readinessProbe: {httpGet: {path: {{ $service.ready }}, port: http}, periodSeconds: 5, timeoutSeconds: 5}
-          resources: {{- toYaml $values.resources | nindent 12 }}
-          securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
-          volumeMounts:
-            - {name: data, mountPath: /var/lib/bellwether}
-            - {name: tmp, mountPath: /tmp}
-            - {name: settings, mountPath: /etc/bellwether/settings, readOnly: true}
-            - {name: token, mountPath: /etc/bellwether/token, readOnly: true}
-            - {name: secrets, mountPath: /etc/bellwether/secrets, readOnly: true}
-      volumes:
-        - {name: tmp, emptyDir: {}}
-        - {name: settings, configMap: {name: {{ $name }}}}
-        - {name: token, secret: {secretName: {{ include "bellwether.tokenSecret" $ | quote }}}}
-        - name: secrets
-          projected:
-            sources: [{{ range $.Values.secrets }}{secret: {name: {{ quote . }}}}, {{ end }}]
+          readinessProbe: {httpGet: {path: {{ $service.ready }}, port: http}, initialDelaySeconds: {{ $service.wait }}, periodSeconds: 5, timeoutSeconds: 5}
   volumeClaimTemplates:
     - metadata: {name: data}
       spec:
