@@ -31,15 +31,18 @@ func TestSetsFormAChainAndComeOnlyWithNews(t *testing.T) {
 	for n := 500; n <= len(steps); n += 500 {
 		in.read(steps[n-500 : n]...)
 		published, served := r.published(steps[:n]), s.serves(steps[:n], "")
-		if left += len(published.Left); published.Version != served.Version {
+		left += len(published.Left)
+		if published.Version != served.Version {
 			t.Errorf("the topic has version %d and the API %d", published.Version, served.Version)
 		}
 	}
-	if r.checkChain(); left == 0 {
+	r.checkChain()
+	if left == 0 {
 		t.Error("no account ever left")
 	}
 	before := len(r.output.Sets(all))
-	if s.hears(); len(r.output.Sets(all)) != before {
+	s.hears()
+	if len(r.output.Sets(all)) != before {
 		t.Error("a set was published with no new input")
 	}
 }
@@ -58,7 +61,8 @@ func TestVersionsRiseWhenTheClockJumpsBack(t *testing.T) {
 			steps, in := seedtest.Steps(3000), newLoneSource(t)
 			r := newRig(t, kafkatest.New(t), in)
 			old := r.want(steps[:1000]).After(nil)
-			if old.Version = versions.own; old.Version != 0 {
+			old.Version = versions.own
+			if old.Version != 0 {
 				r.remember(old)
 			}
 			old.Version = versions.topic
@@ -109,7 +113,8 @@ func TestUnreachableOutputLosesNothing(t *testing.T) {
 	r.settings.Seeding.Damping = duration.Duration(time.Millisecond)
 	var refusing atomic.Bool
 	r.Fake.ControlKey(kmsg.Produce.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
-		if r.Fake.KeepControl(); refusing.Load() {
+		r.Fake.KeepControl()
+		if refusing.Load() {
 			return nil, errors.New("the connection is cut"), true
 		}
 		return nil, nil, false
@@ -130,7 +135,8 @@ func TestUnreachableOutputLosesNothing(t *testing.T) {
 	past, err := s.History(all)
 	must(t, err)
 	announced, err := past.Changes(0, 1000)
-	if must(t, err); len(announced) < 3 {
+	must(t, err)
+	if len(announced) < 3 {
 		t.Fatalf("only %d changes were announced", len(announced))
 	}
 	seedtest.Await(t, func() error {
@@ -141,7 +147,8 @@ func TestUnreachableOutputLosesNothing(t *testing.T) {
 			sent = append(sent, change.Version)
 		}
 		for i, change := range announced {
-			if sent = slices.Compact(sent); i >= len(sent) || sent[i] != change.Version {
+			sent = slices.Compact(sent)
+			if i >= len(sent) || sent[i] != change.Version {
 				return fmt.Errorf("change %d is not number %d of %v", change.Version, i, sent)
 			}
 		}

@@ -40,7 +40,8 @@ func send(t *testing.T, request string, handler http.HandlerFunc) net.Conn {
 	client, server := net.Pipe()
 	t.Cleanup(func() {
 		client.Close()
-		if stop(); <-done != nil {
+		stop()
+		if <-done != nil {
 			t.Error("the server failed")
 		}
 	})

@@ -26,7 +26,8 @@ func (v *View) erase(erased func(id string) bool) error {
 		return answers[id]
 	}
 	err := errors.Join(v.sets.erase(gone), v.backfill.erase(gone), v.changes.erase(gone))
-	if v.named = nil; err == nil {
+	v.named = nil
+	if err == nil {
 		maps.DeleteFunc(answers, func(_ string, isErased bool) bool { return isErased })
 		v.named, v.maxNamed = answers, 2*len(answers)+10_000
 	}

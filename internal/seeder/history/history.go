@@ -77,7 +77,8 @@ func Open(dataDir string, omit func(id string) bool) (*Store, error) {
 		return nil, fmt.Errorf("data-dir: %w", err)
 	}
 	var err error
-	if s.lock, err = vfs.Default.Lock(filepath.Join(s.dir, ".lock")); err != nil {
+	s.lock, err = vfs.Default.Lock(filepath.Join(s.dir, ".lock"))
+	if err != nil {
 		return nil, fmt.Errorf("another seeder is using %s; stop it, or give each its own --data-dir (%w)", dataDir, err)
 	}
 	// Views that no longer run are opened too, so that thinning and erasures reach them.

@@ -47,7 +47,9 @@ func periodOf(t, now step.Time) period {
 // Thin deletes what is no longer kept. A view's newest set and change always stay, and so do backfilled sets.
 func (s *Store) Thin(now time.Time) (err error) {
 	for _, v := range s.Views() {
-		kept, changes, sent := keptSets(v.sets.list(), step.At(now)), v.changes.list(), step.Time(v.Sent())
+		kept := keptSets(v.sets.list(), step.At(now))
+		changes := v.changes.list()
+		sent := step.Time(v.Sent())
 		err = errors.Join(err,
 			v.sets.keep(func(i int) bool { return kept[i] }),
 			v.changes.keep(func(i int) bool {
@@ -66,14 +68,16 @@ func keptSets(keys []key, now step.Time) []bool {
 	young := func(k key) bool { return now.UTC().Sub(k.version.UTC()) < maxAge }
 	hasSteps := func(k key) bool { return young(k) && k.asOf != step.NoTime }
 	// The first set stays, and the first with steps, so that every later time keeps an answer.
-	first, firstWithSteps := slices.IndexFunc(keys, young), slices.IndexFunc(keys, hasSteps)
+	first := slices.IndexFunc(keys, young)
+	firstWithSteps := slices.IndexFunc(keys, hasSteps)
 	clock := step.NoTime
 	for i, k := range slices.Backward(keys) {
 		if clock == step.NoTime {
 			clock = k.asOf
 		}
 		last := i == len(keys)-1 || periodOf(k.version, now) != periodOf(keys[i+1].version, now)
-		if kept[i] = young(k) && last || i == first || i == firstWithSteps; young(k) && last && hasSteps(k) {
+		kept[i] = young(k) && last || i == first || i == firstWithSteps
+		if young(k) && last && hasSteps(k) {
 			covered[periodOf(k.asOf, clock)] = true
 		}
 	}

@@ -115,7 +115,8 @@ func (l Timeline) Sample(first, last time.Time, n int) (sets []*seedset.Set, _ e
 			if err != nil {
 				return nil, err
 			}
-			if previous = i; set != nil {
+			previous = i
+			if set != nil {
 				sets = append(sets, set)
 			}
 		}
@@ -143,7 +144,8 @@ func (l Timeline) Ends(from, to time.Time) (before, after *seedset.Set, broken [
 		return nil, nil, nil, err
 	}
 	start := min(end, max(0, l.index(from)))
-	if before, _, err = l.upTo(start); before != nil {
+	before, _, err = l.upTo(start)
+	if before != nil {
 		broken = after.Differences(before)
 	}
 	if err != nil || before != nil && broken == nil {

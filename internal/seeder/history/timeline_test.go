@@ -93,7 +93,8 @@ func TestEndsStartAfterTheLastBreak(t *testing.T) {
 	}
 	for from, want := range map[time.Duration]string{-5: "6 8 [k]", 4: "6 8 [k]", 6: "6 8 []", 7: "7 8 []"} {
 		before, after, broken, err := v.Timeline(Made).Ends(start.Add(from*time.Hour), start.Add(day))
-		if check(err); fmt.Sprint(before.Seeds[0].ID, " ", after.Seeds[0].ID, " ", broken) != want {
+		check(err)
+		if fmt.Sprint(before.Seeds[0].ID, " ", after.Seeds[0].ID, " ", broken) != want {
 			t.Errorf("from hour %d: %+v, %+v, %v; want %s", from, before, after, broken, want)
 		}
 	}
