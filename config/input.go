@@ -13,7 +13,7 @@ import (
 // Input says what records look like, on a topic or in a file.
 type Input struct {
 	InputFormat string  `default:"auto" enum:"auto,steps,activations,bluesky,x,mastodon" help:"What the records are: ${enum}. Auto recognises a file by its content, and takes a topic to hold steps."`
-	Columns     Columns `placeholder:"FIELD=NAME,…" help:"Where fields are, if not under their own names: a header, a column number or a JSON path, as in source=author.id,target_time=ts. With no name, as in id=, the field is left unset."`
+	Columns     Columns `placeholder:"FIELD=NAME,…" help:"Where fields are, if not under their own names: a header, a column number or a JSON path, as in source=author.id,target_time=ts. file() is the file's name, and constant(x) is x. With no name, as in id=, the field is left unset."`
 	Quotes      bool    `help:"Count quote posts on Bluesky, X and Mastodon as reshares."`
 }
 
@@ -31,11 +31,11 @@ func (in Input) Validate() error {
 // Files holds the flags of every command that reads files of steps.
 type Files struct {
 	Input       `embed:""`
-	Where       Where    `placeholder:"COLUMN=VALUE" help:"Take only such rows for reshares, as in type=retweet or type=retweet,quote. != gives the opposite, and * is any value. May be repeated."`
+	Where       Where    `placeholder:"COLUMN=VALUE" help:"Take only such rows for reshares, as in type=retweet or type=retweet,quote. != gives the opposite, * is any value, and a list matches by any item. May be repeated."`
 	AccountsAre string   `default:"auto" enum:"auto,handles,ids" help:"What names the accounts in a table: ${enum}. Among handles, Ada and @ada are one account."`
 	Follows     []string `placeholder:"FILE" sep:"none" help:"File of source,target pairs, in which target follows source. May be repeated."`
 	Reroute     bool     `help:"Credit each reshare to the followed account that took part most recently before it, if any. For X and Mastodon, which name only the author."`
-	DateOrder   string   `default:"auto" enum:"auto,dmy,mdy" help:"How to read a date such as 01/02/2026: ${enum}. Auto needs a day above 12 in the file."`
+	DateOrder   string   `default:"auto" enum:"auto,dmy,mdy,ymd,days,seconds" help:"How to read dates that leave a doubt: dmy or mdy for 01/02/2026, ymd for 20260201, days for a spreadsheet's 46054.5, or seconds if such numbers are no dates."`
 	KeepStrays  bool     `help:"Take every time as it is: let one long before all the others stretch the default half-life."`
 	KeepGoing   bool     `help:"Go on even if over 1% of the rows are refused."`
 
@@ -80,11 +80,13 @@ func (c *Columns) UnmarshalText(text []byte) error {
 	*c = Columns{}
 	items := strings.Split(strings.ReplaceAll(strings.Trim(string(text), "{}[] \n"), "\n", ","), ",")
 	for i, item := range items {
-		name, place := strings.TrimPrefix(item, "- "), strconv.Itoa(i+1)
+		name := strings.TrimPrefix(item, "- ")
+		place := strconv.Itoa(i + 1)
 		if cut := strings.IndexAny(item, "=:"); cut >= 0 {
 			name, place = item[:cut], strings.Trim(item[cut+1:], ` "'`)
 		}
-		switch name = strings.ToLower(strings.Trim(name, ` "'`)); name {
+		name = strings.ToLower(strings.Trim(name, ` "'`))
+		switch name {
 		case "", "_":
 			continue
 		case "user": // as an activation log calls them
@@ -95,7 +97,7 @@ func (c *Columns) UnmarshalText(text []byte) error {
 		field, known := step.FieldNamed(name)
 		switch {
 		case !known:
-			return fmt.Errorf("%q is not a field; write FIELD=NAME, where FIELD is cascade, source, target, source_time, target_time, tags, id, source_name, target_name, op, account or name", name)
+			return fmt.Errorf("%q is not a field; write FIELD=NAME, where FIELD is cascade, source, target, source_time, target_time, tags, text, id, source_name, target_name, op, account, name or reason", name)
 		case place == "" && (field == step.FieldTarget || field == step.FieldTargetTime):
 			return fmt.Errorf("%s= needs the name of a column", name)
 		case c[field] != "":

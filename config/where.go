@@ -24,8 +24,10 @@ func (w Where) Conditions() (conditions []Condition) {
 			values = item
 		} else {
 			column, negated := strings.CutSuffix(strings.TrimSpace(column), "!")
-			if last = slices.IndexFunc(conditions, func(c Condition) bool { return c.Column == column && c.Negated == negated }); last < 0 {
-				last, conditions = len(conditions), append(conditions, Condition{Column: column, Negated: negated})
+			last = slices.IndexFunc(conditions, func(c Condition) bool { return c.Column == column && c.Negated == negated })
+			if last < 0 {
+				last = len(conditions)
+				conditions = append(conditions, Condition{Column: column, Negated: negated})
 			}
 		}
 		for value := range strings.SplitSeq(values, ",") {
@@ -48,7 +50,13 @@ func spellings(value string) []string {
 	return []string{value}
 }
 
-// Holds reports whether a column's value meets the condition, in any letter case.
-func (c *Condition) Holds(value string) bool {
-	return c.Negated != slices.ContainsFunc(c.Values, func(want string) bool { return strings.EqualFold(want, value) || want == "*" && value != "" })
+// Holds reports whether a column's value, or any item of its list, meets the condition, in any letter case.
+// An empty list is an empty value.
+func (c *Condition) Holds(items ...string) bool {
+	if len(items) == 0 {
+		return c.Negated != slices.Contains(c.Values, "")
+	}
+	return c.Negated != slices.ContainsFunc(items, func(item string) bool {
+		return slices.ContainsFunc(c.Values, func(want string) bool { return strings.EqualFold(want, item) || want == "*" && item != "" })
+	})
 }

@@ -101,6 +101,7 @@ func (v Value) Members() iter.Seq2[string, Value] {
 }
 
 // Get follows a path of keys. In an array, a key is an index from 0.
+// Of two members with one key, the later counts, as in most parsers.
 func (v Value) Get(path ...string) Value {
 	for _, key := range path {
 		v = v.member(key)
@@ -108,16 +109,16 @@ func (v Value) Get(path ...string) Value {
 	return v
 }
 
-func (v Value) member(want string) Value {
+func (v Value) member(want string) (found Value) {
 	array, n := v.Kind() == Array, 0
 	for key, member := range v.Members() {
-		if array {
-			key = strconv.Itoa(n)
-			n++
-		}
-		if key == want {
+		if array && strconv.Itoa(n) == want {
 			return member
 		}
+		if !array && key == want {
+			found = member
+		}
+		n++
 	}
-	return Value{}
+	return found
 }

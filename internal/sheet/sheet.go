@@ -3,28 +3,44 @@ package sheet
 
 import "strings"
 
-// Escape puts an apostrophe before text that a spreadsheet would run as a
-// formula. [Unescape] undoes it exactly, so an account keeps its id.
+// separators can each begin a new cell within ours: a spreadsheet that splits
+// rows at semicolons or tabs does not see the quotes of a comma-separated cell.
+const separators = ";\t\r\n"
+
+// Escape puts an apostrophe before any part of text that a spreadsheet could run
+// as a formula. [Unescape] undoes it exactly, so an account keeps its id.
 func Escape(text string) string {
-	if runs(text) {
-		return "'" + text
-	}
-	return text
+	return mapFormulas(text, func(part string) string { return "'" + part })
 }
 
-// Unescape removes the apostrophe that [Escape] adds, and no other.
+// Unescape removes the apostrophes that [Escape] adds, and no other.
 func Unescape(cell string) string {
-	if cell != "" && cell[0] == '\'' && runs(cell) {
-		return cell[1:]
+	if !strings.Contains(cell, "'") {
+		return cell
 	}
-	return cell
+	return mapFormulas(cell, func(part string) string { return strings.TrimPrefix(part, "'") })
 }
 
-// runs looks past apostrophes, so that text that only seems escaped is escaped too.
-func runs(text string) bool {
-	text = strings.TrimLeft(text, "' ")
-	if len(text) > 1 && text[0] == '-' && strings.Trim(text[1:], "0123456789") == "" {
-		return false // a negative integer, as some platforms' ids are
+// mapFormulas changes each part of text, up to and with a separator, that would run.
+func mapFormulas(text string, change func(string) string) string {
+	if digits, negative := strings.CutPrefix(strings.TrimLeft(text, "' "), "-"); negative && digits != "" && strings.Trim(digits, "0123456789") == "" {
+		return text // a negative integer, as some platforms' ids are
 	}
-	return text != "" && strings.IndexByte("=+-@\t\r\n", text[0]) >= 0
+	var out strings.Builder
+	for signs := "=+-@\t\r\n"; ; signs = "=+-@" {
+		end := strings.IndexAny(text, separators) + 1
+		part := text
+		if end > 0 {
+			part = text[:end]
+		}
+		// Looking past apostrophes makes text that only seems escaped be escaped too.
+		if rest := strings.TrimLeft(part, `'" `); rest != "" && strings.IndexByte(signs, rest[0]) >= 0 {
+			part = change(part)
+		}
+		if end == 0 {
+			return out.String() + part
+		}
+		out.WriteString(part)
+		text = text[end:]
+	}
 }

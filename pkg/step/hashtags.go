@@ -2,6 +2,7 @@ package step
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -38,6 +39,21 @@ func Hashtags(text string) (tags []string) {
 		}
 	}
 	return tags
+}
+
+// DropCutTag removes the tag, if any, at which a platform cut a text short. X lists that among a retweet's hashtags.
+func DropCutTag(tags []string, text string) []string {
+	mark := cutMark(text)
+	if mark == "" {
+		return tags
+	}
+	kept := strings.TrimSuffix(text, mark)
+	before := strings.TrimRightFunc(kept, inTag)
+	cut := kept[len(before):]
+	if !strings.HasSuffix(before, "#") && !strings.HasSuffix(before, "＃") || slices.Contains(Hashtags(text), cut) {
+		return tags
+	}
+	return slices.DeleteFunc(tags, func(tag string) bool { return strings.EqualFold(Tag(tag), cut) })
 }
 
 // cutMark returns the ending with which a platform marked a text as cut short, or "".

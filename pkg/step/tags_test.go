@@ -59,3 +59,11 @@ func TestHashtags(t *testing.T) {
 		}
 	}
 }
+
+func TestDropCutTag(t *testing.T) {
+	for text, want := range map[string]string{"#kites #Lant…": "kites", "#lant #kites #lant…": "kites lant", "#kites #lant": "kites lant", "#kites lant…": "kites lant"} {
+		if got := step.DropCutTag([]string{"kites", "lant"}, text); !slices.Equal(got, strings.Fields(want)) {
+			t.Errorf("%q left %q", text, got)
+		}
+	}
+}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/itlightning/dateparse"
 
-	"bellwether/config"
 	"bellwether/pkg/step"
 )
 
@@ -37,7 +36,8 @@ type undatedRow struct {
 func (d *dates) settled() bool { return d.order == "dmy" || d.order == "mdy" }
 
 func (d *dates) hold(row undatedRow) error {
-	if d.waiting = append(d.waiting, row); len(d.waiting) > maxUndated {
+	d.waiting = append(d.waiting, row)
+	if len(d.waiting) > maxUndated {
 		return d.doubt()
 	}
 	return nil
@@ -48,9 +48,8 @@ func (d *dates) doubt() error {
 	if len(d.waiting) == 0 {
 		return nil
 	}
-	order := func(order string) func(*config.Files) { return func(o *config.Files) { o.DateOrder = order } }
 	return &doubt{fmt.Sprintf("line %d: day and month are ambiguous in %s", d.waiting[0].line, step.Quote(d.example)), []answer{
-		{"the day comes first", order("dmy")}, {"the month comes first", order("mdy")},
+		{"the day comes first", dateOrder("dmy")}, {"the month comes first", dateOrder("mdy")},
 	}}
 }
 

@@ -68,8 +68,8 @@ func TestFlagsAdjustAnExport(t *testing.T) {
 	edges := table("Vertex 1,Vertex 2,Relationship,Relationship Date (UTC),Language", "Bo,ada,Retweet,%T,en", "cy,ada,Retweet,%T,fr", "di,ada,Replies to,%T,en")
 	for want, flags := range map[string][]string{
 		"ada>bo ada>cy -": nil,
-		"ada>bo - -":      {"--where", "language=EN"},
-		"- - ada>di":      {"--where", "Relationship=Replies to"},
+		"ada>bo x -":      {"--where", "language=EN"},
+		"x x ada>di":      {"--where", "Relationship=Replies to"},
 		"ada>Bo ada>cy -": {"--accounts-are", "ids"},
 	} {
 		if rows, err := read(t, flags, edges); spell(rows) != want {
@@ -82,9 +82,36 @@ func TestAReshareWhoseOriginalIsGoneIsRefused(t *testing.T) {
 	for _, content := range []string{
 		table("id,referenced_tweets.retweeted.id,author_id,retweeted_user_id,created_at", "2,1,7,,%T"),
 		table("id,thread_id,body,author,is_retweet,retweeted_user,timestamp", "2,2,hi,bo,yes,,%T"),
+		table("timestamp_utc,user_id,retweeted_user_id,retweeted_id", "%T,2,,1"),
+		table("status_id,user_id,retweet_user_id,is_retweet,created_at", "x9,x2,NA,TRUE,%T"),
+		table("retweeted_user,user,ts,is_retweet", "-1,bo,%T,1"),
+		table("retweeted_user,user,ts,type", ",bo,%T,retweet"),
 	} {
 		if rows, err := read(t, nil, content); spell(rows) != "missing_original" {
 			t.Errorf("got %s, %v", spell(rows), err)
+		}
+	}
+}
+
+func TestAnExportsNumbersAreDates(t *testing.T) {
+	rows, err := read(t, nil, table("Vertex 1,Vertex 2,Relationship,Relationship Date (UTC)", "bo,ada,Retweet,46082.5"))
+	if err != nil || rows[0].Record.TargetTime != 1772366400e6 {
+		t.Errorf("got %+v, %v", rows, err)
+	}
+}
+
+func TestAStepHasTheResharedPostsText(t *testing.T) {
+	for content, want := range map[string]string{
+		table("id,time,created_at,from_user_name,retweet_id,hashtags,text", "2,%T,,bo,1,wind lant,RT @ada: sun &amp; #wind #lant…"):            "sun & #wind #lant…|wind",
+		table("status_id,user_id,retweet_user_id,retweet_status_id,created_at,text,retweet_text", "x9,x2,x1,x8,%T,RT @ada: s…,sun"):            "sun|",
+		table("id,referenced_tweets.retweeted.id,referenced_tweets.quoted.id,author_id,quoted_user_id,created_at,text", "9,,8,2,1,%T,so true"): "|",
+		table("cascade,original_author,user,ts,text,original_text", "p,ada,bo,%T,so #true,#sun"):                                               "#sun|sun",
+		table(`{"cascade":"p","from":"a","resharer":"b","ts":%T,"text":["up ",{"type":"hashtag","text":"#kites"}]}`):                           "up #kites|kites",
+		table("cascade,source,target,target_time,text", "p,ada,bo,%T,RT @cy: #sun &amp;"):                                                      "RT @cy: #sun &amp;|",
+	} {
+		rows, err := read(t, []string{"--quotes"}, content)
+		if err != nil || rows[0].Err != nil || rows[0].Record.Text+"|"+strings.Join(rows[0].Record.Tags, " ") != want {
+			t.Errorf("%s gave %+v, %v", content, rows, err)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package columns
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,17 +29,22 @@ func (h *header) guessLayout(o config.Files) (*layout, error) {
 	if !h.hasOwnNames() {
 		g.leaves = h.leaves()
 	}
-	for _, find := range []func() error{g.op, g.accounts, g.targetTime, g.optional} {
+	for _, find := range []func() error{g.op, g.accounts, g.targetTime, g.optional, g.text} {
 		if err := find(); err != nil {
 			return nil, err
 		}
 	}
 	s := h.shape(g.columns)
 	s.needsSource = h.Follows || g.activations || g.columns[step.FieldSource] == "" || edgeSource.fits(g.columns[step.FieldSource])
-	l := &layout{name: g.describe(), shapes: []shape{s}, activations: g.activations, kinds: g.kindColumns()}
+	l := &layout{name: g.describe(), shapes: []shape{s}, activations: g.activations, ownNames: h.hasOwnNames(), kinds: g.kindColumns()}
 	l.opaque = h.Follows || g.isOwn(step.FieldTarget) && (g.isOwn(step.FieldSource) || g.activations) || g.columns[step.FieldTarget] == ""
-	if id := g.columns[step.FieldID]; o.Columns[step.FieldID] == "" && (!h.hasOwnNames() || g.numbersRows(id)) {
-		l.guessedID, l.copiesDifferInTime = id, h.hasOwnNames()
+	switch id := g.columns[step.FieldID]; {
+	case o.Columns[step.FieldID] != "":
+	case id != "" && (!h.hasOwnNames() || g.numbersRows(id)):
+		l.guessedID = id
+	case id == "" && !h.hasOwnNames():
+		ids := filter(g.free(postID), func(name string) bool { return !g.numbersRows(name) })
+		l.postID = h.place(strings.Join(ids, "|"))
 	}
 	return l, nil
 }
@@ -48,7 +54,7 @@ func (g *guess) isOwn(field step.Field) bool { return plain(g.columns[field]) ==
 // free returns the columns of some meanings that no field has taken.
 func (g *guess) free(meanings ...meaning) []string {
 	return filter(g.leaves, func(name string) bool {
-		return slices.ContainsFunc(meanings, func(m meaning) bool { return m.fits(name) }) && !g.taken(name)
+		return slices.ContainsFunc(meanings, func(m meaning) bool { return m.fits(name) }) && !g.taken(name) && !g.holdsFlags(name)
 	})
 }
 
@@ -58,7 +64,10 @@ func (g *guess) taken(name string) bool {
 
 // candidates are the column under a field's own name or, failing that, those of some meanings.
 func (g *guess) candidates(field step.Field, meanings ...meaning) []string {
-	if own := filter(g.names, func(name string) bool { return plain(name) == plain(field.String()) && !g.taken(name) }); own != nil {
+	own := filter(g.names, func(name string) bool {
+		return plain(name) == plain(field.String()) && !g.taken(name) && (g.hasOwnNames() || !g.holdsFlags(name))
+	})
+	if own != nil {
 		return own
 	}
 	return g.free(meanings...)
@@ -70,16 +79,17 @@ func (g *guess) assign(field step.Field, candidates []string) error {
 		return nil
 	}
 	if len(candidates) > 1 {
-		return g.which(field, candidates, "each of %s could be the %s", list(candidates), field)
+		return g.which(field, candidates, fmt.Sprintf("each of %s could be the %s", list(candidates), field))
 	}
 	g.columns[field] = candidates[0]
 	return nil
 }
 
-func (g *guess) which(field step.Field, candidates []string, format string, args ...any) error {
-	d := &doubt{cause: fmt.Sprintf(format, args...)}
+// which returns a [*doubt] with an answer for each column that could hold a field.
+func (h *header) which(field step.Field, candidates []string, cause string) error {
+	d := &doubt{cause: cause}
 	for _, name := range candidates {
-		d.answers = append(d.answers, answer{apply: func(o *config.Files) { o.Columns[field] = g.flagName(name) }})
+		d.answers = append(d.answers, answer{apply: func(o *config.Files) { o.Columns[field] = h.flagName(name) }})
 	}
 	return d
 }
@@ -93,7 +103,11 @@ func (h *header) flagName(name string) string {
 }
 
 func (g *guess) missing(field step.Field) error {
-	return fmt.Errorf("no column is the %s among %s; name it with --columns %s=NAME, or give its number", field, list(g.leaves), field)
+	advice := "or give its number"
+	if field != step.FieldTargetTime {
+		advice = "its number, file() if the file's name gives it, or constant(ID)"
+	}
+	return fmt.Errorf("no column is the %s among %s; name it with --columns %s=NAME, %s", field, list(g.leaves), field, advice)
 }
 
 // op finds the columns of records other than steps.
@@ -130,6 +144,44 @@ func (g *guess) optional() error {
 	return cmp.Or(g.assign(step.FieldSourceName, g.candidates(step.FieldSourceName)), g.assign(step.FieldTargetName, g.candidates(step.FieldTargetName)))
 }
 
+var retweetedPlace = regexp.MustCompile(`^retweeted\((.+)\)$`)
+
+// text finds the reshared post's text, and its tags there if no column has them.
+func (g *guess) text() error {
+	if g.hasOwnNames() || g.Follows {
+		return nil
+	}
+	texts := g.textColumns()
+	if texts == nil {
+		return nil
+	}
+	g.columns[step.FieldText] = strings.Join(texts, "|")
+	if g.columns[step.FieldTags] == "" {
+		g.columns[step.FieldTags] = "hashtags(" + strings.Join(texts, ")|hashtags(") + ")"
+	}
+	return nil
+}
+
+// textColumns returns the columns that may hold the reshared post's text, the likeliest first.
+func (g *guess) textColumns() []string {
+	if given := g.options.Columns[step.FieldText]; given == config.Unset {
+		return nil
+	} else if given != "" {
+		return strings.Split(given, "|")
+	}
+	g.columns[step.FieldText] = ""
+	named := func(m meaning) []string {
+		return filter(g.free(m), func(name string) bool { return !endsInID(name) && !strings.ContainsAny(name, "|+") })
+	}
+	if texts := named(originalText); texts != nil {
+		return texts
+	}
+	if m := retweetedPlace.FindStringSubmatch(g.columns[step.FieldSource]); m != nil {
+		return m[1:]
+	}
+	return named(postText)
+}
+
 // numbersRows reports whether a column counts up from 0 or 1. The next file starts again, so these are no ids.
 func (g *guess) numbersRows(name string) bool {
 	values := g.values(name)
@@ -147,7 +199,9 @@ func (g *guess) mayBeCascade(name string) bool {
 	if g.activations || !anyPost.fits(name) || !author.fits(g.columns[step.FieldTarget]) {
 		return true
 	}
-	post, target, by := g.place(name), g.place(g.columns[step.FieldTarget]), map[string]string{}
+	post := g.place(name)
+	target := g.place(g.columns[step.FieldTarget])
+	by := map[string]string{}
 	for _, row := range g.sample {
 		id, account := g.read(row.Cells, post).filled(), g.read(row.Cells, target).Text
 		if other, seen := by[id]; seen && id != "" && other != account {

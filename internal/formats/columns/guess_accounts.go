@@ -63,7 +63,11 @@ func (g *guess) accounts() error {
 	d := &doubt{cause: cause}
 	for _, p := range pairs {
 		d.answers = append(d.answers, answer{apply: func(o *config.Files) {
-			o.Columns[step.FieldSource], o.Columns[step.FieldTarget] = g.flagName(p.source), g.flagName(p.target)
+			o.Columns[step.FieldSource] = g.flagName(p.source)
+			o.Columns[step.FieldTarget] = g.flagName(p.target)
+			if retweetedPlace.MatchString(p.source) && o.AccountsAre != "ids" { // people type a handle in any letter case
+				o.AccountsAre = "handles"
+			}
 		}})
 	}
 	return d
@@ -112,8 +116,8 @@ func (g *guess) appColumn(sources, targets []string) string {
 
 // retweetTexts returns the places that find a handle after "RT @" in the sample.
 func (g *guess) retweetTexts() (places []string) {
-	for _, name := range g.free(postText) {
-		if place := "retweeted(" + name + ")"; g.values(place) != nil {
+	for _, name := range g.leaves {
+		if place := "retweeted(" + g.flagName(name) + ")"; !g.taken(name) && g.values(place) != nil {
 			places = append(places, place)
 		}
 	}
@@ -146,31 +150,36 @@ func (g *guess) readings(sources, derived, targets []string) (pairs []pair, caus
 		}
 		return pairs, cause
 	}
-	if pairs = g.alike(sources, targets); pairs == nil {
+	pairs = g.alike(sources, targets)
+	if pairs == nil {
 		for _, target := range targets {
 			pairs = append(pairs, pair{sources[0], target})
 		}
 	}
+	var reversed []pair // of those whose names say only which end of an edge each is
+	for _, p := range pairs {
+		if !given && !g.Follows && !g.hasOwnNames() && edgeSource.fits(p.source) && !resharer.fits(p.target) {
+			reversed = append(reversed, pair{p.target, p.source})
+		}
+	}
 	switch p := pairs[0]; {
 	case len(sources) > 1:
-		return pairs, fmt.Sprintf("each of %s could be the account that was reshared", list(sources))
+		return append(pairs, reversed...), fmt.Sprintf("each of %s could be the account that was reshared", list(sources))
 	case len(pairs) > 1:
-		return pairs, fmt.Sprintf("each of %s could be the account that reshared", list(targets))
-	case given || g.Follows || g.hasOwnNames() || !edgeSource.fits(p.source) || resharer.fits(p.target):
-		return pairs, ""
-	case edgeTarget.fits(p.target) && !g.isGraph(p), !edgeTarget.fits(p.target) && plain(p.source) != "source":
+		return append(pairs, reversed...), fmt.Sprintf("each of %s could be the account that reshared", list(targets))
+	case reversed == nil, !g.mayPointFromActor(p) && (edgeTarget.fits(p.target) || plain(p.source) != "source"):
 		return pairs, ""
 	default:
-		return []pair{{p.target, p.source}, p}, fmt.Sprintf(
+		return append(reversed, p), fmt.Sprintf(
 			"%s and %s do not say who reshared whom, and tools such as Gephi point an edge from the resharer", step.Quote(p.source), step.Quote(p.target))
 	}
 }
 
-var graphMarks = means(`(edge)?weight|timeset|timeinterval|label`)
+var graphMarks = means(`(edge)?weight|timeset|timeinterval|label|edge(type|kind)|relation(ship)?(type)?`)
 
-// isGraph reports whether an edge list was made for drawing, or from messages. Either may point from the account that acted.
-func (g *guess) isGraph(p pair) bool {
-	return g.free(graphMarks) != nil || strings.HasPrefix(plain(p.source), "fromuser") && g.free(postText) != nil ||
+// mayPointFromActor reports whether an edge list was made for drawing, from messages, or from what accounts did to others.
+func (g *guess) mayPointFromActor(p pair) bool {
+	return g.free(graphMarks) != nil || sender.fits(p.source) && g.free(postText) != nil || slices.ContainsFunc(g.leaves, g.namesInteractions) ||
 		mostly(g.values("type"), func(v string) bool { return strings.HasSuffix(strings.ToLower(v), "directed") })
 }
 
@@ -199,7 +208,7 @@ func (g *guess) unnamedPairs(sources, targets []string) (pairs []pair, cause str
 	times := g.timeColumns()
 	names := filter(g.leaves, func(name string) bool {
 		values := g.values(name)
-		return values != nil && !slices.Contains(times[max(0, len(times)-1):], name) && !g.isKindColumn(name) &&
+		return values != nil && !slices.Contains(times[max(0, len(times)-1):], name) && !g.isKindColumn(name) && !g.holdsFlags(name) &&
 			!slices.ContainsFunc([]meaning{timeNames, sourceTimeNames, postID, anyPost, resharedPost, tagNames, weight}, func(m meaning) bool { return m.fits(name) })
 	})
 	if g.Headerless && len(names) > 2 && (g.holdsIDs(names[0]) || len(times) < 2) {
@@ -227,13 +236,13 @@ func (g *guess) sameColumn(a, b string) bool {
 
 // mayBeActivations reports whether rows name a cascade and a "user". With a "target", they are steps that lack a column.
 func (g *guess) mayBeActivations(targets []string) bool {
-	return g.options.InputFormat != "steps" && !g.hasOp() && targets != nil && (g.columns[step.FieldTarget] != "" || author.fits(targets[0])) &&
+	return g.options.InputFormat != "steps" && !g.hasOp() && targets != nil && (g.columns[step.FieldTarget] != "" || author.fits(targets[0]) || g.options.SourceOptional) &&
 		(g.columns[step.FieldCascade] != "" || g.free(resharedPost, anyPost) != nil)
 }
 
 func (g *guess) activationLog(targets []string) error {
 	g.activations = true
-	if len(g.options.Follows) == 0 {
+	if len(g.options.Follows) == 0 && !g.options.SourceOptional {
 		return fmt.Errorf("no column is the source among %s; name it with --columns source=NAME or, for an activation log, add --follows FILE", list(g.leaves))
 	}
 	if err := cmp.Or(g.assign(step.FieldTarget, targets), g.assign(step.FieldCascade, g.candidates(step.FieldCascade, resharedPost, anyPost))); err != nil {

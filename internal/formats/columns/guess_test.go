@@ -25,16 +25,24 @@ func TestTablesThatLeaveNoDoubt(t *testing.T) {
 		{"an account named as an app", "", table("source,target,ts", "twitter,bo,%T"), "twitter>bo"},
 		{"forwards", "", table("from,forwarded_from,ts", "bo,ada,%T"), "ada>bo"},
 		{"nested keys", "", table(`{"user":{"id":2},"original":{"author":{"id":1}},"ts":%T}`), "1>2"},
-		{"one kind of row", "", table("from,to,ts,type", "a,b,%T,reply", "a,c,%T,reply"), "a>b a>c"},
-		{"words for a reshare", "", table("from,to,ts,type", "a,b,%T,retweet", "a,c,%T,Repost"), "a>b a>c"},
+		{"one kind of row", "--columns source=from", table("from,to,ts,type", "a,b,%T,reply", "a,c,%T,reply"), "a>b a>c"},
+		{"words for a reshare", "--columns source=from", table("from,to,ts,type", "a,b,%T,retweet", "a,c,%T,Repost"), "a>b a>c"},
 		{"kinds of media", "", table("source,target,target_time,type", "a,b,%T,photo", "a,c,%T,video"), "a>b a>c"},
 		{"own names are opaque", "", table("source,target,ts", "Ada,@ada,%T"), "Ada>@ada"},
 		{"own names beside a weight", "", table("source,target,target_time,weight", "a,b,%T,2"), "a>b"},
 		{"placeholders", "", table("parent_author,author,ts", "[deleted],a,%T", `a,"[removed]",%T`, "a,b,%T"), "deleted_account deleted_account a>b"},
-		{"where", "--where kind=a,b --where n!=2", table("from,to,ts,kind,n", "x,y,%T,A,1", "x,y,%T,b,2", "x,y,%T,c,1"), "x>y - -"},
-		{"where true", "--where rt=true", table("from,to,ts,rt", "x,y,%T,1", "x,y,%T,no", "x,y,%T,TRUE"), "x>y - x>y"},
-		{"where keeps an erasure", "--where kind=a", table("source,target,ts,kind,op,account", "x,y,%T,b,,", ",,,,erase,x"), "- erase"},
-		{"where on a platform", "--where lang=en", table(`{"lang":"fr","id_str":"2","user":{"id":2},"created_at":%T,"retweeted_status":{"id":1,"user":{"id":1}}}`), "-"},
+		{"where", "--where kind=a,b --where n!=2", table("from,to,ts,kind,n", "x,y,%T,A,1", "x,y,%T,b,2", "x,y,%T,c,1"), "x>y x x"},
+		{"where true", "--where rt=true", table("from,to,ts,rt", "x,y,%T,1", "x,y,%T,no", "x,y,%T,TRUE"), "x>y x x>y"},
+		{"where on tags", "--where tags=CAFÉ", table("from,to,ts,tags", "a,b,%T,kites #cafe\u0301", "a,c,%T,cafés", `a,d,%T,"['x', 'café']"`), "a>b x a>d"},
+		{"where on no tag", "--where tags!=*", table("from,to,ts,tags", "a,b,%T,[]", "a,c,%T,x"), "a>b x"},
+		{"where on the tags of a text", "--where tags=kites", table("original_author,user,ts,text", "a,b,%T,#Kites!", "a,c,%T,kites"), "a>b x"},
+		{"where not in a list", "--where lang!=en", table(`{"from":"a","to":"b","ts":%T,"lang":["fr","en"]}`, `{"from":"a","to":"c","ts":%T,"lang":["fr"]}`), "x a>c"},
+		{"where on words", "--where city=york", table("from,to,ts,city", "a,b,%T,new york", "a,c,%T,leeds;york"), "x a>c"},
+		{"where on a platform's tags", "--where tags=kites", table(`{"id_str":"2","user":{"id":2},"created_at":%T,"retweeted_status":{"id":1,"user":{"id":1},"entities":{"hashtags":[{"text":"a"},{"text":"Kites"}]}}}`), "1>2"},
+		{"a constant", "--columns source=constant(ada)", table("retweeter,ts", "bo,%T"), "ada>bo"},
+		{"the file's name, and short rows", "--columns target=file()", table("ts,text,original_author", "%T,hi", "%T,ho,ada", "half a line") + "1772366400,hi", "- ada>0 bad_row -"},
+		{"where keeps an erasure", "--where kind=a", table("source,target,ts,kind,op,account", "x,y,%T,b,,", ",,,,erase,x"), "x erase"},
+		{"where on a platform", "--where lang=en", table(`{"lang":"fr","id_str":"2","user":{"id":2},"created_at":%T,"retweeted_status":{"id":1,"user":{"id":1}}}`), "x"},
 		{"a key that comes late", "--columns source=of.id,target=by", strings.Repeat(table(`{"by":"b","ts":%T}`), 1500) + table(`{"by":"b","of":{"id":"a"},"ts":%T}`),
 			strings.Repeat("- ", 1500) + "a>b"},
 		{"wrapped", "--columns source=p,target=s,time=w", table(`{"n":1,"result":{"items":[{"p":"a","s":"b","w":%T}]},"errors":[{"code":1}]}`), "a>b"},
@@ -67,12 +75,12 @@ func TestEachReadingOfAQuestionCanBeRun(t *testing.T) {
 		{"two sources", "", "each of", []string{table("retweeted_user_id,retweeted_user,user_id,username,ts", "1,ada,2,bo,%T")}, []string{"1>2", "ada>bo"}},
 		{"retweet_user", "", "plainly", []string{table("user,retweet_user,ts", "bo,ada,%T")}, []string{"ada>bo", "bo>ada"}},
 		{"Gephi", "", "Gephi", []string{table("Source,Target,timeset,Weight", "bo,ada,<[2026-03-01T12:00:00.000Z]>,3")}, []string{"ada>bo", "bo>ada"}},
-		{"no header, with kinds", "", "no header", []string{table("2 1 %T RT", "3 1 %T MT")}, []string{"1>2 -", "2>1 -"}},
+		{"no header, with kinds", "", "no header", []string{table("2 1 %T RT", "3 1 %T MT")}, []string{"1>2 x", "2>1 x"}},
 		{"KONECT", "", "no header", []string{table("% asym positive", "% 2 3 3", "2 1 1 %T", "3 1 2 %T")}, []string{"1>2 1>3", "2>1 3>1"}},
 		{"unknown names", "", "do not say", []string{table("poster,by,when", "ada,bo,%T")}, []string{"bo>ada", "ada>bo"}},
-		{"mixed kinds", "", "more than one kind", []string{table("source,target,ts,how", "a,b,%T,mention", "a,c,%T,retweet")}, []string{"- a>c"}},
-		{"mixed kinds, late", "", "more than one kind", []string{late("from,to,ts,type", "a,b,%T,reply", "a,c,%T,retweet")}, []string{"- a>c"}},
-		{"a flag", "", "more than one kind", []string{table("from,to,ts,is_reply", "a,b,%T,True", "a,c,%T,False")}, []string{"- a>c"}},
+		{"mixed kinds", "", "who reshared whom", []string{table("source,target,ts,how", "a,b,%T,mention", "a,c,%T,retweet")}, []string{"x c>a", "x a>c"}},
+		{"mixed kinds, late", "", "who reshared whom", []string{late("from,to,ts,type", "a,b,%T,reply", "a,c,%T,retweet")}, []string{"x c>a", "x a>c"}},
+		{"a flag", "", "who reshared whom", []string{table("from,to,ts,is_reply", "a,b,%T,True", "a,c,%T,False")}, []string{"x c>a", "x a>c"}},
 		{"handles", "", "letter case", []string{table("original_author,retweeter,ts", "Ada,bo,%T", "@ada,cy,%T")}, []string{"ada>bo ada>cy", "Ada>bo @ada>cy"}},
 		{"handles in two files", "", "letter case", []string{table("from,to,ts", "Ada,bo,%T"), table("from,to,ts", "ada,cy,%T")}, []string{"ada>bo ada>cy", "Ada>bo ada>cy"}},
 		{"an id that repeats", "", `column "Id" has "7"`, []string{table("Id,from,to,ts", "7,a,b,%T"), table("Id,from,to,ts", "7,c,b,%T")}, []string{"a>b c>b", "a>b c>b"}},
@@ -81,7 +89,9 @@ func TestEachReadingOfAQuestionCanBeRun(t *testing.T) {
 		}, []string{"d>b d>c", "d>b d>c"}},
 		{"retweet_user among plain posts", "", "plainly", []string{table("user,retweet_user,joined,seen", "bo,ada,2020-01-01,%T", "ada,,2020-01-01,%T")}, []string{"ada>bo -"}},
 		{"two times", "", "each of", []string{table("from,to,created_at,timestamp", "a,b,2026-03-01 11:58:00,%T")}, []string{"a>b", "a>b"}},
-		{"one name twice", "", "each of", []string{table("from,to,to,ts", "a,b,c,%T")}, []string{"a>b", "a>c"}},
+		{"one name twice", "", "each of", []string{table("from,to,to,ts", "a,b,c,%T")}, []string{"a>b", "a>c", "b>a", "c>a"}},
+		{"mixed kinds under our names", "", "more than one kind", []string{table("source,target,target_time,how", "a,b,%T,mention", "a,c,%T,retweet")}, []string{"x a>c"}},
+		{"a second doubt, late", "", "no column is named", []string{late("original_author,retweeter,when", "ada,bo,%T", "Ada,cy,%T")}, []string{"ada>cy", "Ada>cy"}},
 		{"day and month", "", "ambiguous", []string{table("from,to,ts", "a,b,01/02/2026")}, []string{"a>b", "a>b"}},
 	} {
 		_, err := read(t, strings.Fields(c.flags), c.files...)
@@ -131,10 +141,22 @@ func TestColumnsThatAreNotTakenUnasked(t *testing.T) {
 		{"", table("post_id,original_author,author,ts", "p,a,b,%T", "q,a,c,%T"), "/"},
 		{"", table("post_id,original_author,author,ts", "p,a,b,%T", "p,a,c,%T"), "p/"},
 		{"", table("post_id,from,to,ts", "p,a,b,%T"), "p/"},
+		{"", table("post,id,from,to,ts", "True,no,a,b,%T", "False,yes,a,c,%T"), "/"},
 	} {
 		if rows, err := read(t, strings.Fields(c.flags), c.content); err != nil || rows[0].Record.Cascade+"/"+rows[0].Record.ID != c.want {
 			t.Errorf("%q gave %+v, %v", c.content, rows, err)
 		}
+	}
+}
+
+func TestTwoPostsAreNoRepeats(t *testing.T) {
+	rows, err := read(t, nil, table("tweet_id,retweeted_user,user,date", "71,a,b,2026-03-01", "72,a,b,2026-03-01", "71,a,b,2026-03-01", "72,a,b,2026-03-01"))
+	var ids []string
+	for _, row := range rows {
+		ids = append(ids, row.Record.ID)
+	}
+	if !slices.Equal(ids, []string{"", "72", "", "72"}) {
+		t.Errorf("got %q, %v", ids, err)
 	}
 }
 

@@ -21,7 +21,8 @@ func (g *guess) targetTime() error {
 	}
 	names := g.candidates(step.FieldTargetTime, timeNames)
 	if names == nil && !g.hasOp() {
-		if names = g.timeColumns(); names == nil {
+		names = g.timeColumns()
+		if names == nil {
 			return g.missing(step.FieldTargetTime)
 		}
 		if g.Headerless {

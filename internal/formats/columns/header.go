@@ -21,7 +21,8 @@ type header struct {
 }
 
 func (h *header) setNames(names []string) {
-	h.Names, h.names, h.plain = names, slices.Clone(names), nil
+	h.Names, h.plain = names, nil
+	h.names = slices.Clone(names)
 	for _, constant := range h.Constants {
 		h.names = append(h.names, constant.Name)
 	}
@@ -33,7 +34,8 @@ func (h *header) setNames(names []string) {
 		case seen[name] && name != "": // so that a question can tell the two apart
 			h.names[i] = fmt.Sprintf("%s (%d)", name, i+1)
 		}
-		seen[name], h.plain = true, append(h.plain, plain(h.names[i]))
+		seen[name] = true
+		h.plain = append(h.plain, plain(h.names[i]))
 	}
 	h.nested = make([]nestedCell, len(h.names))
 }
@@ -102,8 +104,9 @@ func (h *header) cell(cells []Cell, p path) (c Cell) {
 }
 
 // values returns what a place holds in the sample, less the gaps.
-func (h *header) values(name string) (values []string) {
-	p := h.place(name)
+func (h *header) values(name string) []string { return h.valuesAt(h.place(name)) }
+
+func (h *header) valuesAt(p place) (values []string) {
 	for _, row := range h.sample {
 		if value := h.read(row.Cells, p).filled(); value != "" {
 			values = append(values, value)
@@ -118,7 +121,8 @@ func (h *header) leaves() (names []string) {
 	seen := map[string]bool{"": true}
 	add := func(name string) {
 		if !seen[name] {
-			seen[name], names = true, append(names, name)
+			seen[name] = true
+			names = append(names, name)
 		}
 	}
 	var addMembers func(name string, object rawjson.Value, depth int)

@@ -17,7 +17,7 @@ const maxRemembered = 1 << 22
 // Seen is what the tables of one command have shown so far. The zero value is ready.
 type Seen struct {
 	spellings map[uint64]spelling // of accounts, by a hash of [foldHandle]
-	steps     map[uint64]uint64   // a hash of a step's content, by a hash of its target and id
+	steps     map[uint64]uint64   // a hash of a row's content, by a hash of what would make it a repeat
 	originals
 }
 
@@ -37,7 +37,8 @@ var accountFields = [...]struct{ id, name step.Field }{
 func foldHandles(fields *step.Fields) {
 	for _, f := range accountFields {
 		handle := fields.Text[f.id]
-		if fields.Text[f.id] = foldHandle(handle); fields.Text[f.name] == "" && f.id != step.FieldAccount && !strings.HasSuffix(handle, fields.Text[f.id]) {
+		fields.Text[f.id] = foldHandle(handle)
+		if fields.Text[f.name] == "" && f.id != step.FieldAccount && !strings.HasSuffix(handle, fields.Text[f.id]) {
 			fields.Text[f.name] = strings.TrimPrefix(handle, "@")
 		}
 	}
@@ -53,7 +54,8 @@ func (r *Reader) checkSpellings(fields *step.Fields) error {
 		if account == "" || isNumeric(account) {
 			continue
 		}
-		key, hash := xxh3.HashString(foldHandle(account)), xxh3.HashString(account)
+		key := xxh3.HashString(foldHandle(account))
+		hash := xxh3.HashString(account)
 		first, known := r.seen.spellings[key]
 		switch {
 		case known && first.hash != hash && !r.Follows:
@@ -78,25 +80,45 @@ func (r *Reader) checkID(s *step.Record) error {
 		return nil
 	}
 	key := xxh3.HashStringSeed(s.ID, xxh3.HashString(s.Target))
-	content := xxh3.HashStringSeed(s.Source, xxh3.HashString(s.Cascade))
-	if !r.layout.copiesDifferInTime {
+	var content uint64
+	if !r.layout.export { // a tool may list one reshare under several links, or under its source's old and new handles
+		content = xxh3.HashStringSeed(s.Source, xxh3.HashString(s.Cascade))
+	}
+	if !r.layout.ownNames {
 		content += uint64(s.TargetTime)
 	}
-	switch first, known := r.seen.steps[key]; {
-	case known && first != content:
-		idAt := func(place string) func(*config.Files) {
-			return func(o *config.Files) { o.Columns[step.FieldID] = place }
-		}
-		return &doubt{fmt.Sprintf("column %s has %s on two rows of %s that differ, so as an id it would drop one", step.Quote(column), step.Quote(s.ID), step.Quote(s.Target)), []answer{
-			{"each row is a reshare", idAt(config.Unset)}, {"such rows are copies of one", idAt(r.flagName(column))},
-		}}
-	case !known && len(r.seen.steps) < maxRemembered:
-		if r.seen.steps == nil {
-			r.seen.steps = map[uint64]uint64{}
-		}
-		r.seen.steps[key] = content
+	if !r.seen.conflicts(key, content) {
+		return nil
 	}
-	return nil
+	idAt := func(place string) func(*config.Files) {
+		return func(o *config.Files) { o.Columns[step.FieldID] = place }
+	}
+	return &doubt{fmt.Sprintf("column %s has %s on two rows of %s that differ, so as an id it would drop one", step.Quote(column), step.Quote(s.ID), step.Quote(s.Target)), []answer{
+		{"each row is a reshare", idAt(config.Unset)}, {"such rows are copies of one", idAt(r.flagName(column))},
+	}}
+}
+
+// tellApart gives a step its post's id if, without one, it would pass for a repeat of another post.
+func (r *Reader) tellApart(fields *step.Fields, post string) {
+	var key uint64
+	for _, field := range [...]step.Field{step.FieldCascade, step.FieldSource, step.FieldTarget, step.FieldTargetTime} {
+		key = xxh3.HashStringSeed(fields.Text[field], key)
+	}
+	if r.seen.conflicts(key, xxh3.HashString(post)) {
+		fields.Text[step.FieldID] = post
+	}
+}
+
+// conflicts reports whether a key first came with other content.
+func (s *Seen) conflicts(key, content uint64) bool {
+	first, known := s.steps[key]
+	if !known && len(s.steps) < maxRemembered {
+		if s.steps == nil {
+			s.steps = map[uint64]uint64{}
+		}
+		s.steps[key] = content
+	}
+	return known && first != content
 }
 
 // zeroedIDs finds the ids that a spreadsheet has cut to 15 digits and padded with zeros. A true id may end
@@ -120,9 +142,11 @@ func (z *zeroedIDs) check(fields *step.Fields) error {
 			run.ids, run.zeros = nil, 0
 			continue
 		case run.zeros < enoughZeros && !slices.Contains(run.ids, id):
-			run.ids, run.zeros = append(run.ids, strings.Clone(id)), run.zeros+len(id)-keptDigits
+			run.ids = append(run.ids, strings.Clone(id))
+			run.zeros += len(id) - keptDigits
 		}
-		if zeros += run.zeros; zeroed == step.NumFields {
+		zeros += run.zeros
+		if zeroed == step.NumFields {
 			zeroed = field
 		}
 	}

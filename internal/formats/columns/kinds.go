@@ -24,6 +24,40 @@ func isKindWord(text string) bool {
 	return reshareWords.MatchString(text) || quoteWords.MatchString(text) || otherWords.MatchString(text)
 }
 
+// mark is a column by which a row can say that it is a reshare, even if it lacks the source.
+type mark struct {
+	place place
+	says  func(value string) bool
+}
+
+var trueWords = regexp.MustCompile(`(?i)^(true|yes|1|1\.0|t|y)$`)
+
+func namesPost(id string) bool { return id != "" && id != "0" && id != "-1" }
+
+// marks finds such columns by their names.
+func (h *header) marks() (marks []mark) {
+	for _, name := range h.names {
+		switch {
+		case reshareFlags.fits(name):
+			marks = append(marks, mark{h.place(name), trueWords.MatchString})
+		case kindNames.fits(name):
+			marks = append(marks, mark{h.place(name), reshareWords.MatchString})
+		}
+	}
+	return marks
+}
+
+// namesInteractions reports whether a column tells what one account did to another, in words such as retweet or in codes.
+func (g *guess) namesInteractions(name string) bool {
+	if reshareFlags.fits(name) || otherFlags.fits(name) {
+		return true
+	}
+	values := distinct(g.values(name))
+	return g.isKindColumn(name) && slices.ContainsFunc(values, isKindWord) || isCalledKind(name) && len(values) > 1 && g.options.Where == nil
+}
+
+func isCalledKind(name string) bool { return plain(name) == "type" || plain(name) == "kind" }
+
 // kindColumn is a column that may say what kind of row this is, in a table that the user has not filtered by it.
 type kindColumn struct {
 	name  string
@@ -54,7 +88,8 @@ func (r *Reader) checkKinds(cells []Cell) error {
 		if len(k.seen) == mostKinds || slices.ContainsFunc(k.seen, func(seen string) bool { return strings.EqualFold(seen, value) }) {
 			continue
 		}
-		if k.seen = append(k.seen, strings.Clone(value)); len(k.seen) > 1 {
+		k.seen = append(k.seen, strings.Clone(value))
+		if len(k.seen) > 1 {
 			if d := r.mixedKinds(k); d != nil {
 				return d
 			}
@@ -83,7 +118,7 @@ func (r *Reader) mixedKinds(k *kindColumn) *doubt {
 		return nil
 	case reshares != nil:
 		only(reshares...)
-	case slices.ContainsFunc(values, isKindWord) || !r.hasOwnNames() && slices.Contains([]string{"type", "kind"}, plain(k.name)):
+	case slices.ContainsFunc(values, isKindWord) || !r.hasOwnNames() && isCalledKind(k.name):
 		for _, value := range values {
 			if !isKindWord(value) {
 				only(value)

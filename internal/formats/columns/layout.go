@@ -2,6 +2,7 @@ package columns
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,34 +15,39 @@ import (
 type layout struct {
 	name   string  // an export's, or else the columns as --columns would give them
 	shapes []shape // a row has the first that fits it
-	where  []condition
+	where  []Filter
 
 	export      bool
+	ownNames    bool // the table holds our own records, whose copies may differ in time
 	activations bool // rows have no source
 	handles     bool // an account's letter case and @ do not matter
 	opaque      bool // they do
 
-	guessedID          string // the column, if it may not hold ids after all
-	copiesDifferInTime bool   // as those of our own records may
-	kinds              []kindColumn
-	notReshare         error // with advice for a table that has no reshare at all
+	guessedID           string // the column, if it may not hold ids after all
+	postID              place  // of each row's own post, if no column is the id
+	lastNeeded          int    // the last column of the accounts and the time
+	numbered            string // the form in which numbers are dates
+	kinds               []kindColumn
+	notReshare, leftOut error // with advice for a table that has only such rows
 }
 
 // shape is one kind of row.
 type shape struct {
 	columns config.Columns
-	where   []condition
+	where   []Filter
 	places  [step.NumFields]place
 	fields  []step.Field // those that have a place
 
-	needsSource bool  // a row without one is refused, and not taken for a plain post
-	original    place // the id of the row whose account is the source, if the row itself does not say
+	needsSource bool   // a row without one is refused, and not taken for a plain post
+	marks       []mark // so is one that has any of these
+	original    place  // the id of the row whose account is the source, if the row itself does not say
 }
 
 func (h *header) shape(columns config.Columns) shape {
 	s := shape{columns: columns}
 	for field := range step.NumFields {
-		if s.places[field] = h.place(columns[field]); s.places[field] != nil {
+		s.places[field] = h.place(columns[field])
+		if s.places[field] != nil {
 			s.fields = append(s.fields, field)
 		}
 	}
@@ -64,15 +70,27 @@ func (h *header) layout(o config.Files) (l *layout, err error) {
 		return nil, err
 	}
 	if e, within := h.export(o); e != nil {
-		l = h.exportLayout(e, within, o)
-	} else if l, err = h.guessLayout(o); err != nil {
+		l, err = h.exportLayout(e, within, o)
+	} else {
+		l, err = h.guessLayout(o)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if o.AccountsAre == "handles" || o.AccountsAre == "ids" {
 		l.handles, l.opaque = o.AccountsAre == "handles", o.AccountsAre == "ids"
 	}
-	l.where, l.notReshare = h.conditions(o.Where.Conditions()), h.adviceOnNoReshares(l, o)
-	return l, nil
+	first := &l.shapes[0]
+	first.marks = append(first.marks, h.marks()...)
+	l.lastNeeded = slices.Concat(first.places[step.FieldSource], first.places[step.FieldTarget], first.places[step.FieldTargetTime]).lastColumn()
+	l.where = h.filters(o.Where.Conditions(), first.columns[step.FieldTags])
+	l.leftOut = LeftOut("no row meets --where; " + h.holdings(l.where))
+	l.notReshare = decode.NotReshare("no row has a source at " + first.columns[step.FieldSource])
+	if len(first.where) > 0 {
+		l.notReshare = decode.NotReshare("no row is a reshare; " + h.holdings(first.where[:1]))
+	}
+	l.numbered, err = h.numberedDates(l, o)
+	return l, err
 }
 
 // checkFlags catches a mistyped name. In JSON a key may yet appear, so [Reader.Close] does that.
@@ -86,43 +104,33 @@ func (h *header) checkFlags(o config.Files) error {
 		}
 	}
 	for _, c := range o.Where.Conditions() {
-		if h.place(c.Column) == nil {
+		if h.place(c.Column) == nil && c.Column != step.FieldTags.String() {
 			return fmt.Errorf("--where names the column %s, but the columns are %s", step.Quote(c.Column), list(h.leaves()))
 		}
 	}
 	return nil
 }
 
-func (h *header) adviceOnNoReshares(l *layout, o config.Files) error {
-	conditions := o.Where.Conditions()
-	if conditions == nil && l.shapes[0].where != nil {
-		conditions = append(conditions, l.shapes[0].where[0].Condition)
-	}
-	if conditions == nil {
-		return decode.NotReshare(fmt.Sprintf("no row has a source at %s", l.shapes[0].columns[step.FieldSource]))
-	}
-	var holds []string
-	for _, c := range conditions {
-		if values := distinct(h.values(c.Column)); values != nil {
-			holds = append(holds, fmt.Sprintf("%s holds %s", step.Quote(c.Column), list(values)))
-		} else {
-			holds = append(holds, step.Quote(c.Column)+" holds nothing")
-		}
-	}
-	return decode.NotReshare("no row is a reshare; in the first rows, " + strings.Join(holds, ", and "))
-}
-
-// shapeOf returns the shape of a reshare, or nil for any other row.
-func (h *header) shapeOf(cells []Cell, l *layout) *shape {
+// shapeOf returns the shape of a reshare. For any other row, the error says what it is.
+func (h *header) shapeOf(cells []Cell, l *layout) (*shape, error) {
 	if h.read(cells, l.shapes[0].places[step.FieldOp]).filled() == "" && !h.meets(cells, l.where) {
-		return nil
+		return nil, l.leftOut
 	}
 	for i := range l.shapes {
-		if s := &l.shapes[i]; h.meets(cells, s.where) && (s.needsSource || h.namesOriginal(cells, s)) {
-			return s
+		s := &l.shapes[i]
+		switch {
+		case !h.meets(cells, s.where):
+		case s.needsSource || h.namesOriginal(cells, s):
+			return s, nil
+		case slices.ContainsFunc(s.marks, func(m mark) bool { return m.says(h.read(cells, m.place).filled()) }):
+			return nil, s.missingOriginal()
 		}
 	}
-	return nil
+	return nil, l.notReshare
+}
+
+func (s *shape) missingOriginal() error {
+	return step.Refuse(step.MissingOriginal, "the row is a reshare, but has no source at %s; its original may have been deleted", s.columns[step.FieldSource])
 }
 
 // namesOriginal tells a reshare from a plain post, in a table that has both.
@@ -146,18 +154,20 @@ func (r *Reader) fields(fields *step.Fields, cells []Cell, s *shape) error {
 		c := r.read(cells, s.places[field])
 		isTime := field == step.FieldSourceTime || field == step.FieldTargetTime
 		switch {
+		case field == step.FieldText: // no text is a reason to lose a step
+			fields.Text[field] = c.prose("")
 		case c.Form == TooLarge:
 			return step.Refuse(step.TooLarge, "%s is over the limit of %s", field, c.Text)
 		case c.Text == "":
 		case field == step.FieldTags:
 			fields.Tags = r.tagList.tags(c.filled())
-			if r.layout.export { // an author chooses the hashtags, and the reshare must still count
+			if r.layout.export || s.places[field][0].function != nil { // an author chooses the hashtags, and the reshare must still count
 				fields.Tags = slices.DeleteFunc(fields.Tags[:min(len(fields.Tags), step.MaxTags)], func(tag string) bool { return len(tag) > step.MaxText })
 			}
 		case c.Form == Nested || !r.layout.opaque && (strings.HasPrefix(c.Text, "{'") || strings.HasPrefix(c.Text, `{"`)):
 			return step.Refuse(step.BadRow, "%s is %s; it must be one value, so give its path with --columns", field, step.Quote(c.Text))
 		case isTime && isDigit(c.Text[0]):
-			fields.Text[field] = c.Text
+			fields.Text[field] = r.spellNumbered(c.Text)
 		case isTime || field == step.FieldOp || r.layout.export && c.Form == Bare:
 			fields.Text[field] = c.filled()
 		case c.Form != Bare || !MayBeGap(c.Text):
@@ -166,7 +176,21 @@ func (r *Reader) fields(fields *step.Fields, cells []Cell, s *shape) error {
 			fields.Text[field] = c.Text
 		}
 	}
+	if text := &fields.Text[step.FieldText]; *text != "" && !r.layout.ownNames {
+		fields.Tags = step.DropCutTag(fields.Tags, *text)
+		*text = originalOf(*text)
+	}
 	return nil
+}
+
+var (
+	retweetPrefix = regexp.MustCompile(`^RT @\w+:? `)
+	entities      = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">")
+)
+
+// originalOf undoes what X does to a post's text in a retweet.
+func originalOf(text string) string {
+	return entities.Replace(text[len(retweetPrefix.FindString(text)):])
 }
 
 // needsOriginals reports whether some reshares name only the post that they reshare.
@@ -180,17 +204,18 @@ func (l *layout) needsOriginals() bool {
 }
 
 func (l *layout) uses(column int) bool {
-	var places []place
+	places := []place{l.postID}
 	for _, s := range l.shapes {
 		places = append(append(places, s.original), s.places[:]...)
-		for _, c := range slices.Concat(s.where, l.where) {
-			places = append(places, c.place)
+		for _, f := range slices.Concat(s.where, l.where) {
+			places = append(places, f.place)
+		}
+		for _, m := range s.marks {
+			places = append(places, m.place)
 		}
 	}
 	for _, k := range l.kinds {
 		places = append(places, k.place)
 	}
-	return slices.ContainsFunc(slices.Concat(places...), func(c choice) bool {
-		return slices.ContainsFunc(c.parts, func(p path) bool { return p.column == column })
-	})
+	return slices.Contains(slices.Concat(places...).columns(), column)
 }

@@ -28,7 +28,7 @@ var (
 	edgeSource = means(`source|src|from|(source|from)(user|account)`)
 	edgeTarget = means(`target|dst|dest|destination|tgt|to|(target|to)(user|account)`)
 	// These say what the account did.
-	resharedAccount = means(`influencer|(forwarded|retweeted|reposted|reshared)from|` + resharedWord + `(status|tweet|post)?` + accountWords)
+	resharedAccount = means(`influencer|(fwd|forward|forwarded|retweeted|reposted|reshared)from|` + resharedWord + `(status|tweet|post)?` + accountWords)
 	resharer        = means(`resharer|retweeter|reposter|sharer|(retweeted|reposted|reshared)by`)
 	// This takes its meaning from the other column, as in "author,retweeter".
 	author = means(`actor|node|` + accountWords)
@@ -41,7 +41,8 @@ var (
 	anyPost      = means(`post|item|thread`) // in a table of posts, this may be the row's own
 	postID       = means(`(tweet|status|post|message)?id`)
 	originalID   = means(`(retweet|repost|reshare|` + resharedWord + `)(post|tweet|status)?id`)
-	postText     = means(`(full|tweet)?text|body|(raw)?content|tweet|message`)
+	postText     = means(`(full|tweet|post|message)?text|body|(raw)?content|tweet|message`)
+	originalText = means(resharedWord + `(status|tweet|post)?((full)?text|content)`)
 
 	// A follow and its influence point opposite ways, so "from" and "to" are left out.
 	followed = means(`source|src|followee|followed|following|follows|friend|leader`)
@@ -102,6 +103,14 @@ func Match(names []string, cells []Cell, follows bool, o config.Files) (found in
 // IsData reports whether a row is one of values, as no header is: a cell of it is a number or a date.
 func IsData(cells []Cell) bool {
 	return slices.ContainsFunc(cells, func(c Cell) bool { return isInteger(c.Text) || isTime(c.Text) })
+}
+
+var flagWords = regexp.MustCompile(`(?i)^(true|false|yes|no)$`)
+
+// holdsFlags reports whether a column holds only true and false. Whatever it is called, it names nothing.
+func (h *header) holdsFlags(name string) bool {
+	values := h.values(name)
+	return values != nil && !slices.ContainsFunc(values, func(v string) bool { return !flagWords.MatchString(v) })
 }
 
 // What X puts in a post's "source", and the short forms of it that could also be handles.

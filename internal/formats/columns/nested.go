@@ -25,7 +25,8 @@ func (n *nestedCell) parse(text string) rawjson.Value {
 	}
 	if text != n.text {
 		var err error
-		if n.value, err = n.parser.Parse(text); err != nil {
+		n.value, err = n.parser.Parse(text)
+		if err != nil {
 			n.value, _ = n.parser.Parse(pythonToJSON(text))
 		}
 		n.text = text
@@ -95,13 +96,27 @@ func (n *nestedCell) tags(text string) (tags []string) {
 	}
 	items := strings.Trim(text, "[]{}")
 	separators := ",;|"
-	if strings.HasPrefix(items, "#") || !strings.ContainsAny(items, separators) && strings.Count(items, `"`)+strings.Count(items, "'") != 2 {
-		separators += " "
+	if strings.HasPrefix(items, "#") || strings.HasPrefix(items, "＃") || !strings.ContainsAny(items, separators) && strings.Count(items, `"`)+strings.Count(items, "'") != 2 {
+		separators += " \u3000"
 	}
 	for tag := range strings.FieldsFuncSeq(items, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
 		tags = append(tags, strings.Trim(tag, ` '"`))
 	}
 	return tags
+}
+
+// prose returns a cell's text. Telegram gives one with links or tags as a list of its pieces.
+func (c Cell) prose(between string) string {
+	switch c.Form {
+	case TooLarge:
+		return ""
+	case Nested:
+		return strings.Join(appendTags(nil, new(nestedCell).parse(c.Text)), between)
+	case Quoted:
+		return c.Value()
+	default:
+		return c.filled()
+	}
 }
 
 // appendTags flattens lists within lists. An object gives the member under which platforms put a hashtag.

@@ -4,19 +4,20 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"bellwether/config"
 	"bellwether/pkg/step"
 )
 
 // place is where a value is in a row: the first of its choices that has one. It is written as
-// --columns takes it: a|b for choices, a+b for parts joined by a space, f(a) for one of [functions].
+// --columns takes it: a|b for choices, a+b for parts joined by a space, f(a) for one of [functions],
+// and file() or constant(a) for a value that no column holds.
 type place []choice
 
 type choice struct {
 	parts    []path
 	function func(string) string
+	constant string // if there are no parts
 }
 
 // functions take a part of a cell's text.
@@ -26,22 +27,30 @@ var functions = map[string]func(string) string{
 	"url_post":   submatch(`/status(?:es)?/(\d+)`),
 	"number":     func(text string) string { return strings.Trim(text, `x"'`) }, // tools wrap an id to keep Excel from rounding it
 	"hashtags":   hashtags,
+	"joined":     joined,
+	authorOf:     func(string) string { return "" }, // the value is in another row
 }
 
-var call = regexp.MustCompile(`^(\w+)\((.+)\)$`)
+// fileName is the place that gives the name of the table's file.
+const fileName = "file()"
 
-// hashtags returns the words of a text that begin with #. The text may be JSON, as Telegram's is.
-func hashtags(text string) (tags string) {
-	if !strings.Contains(text, "#") {
+var call = regexp.MustCompile(`^(\w+)\((.*)\)$`)
+
+func hashtags(text string) string {
+	tags := step.Hashtags(text)
+	if tags == nil {
 		return ""
 	}
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '"' || unicode.IsSpace(r) }) {
-		if tag, is := strings.CutPrefix(word, "#"); is && len(tags) < step.MaxTags*step.MaxText {
-			rest := strings.TrimLeftFunc(tag, func(r rune) bool { return r == '_' || unicode.In(r, unicode.L, unicode.M, unicode.N) })
-			tags += " " + word[:len(word)-len(rest)]
-		}
+	return "#" + strings.Join(tags, " #")
+}
+
+// joined makes one id of two parts, such as a channel and its post's number. One part alone is no id.
+func joined(text string) string {
+	first, second, both := strings.Cut(text, " ")
+	if !both {
+		return ""
 	}
-	return tags
+	return strings.TrimSuffix(first, ".0") + "/" + strings.TrimSuffix(second, ".0") // pandas writes a column with gaps as floats
 }
 
 func submatch(pattern string) func(string) string {
@@ -61,11 +70,16 @@ func (h *header) place(text string) (p place) {
 	}
 	for name := range strings.SplitSeq(text, "|") {
 		var c choice
-		if m := call.FindStringSubmatch(name); m != nil && (functions[m[1]] != nil || m[1] == authorOf) {
+		switch m := call.FindStringSubmatch(name); {
+		case m == nil:
+		case m[1] == "constant":
+			p = append(p, choice{constant: m[2]})
+			continue
+		case name == fileName:
+			p = append(p, choice{constant: h.File})
+			continue
+		case functions[m[1]] != nil:
 			c.function, name = functions[m[1]], m[2]
-			if m[1] == authorOf { // the value is in another row
-				c.function = func(string) string { return "" }
-			}
 		}
 		parts := strings.Split(name, "+")
 		for _, part := range parts {
@@ -83,55 +97,38 @@ func (h *header) place(text string) (p place) {
 // has reports whether the table has a place. A path into a cell must lead to a value in the sample.
 func (h *header) has(text string) bool {
 	p := h.place(text)
-	return slices.ContainsFunc(p, func(c choice) bool { return len(c.parts[0].keys) == 0 }) || p != nil && h.values(text) != nil
+	return slices.ContainsFunc(p, func(c choice) bool { return c.parts == nil || len(c.parts[0].keys) == 0 }) || p != nil && h.values(text) != nil
+}
+
+// columns returns those that the place reads.
+func (p place) columns() (columns []int) {
+	for _, c := range p {
+		for _, part := range c.parts {
+			columns = append(columns, part.column)
+		}
+	}
+	return columns
 }
 
 // lastColumn is the furthest column that the place reads, or -1.
-func (p place) lastColumn() int {
-	last := -1
-	for _, c := range p {
-		for _, part := range c.parts {
-			last = max(last, part.column)
-		}
-	}
-	return last
-}
+func (p place) lastColumn() int { return slices.Max(append(p.columns(), -1)) }
 
 func (h *header) read(cells []Cell, p place) (c Cell) {
 	for i := range p {
 		choice := &p[i]
+		if choice.parts == nil {
+			return Cell{choice.constant, Exact}
+		}
 		c = h.cell(cells, choice.parts[0])
 		for _, part := range choice.parts[1:] {
 			c.Text = strings.TrimSpace(c.filled() + " " + h.cell(cells, part).filled())
 		}
 		if choice.function != nil {
-			c = Cell{strings.TrimSpace(choice.function(c.filled())), Exact}
+			c = Cell{strings.TrimSpace(choice.function(c.prose(" "))), Exact}
 		}
 		if i+1 < len(p) && c.filled() != "" {
 			break
 		}
 	}
 	return c
-}
-
-// condition is a [config.Condition] on a table's rows.
-type condition struct {
-	config.Condition
-	place place
-}
-
-func (h *header) conditions(where []config.Condition) (conditions []condition) {
-	for _, c := range where {
-		conditions = append(conditions, condition{c, h.place(c.Column)})
-	}
-	return conditions
-}
-
-func (h *header) meets(cells []Cell, conditions []condition) bool {
-	for i := range conditions {
-		if c := &conditions[i]; !c.Holds(h.read(cells, c.place).filled()) {
-			return false
-		}
-	}
-	return true
 }

@@ -27,7 +27,7 @@ type answer struct {
 }
 
 // Question is the error for a table that can be read in more than one way, or in one that is not certain.
-// Each of its readings has been tried on the table's first rows, and leaves no further doubt there.
+// Each of its readings has been tried on the rows that were held, and leaves no further doubt there.
 type Question struct {
 	Cause    string
 	Readings []Reading
@@ -79,32 +79,40 @@ func (r *Reader) ask(err error) error {
 	if !isDoubt {
 		return err
 	}
-	const mostReadings = 6
+	const mostReadings = 32
+	complete := true
 	q := &Question{Cause: d.cause}
 	var failure error
 	var follow func(d *doubt, options config.Files, meanings []string, depth int)
 	follow = func(d *doubt, options config.Files, meanings []string, depth int) {
 		for _, a := range d.answers {
 			if len(q.Readings) == mostReadings || depth > int(step.NumFields) {
+				complete = false
 				return
 			}
 			options, meanings := options, meanings
-			if a.apply(&options); a.meaning != "" {
+			a.apply(&options)
+			if a.meaning != "" {
 				meanings = append(slices.Clip(meanings), a.meaning)
 			}
 			trial, err := r.try(options)
 			if next, isDoubt := errors.AsType[*doubt](err); isDoubt {
 				follow(next, options, meanings, depth+1)
-			} else if failure = err; err == nil && trial.example != "" {
+			} else if err != nil {
+				failure = err
+			} else if trial.example != "" {
 				q.Readings = append(q.Readings, Reading{strings.Join(append(meanings, trial.example), ", and "), flags(r.options, options)})
 			}
 		}
 	}
-	if follow(d, r.options, nil, 0); q.Readings == nil && failure != nil {
+	follow(d, r.options, nil, 0)
+	if q.Readings == nil && failure != nil {
 		return fmt.Errorf("%s; and %w", d.cause, failure)
 	}
 	if q.Readings == nil {
 		q.Cause += "; say where the fields are with --columns"
+	} else if !complete {
+		q.Cause += "; there are more readings than these, which --columns can give"
 	}
 	return q
 }

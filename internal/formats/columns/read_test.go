@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/alecthomas/kong"
 
 	"bellwether/config"
+	"bellwether/internal/formats/columns"
 	"bellwether/internal/formats/input"
 	"bellwether/pkg/step"
 )
@@ -22,6 +24,7 @@ func read(t *testing.T, flags []string, contents ...string) (rows []input.Row, e
 	if _, err := kong.Must(&options).Parse(flags); err != nil {
 		t.Fatal(err)
 	}
+	options.SourceOptional = slices.ContainsFunc(contents, func(content string) bool { return strings.Contains(content, "timestamp_share") })
 	var paths []string
 	for i, content := range contents {
 		paths = append(paths, filepath.Join(t.TempDir(), fmt.Sprint(i)))
@@ -39,13 +42,16 @@ func read(t *testing.T, flags []string, contents ...string) (rows []input.Row, e
 	return rows, err
 }
 
-// spell writes a step as SOURCE>TARGET, a refusal as its reason, and any other row as a dash.
+// spell writes a step as SOURCE>TARGET, a refusal as its reason, a row that --where leaves out as x, and any other row as a dash.
 func spell(rows []input.Row) string {
 	var words []string
 	for _, row := range rows {
 		switch refusal, refused := errors.AsType[*step.Refusal](row.Err); {
 		case refused:
 			words = append(words, string(refusal.Reason))
+		case errors.As(row.Err, new(input.PassedOver)):
+		case errors.As(row.Err, new(columns.LeftOut)):
+			words = append(words, "x")
 		case row.Err != nil:
 			words = append(words, "-")
 		case row.Record.Op != step.OpStep:

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"bellwether/config"
+	"bellwether/internal/sheet"
 	"bellwether/pkg/step"
 )
 
@@ -20,10 +21,22 @@ const (
 	sampleBytes = 16 << 20
 )
 
+// After a doubt, more rows are held, so that one question covers the doubts that they would raise.
+const (
+	laterRows = 50_000
+	heldBytes = 64 << 20
+)
+
+// unnamedSource stands in a step whose source is not known, and not needed.
+const unnamedSource = "(not named)"
+
 // Table describes the rows that a [Reader] is given.
 type Table struct {
 	Names      []string
+	File       string // its name, for file()
 	Constants  []Constant
+	Calendar   sheet.Calendar
+	Whole      bool // as in a workbook, a short row only ends in blanks
 	Follows    bool // its rows are follows, unless they have an op
 	Headerless bool // the names are the columns' numbers
 	Open       bool // as in JSON, rows may lack columns, and later rows may add some
@@ -44,7 +57,7 @@ type Row struct {
 type Output interface {
 	// Begin says how the rows that follow were read.
 	Begin(format string)
-	// Emit takes a record, or an error that is a [*step.Refusal] or wraps decode.ErrNotReshare.
+	// Emit takes a record, or an error that is a [*step.Refusal] or a [LeftOut], or wraps decode.ErrNotReshare.
 	Emit(line int, record step.Record, err error)
 	// Latest is the latest time that a step may bear.
 	Latest() step.Time
@@ -61,14 +74,16 @@ type Reader struct {
 	done     int     // rows of the sample that have been read
 	heldSize int
 	ended    bool
+	doubt    error // the first, after which no row is passed on
+	later    []Row // from then on
 
-	dates    dates
-	zeroed   zeroedIDs
-	waiting  []waitingReshare
-	tagList  nestedCell
-	lastCell string
-	filled   [step.NumFields]bool // in any row
-	example  string               // of the first reshare
+	dates   dates
+	zeroed  zeroedIDs
+	waiting []waitingReshare
+	tagList nestedCell
+	widths  widths
+	filled  [step.NumFields]bool // in any row
+	example string               // of the first reshare between two accounts
 }
 
 // NewReader returns a reader for one of the tables that share seen.
@@ -86,40 +101,62 @@ func (r *Reader) Widen(names []string) {
 
 // Add reads a row, or holds a copy of it.
 func (r *Reader) Add(row Row) error {
-	if r.layout != nil {
-		err := r.row(&row)
-		if err != nil {
-			r.sample = append(r.sample, row) // so that each reading is tried on the row that raised the doubt
+	if r.layout != nil && r.doubt == nil {
+		if err := r.keepDoubt(r.row(&row)); err != nil || r.doubt == nil {
+			return err
 		}
-		return r.ask(err)
 	}
 	row.Cells = slices.Clone(row.Cells)
 	for _, c := range row.Cells {
 		r.heldSize += len(c.Text) + 24
 	}
-	if r.sample = append(r.sample, row); len(r.sample) < sampleRows && r.heldSize < sampleBytes {
+	if r.doubt != nil {
+		r.later = append(r.later, row)
+		if len(r.later) < laterRows && r.heldSize < heldBytes {
+			return nil
+		}
+		return r.ask(r.doubt)
+	}
+	r.sample = append(r.sample, row)
+	if len(r.sample) < sampleRows && r.heldSize < sampleBytes {
 		return nil
 	}
-	return r.Settle()
+	return r.keepDoubt(r.readSample())
+}
+
+// keepDoubt notes a doubt, and returns any other error.
+func (r *Reader) keepDoubt(err error) error {
+	if _, isDoubt := errors.AsType[*doubt](err); !isDoubt {
+		return err
+	}
+	r.doubt = err
+	return nil
 }
 
 // Holding reports whether rows are waiting for [Reader.Settle].
-func (r *Reader) Holding() bool { return r.done < len(r.sample) }
+func (r *Reader) Holding() bool { return r.done < len(r.sample) || r.doubt != nil }
 
 // Settle decides how to read the table from the rows so far, and reads them.
 func (r *Reader) Settle() error {
+	if r.doubt != nil {
+		return r.ask(r.doubt)
+	}
+	return r.ask(r.readSample())
+}
+
+func (r *Reader) readSample() error {
 	if r.layout != nil {
 		return nil
 	}
 	trial, err := r.try(r.options) // no row may be passed on if a later one of the sample raises a doubt
 	if err != nil {
-		return r.ask(r.suggestExport(err))
+		return r.suggestExport(err)
 	}
 	r.layout, r.zeroed = trial.layout, trial.zeroed
 	r.out.Begin(r.layout.name)
 	for ; r.done < len(r.sample); r.done++ {
 		if err := r.row(&r.sample[r.done]); err != nil {
-			return r.ask(err)
+			return err
 		}
 	}
 	return nil
@@ -130,6 +167,9 @@ func (r *Reader) Uses(column int) bool { return r.layout == nil || r.layout.uses
 
 // Close reads the rows that are still held.
 func (r *Reader) Close() error {
+	if r.sample == nil { // its columns do not matter
+		return nil
+	}
 	r.ended = true
 	if err := r.Settle(); err != nil {
 		return err
@@ -146,14 +186,15 @@ func (r *Reader) Close() error {
 	return nil
 }
 
-// try reads the sample under some options, and passes nothing on.
+// try reads the held rows under some options, and passes nothing on.
 func (r *Reader) try(options config.Files) (trial *Reader, err error) {
 	trial = &Reader{header: r.header, options: options, seen: new(Seen), out: discard{r.out}, dates: dates{order: options.DateOrder}}
-	if trial.layout, err = r.header.layout(options); err != nil {
+	trial.layout, err = r.header.layout(options)
+	if err != nil {
 		return nil, err
 	}
-	for i := range r.sample {
-		if err := trial.row(&r.sample[i]); err != nil {
+	for _, row := range slices.Concat(r.sample, r.later) {
+		if err := trial.row(&row); err != nil {
 			return nil, err
 		}
 	}
@@ -175,9 +216,9 @@ func (r *Reader) row(row *Row) error {
 	if r.layout.needsOriginals() {
 		r.remember(row.Cells)
 	}
-	shape := r.shapeOf(row.Cells, r.layout)
-	if shape == nil {
-		return r.release(row.Line, step.Record{}, r.layout.notReshare)
+	shape, err := r.shapeOf(row.Cells, r.layout)
+	if err != nil {
+		return r.release(row.Line, step.Record{}, err)
 	}
 	var fields step.Fields
 	if err := r.fields(&fields, row.Cells, shape); err != nil {
@@ -188,15 +229,17 @@ func (r *Reader) row(row *Row) error {
 			return err
 		}
 	}
-	if fields.Text[step.FieldSource] == "" {
+	if post := r.read(row.Cells, r.layout.postID).filled(); post != "" && fields.Text[step.FieldOp] == "" {
+		r.tellApart(&fields, post)
+	}
+	if fields.Text[step.FieldSource] == "" && !r.layout.activations {
 		original := r.read(row.Cells, shape.original).filled()
 		switch {
 		case original != "" && !r.seen.credit(&fields, original):
 			r.await(row.Line, original, fields)
 			return nil
 		case original == "" && r.layout.export:
-			return r.release(row.Line, step.Record{}, step.Refuse(step.MissingOriginal,
-				"the row is a reshare, but has no source at %s; its original may have been deleted", shape.columns[step.FieldSource]))
+			return r.release(row.Line, step.Record{}, shape.missingOriginal())
 		}
 	}
 	return r.reshare(row.Line, &fields)
@@ -204,7 +247,7 @@ func (r *Reader) row(row *Row) error {
 
 // reshare checks the fields of a row that is a reshare, or has an op.
 func (r *Reader) reshare(line int, fields *step.Fields) error {
-	if text := &fields.Text; r.example == "" && text[step.FieldOp] == "" {
+	if text := &fields.Text; r.example == "" && text[step.FieldOp] == "" && text[step.FieldSource] != text[step.FieldTarget] {
 		r.example = Example(cmp.Or(text[step.FieldTargetName], text[step.FieldTarget]), "reshared",
 			cmp.Or(text[step.FieldSourceName], text[step.FieldSource]), text[step.FieldTargetTime])
 	}
@@ -242,12 +285,15 @@ func (r *Reader) record(fields *step.Fields) (step.Record, error) {
 	if !r.layout.activations {
 		return fields.Record(r.out.Latest())
 	}
-	fields.Text[step.FieldSource] = "unknown"
+	fields.Text[step.FieldSource] = unnamedSource
 	record, err := fields.Record(r.out.Latest())
 	if record.Op != step.OpStep || err != nil {
 		return record, err
 	}
-	if record.Source = ""; record.Cascade == "" {
+	if len(r.options.Follows) > 0 { // they will give it one
+		record.Source = ""
+	}
+	if record.Cascade == "" {
 		return step.Record{}, step.Refuse(step.MissingField, "cascade is missing")
 	}
 	return record, nil

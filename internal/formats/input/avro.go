@@ -2,7 +2,6 @@ package input
 
 import (
 	"cmp"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"math/big"
 	"strconv"
 	"time"
-	"unicode/utf8"
 
 	"github.com/google/uuid"
 	"github.com/twmb/avro/ocf"
@@ -35,7 +33,9 @@ func (s *scanner) avro(content io.Reader) error {
 	if err := s.startTable(columns.Table{Names: names}); err != nil {
 		return err
 	}
-	cells, unused, record := make([]columns.Cell, len(names)), make([]bool, len(names)), map[string]any{}
+	cells := make([]columns.Cell, len(names))
+	unused := make([]bool, len(names))
+	record := map[string]any{}
 	for line := 1; ; line++ {
 		clear(record)
 		if err := file.Decode(&record); errors.Is(err, io.EOF) {
@@ -94,10 +94,7 @@ func spell(value any) any {
 	case [16]byte:
 		return uuid.UUID(v).String()
 	case []byte:
-		if utf8.Valid(v) {
-			return string(v)
-		}
-		return hex.EncodeToString(v)
+		return bytesText(v)
 	default:
 		return fmt.Sprint(v)
 	}

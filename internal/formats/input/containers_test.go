@@ -173,13 +173,44 @@ func TestADirectoryAsSparkWritesIt(t *testing.T) {
 	if len(records) != 1 || records[0].Source != "a/b" || records[0].TargetTime != step.At(first) || !slices.Equal(records[0].Tags, []string{"kites", "wind"}) {
 		t.Errorf("got %+v, %s", records, said)
 	}
-	for _, want := range []string{"000000_0 and 1 other, read as", "bo reshared a/b at 2026-03-01T12:00:00Z", "no records: notes.md", "000000_0: line 1: source is missing"} {
+	for _, want := range []string{"000000_0 and 1 other, read as", "bo reshared a/b at 2026-03-01T12:00:00Z", "notes.md: not a kind of file that holds records", "000000_0: line 1: source is missing"} {
 		if !strings.Contains(said, want) {
 			t.Errorf("%q is not in %s", want, said)
 		}
 	}
 	if _, said := report(t, directory(t, map[string]string{"part-0.parquet": part, "_delta_log/0.json": ""})); !strings.Contains(said, "Delta Lake") {
 		t.Errorf("got %s", said)
+	}
+}
+
+func TestEachFileThatGivesNoStepIsNamedWithTheCause(t *testing.T) {
+	root := directory(t, map[string]string{
+		"a.csv": clean, "b.csv": "", "c.csv": "who,what\n", "d.csv": header + "ada,ada,1\n", "e.csv": "retweeted_user,user,ts\n,bo,1\n",
+		"f.json": `{"id_str":"1","user":{"id":2}}`, "g.xlsx": workbookOf(t, sheet.Table{Name: "Edges", Header: []string{"one", "other"}}),
+		"h.xlsx": workbookOf(t, sheet.Table{Name: "Steps", Header: []string{"from", "to", "ts"}, Rows: [][]any{{"a", "b", first}}}, sheet.Table{Name: "Notes", Header: []string{"hi"}}),
+	})
+	_, said := report(t, root)
+	said = strings.ReplaceAll(said, filepath.Base(root)+"/", "")
+	want := `no step from b.csv: no rows
+no step from c.csv, g.xlsx: no rows below the header
+no step from d.csv: every reshare is from an account to itself
+no step from e.csv: no row has a source at retweeted_user
+no step from f.json: no row is a reshare
+no step from h.xlsx, sheet Notes: not the columns of a step
+6 rows read`
+	if !strings.Contains(said, want) {
+		t.Errorf("got %s", said)
+	}
+}
+
+func TestBinaryIDsInParquetAreHexadecimal(t *testing.T) {
+	type row struct {
+		Source []byte  `parquet:"source"`
+		Target [2]byte `parquet:"target"`
+		Time   int64   `parquet:"time"`
+	}
+	if got := summary(t, parquetOf(t, row{[]byte{0xff, 1}, [2]byte{0, 7}, 1}, row{[]byte("ada"), [2]byte{'b', 'o'}, 2}), File{}); got != "ff01>0007@1 ada>bo@2" {
+		t.Errorf("got %s", got)
 	}
 }
 
@@ -192,7 +223,7 @@ func TestFilesThatNeedACompanion(t *testing.T) {
 		},
 		"Mastodon's JSON: bo@m.example reshared ada@n.example": {
 			"actor.json": `{"id":"https://m.example/ap/users/2","preferredUsername":"bo","outbox":"outbox.json"}`, "likes.json": `{"orderedItems":["x"]}`,
-			"outbox.json": `{"orderedItems":[{"id":"https://m.example/9","type":"Announce","actor":"https://m.example/ap/users/2",
+			"outbox.json": `{"orderedItems":[],"orderedItems":[{"id":"https://m.example/9","type":"Announce","actor":"https://m.example/ap/users/2",
 				"published":"2026-03-01T12:00:00Z","object":"https://n.example/users/ada/statuses/1"}]}`,
 		},
 		"X's JSON: 2 reshared Ada": {

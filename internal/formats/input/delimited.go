@@ -69,7 +69,7 @@ func (d *delimited) findHeader() error {
 			return fmt.Errorf("line %d: %w", d.text.line, err)
 		}
 		if strings.ContainsRune(line, 0) {
-			return errors.New("it is binary, or UTF-16 without a byte-order mark; save it as UTF-8 text")
+			return notText(line)
 		}
 		lines = append(lines, line)
 		for _, delimiter := range []byte(delimiters) {
@@ -92,6 +92,15 @@ func (d *delimited) findHeader() error {
 	}
 	d.text.unread(lines...)
 	return d.startTable(table)
+}
+
+// notText says what is known of a file from a line that holds a zero byte.
+func notText(line string) error {
+	const tarMagicAt = 257
+	if strings.HasPrefix(line[min(tarMagicAt, len(line)):], "ustar") {
+		return errors.New("it is a tar archive; unpack it, and name the directory")
+	}
+	return errors.New("it is a kind of binary file that is not read, or UTF-16 without a byte-order mark; export the table as CSV")
 }
 
 // leastFound is how many fields a line must name to count as the table's first. A comment or a title

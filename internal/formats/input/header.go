@@ -38,7 +38,11 @@ func (h *headerSearch) done() bool {
 }
 
 func (h *headerSearch) isNumbered() bool {
-	_, err := strconv.Atoi(h.Options.Columns[step.FieldTarget])
+	place := h.Options.Columns[step.FieldTarget]
+	if strings.HasSuffix(place, ")") { // as in file()
+		place = h.Options.Columns[step.FieldTargetTime]
+	}
+	_, err := strconv.Atoi(place)
 	return err == nil && !h.Follows
 }
 

@@ -39,7 +39,8 @@ func (s *scanner) json(t *text) error {
 func (j *objects) lines() error {
 	for list := new(list); ; {
 		line, err := j.text.next()
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
@@ -55,13 +56,15 @@ func (j *objects) lines() error {
 
 // values reads objects that follow one another, within arrays or not. Within a wrapper, it reads one array.
 func (j *objects) values(wrappers int) error {
-	t, list, arrays := j.text, new(list), 0
+	t, arrays := j.text, 0
+	list := new(list)
 	for head := t.head(); t.err == nil; head = t.head() {
 		switch head[0] {
 		case '[':
 			arrays++
 		case ']':
-			if arrays--; arrays == 0 && wrappers > 0 {
+			arrays--
+			if arrays == 0 && wrappers > 0 {
 				t.skip(head[:1])
 				return nil
 			}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net/url"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,14 +23,16 @@ const (
 
 // member is a file in a directory or a zip archive.
 type member struct {
-	path string
-	size int64
+	path  string
+	size  int64
+	cause PassedOver // if it is not read
 }
 
 var (
 	// dataName matches the files that may hold records. Hive's parts have no extension.
-	dataName = regexp.MustCompile(`(?i)^([^.]*\d[^.]*|.*\.(csv|tsv|tab|txt|dat|json|jsonl|ndjson|parquet|pq|avro|xlsx|xlsm))(\.gz|\.zstd?)?$|\.(gz|zstd?)$`)
-	docName  = regexp.MustCompile(`(?i)^(read_?me|licen[cs]e|notes?\b|~\$)`)
+	dataName   = regexp.MustCompile(`(?i)^([^.]*\d[^.]*|.*\.(csv|tsv|tab|txt|dat|json|jsonl|ndjson|parquet|pq|avro|xlsx|xlsm))(\.gz|\.zstd?)?$|\.(gz|zstd?)$`)
+	extensions = regexp.MustCompile(`(?i)(\.[a-z]+)?(\.gz|\.zstd?)?$`)
+	docName    = regexp.MustCompile(`(?i)^(read_?me|licen[cs]e|notes?\b|~\$)`)
 )
 
 // exportFiles are the files that hold the reshares in a tool's archive, each with the companion that it needs beside it.
@@ -61,8 +64,8 @@ func withoutCompanions(paths []string) []string {
 	return slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return name != "" && companions[name] })
 }
 
-// listMembers returns the files that may hold records, in order of their paths, and the names of the others.
-func listMembers(files fs.FS) (members []member, skipped []string, err error) {
+// listMembers returns the files that may hold records, in order of their paths, and the others.
+func listMembers(files fs.FS) (members, skipped []member, err error) {
 	var exported []member
 	err = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || name == "." {
@@ -82,24 +85,38 @@ func listMembers(files fs.FS) (members []member, skipped []string, err error) {
 			return err
 		}
 		if _, err := fs.Stat(files, companionOf(name)); err == nil {
-			exported = append(exported, member{name, info.Size()})
+			exported = append(exported, member{path: name, size: info.Size()})
 		}
 		if info.Mode().IsRegular() && dataName.MatchString(base) && !docName.MatchString(base) {
-			members = append(members, member{name, info.Size()})
+			members = append(members, member{path: name, size: info.Size()})
 		} else {
-			skipped = append(skipped, name)
+			skipped = append(skipped, member{path: name, cause: "not a kind of file that holds records"})
 		}
 		return nil
 	})
 	switch {
 	case err != nil:
 		return nil, nil, err
-	case exported != nil: // the rest of such an archive is likes, media and the like
-		return exported, nil, nil
+	case exported != nil:
+		return exported, besideExport(members, exported), nil
 	case members == nil:
 		return nil, nil, errors.New("it holds no file of records, such as a .csv, .json, .parquet, .avro or .xlsx file")
 	}
 	return members, skipped, nil
+}
+
+// besideExport returns the files of records that stand beside a tool's own. They are mostly its likes and lists.
+func besideExport(members, exported []member) (others []member) {
+	read := map[string]bool{}
+	for _, m := range exported {
+		read[m.path], read[companionOf(m.path)] = true, true
+	}
+	for _, m := range members {
+		if !read[m.path] {
+			others = append(others, member{path: m.path, cause: "no part of the archive's reshares, so read only if named"})
+		}
+	}
+	return others
 }
 
 func totalSize(members []member) (size int64) {
@@ -119,7 +136,9 @@ func (s *scanner) readMembers(files fs.FS) error {
 		return fmt.Errorf("it unpacks to %.1f GiB, and the limit is %d; unzip it, and name the directory", float64(size)/(1<<30), maxUnpackedBytes>>30)
 	}
 	root := s.name
-	s.skipped = append(s.skipped, skipped...)
+	for _, m := range skipped {
+		s.passOver(path.Join(root, m.path), m.cause)
+	}
 	for _, m := range members {
 		s.name = path.Join(root, m.path)
 		if err := s.readMember(files.Open, m.path); err != nil {
@@ -131,7 +150,9 @@ func (s *scanner) readMembers(files fs.FS) error {
 
 // readMember reads one file, with its companion and the columns in its path.
 func (s *scanner) readMember(open func(string) (fs.File, error), name string) error {
-	s.constants, s.companion = partitionColumns(s.name), ""
+	s.constants = partitionColumns(s.name)
+	s.stem = extensions.ReplaceAllString(filepath.Base(name), "")
+	s.companion = ""
 	if companion, err := open(companionOf(name)); err == nil {
 		defer companion.Close()
 		text, err := io.ReadAll(io.LimitReader(utf8Text(companion), maxCompanionBytes))
@@ -147,7 +168,7 @@ func (s *scanner) readMember(open func(string) (fs.File, error), name string) er
 		return err
 	}
 	defer file.Close()
-	return s.read(file)
+	return s.part(func() error { return s.read(file) })
 }
 
 // partitionColumns reads the directories named COLUMN=VALUE, in which Hive and Spark keep a column out of the files.

@@ -22,7 +22,7 @@ type objects struct {
 	parser rawjson.Parser
 
 	decoder *decode.Decoder // for either of the first two
-	where   []config.Condition
+	where   []columns.Filter
 
 	keys    []string // the table's columns
 	indexes map[string]int
@@ -36,7 +36,8 @@ type list struct{ holdsRecords bool }
 func (j *objects) item(l *list, line int, value string) error {
 	if !l.holdsRecords {
 		object, _ := j.parser.Parse(value)
-		if l.holdsRecords = j.isRecord(object); !l.holdsRecords {
+		l.holdsRecords = j.isRecord(object)
+		if !l.holdsRecords {
 			lists := j.recordLists(object)
 			if lists == nil && j.table == nil { // so that a message can list the keys of its rows
 				lists = listsOfObjects(object)
@@ -61,7 +62,8 @@ func (j *objects) isRecord(v rawjson.Value) bool {
 func members(object rawjson.Value) (keys []string, cells []columns.Cell) {
 	for key, member := range object.Members() {
 		if len(keys) < maxKeys {
-			keys, cells = append(keys, key), append(cells, columns.JSONCell(member))
+			keys = append(keys, key)
+			cells = append(cells, columns.JSONCell(member))
 		}
 	}
 	return keys, cells
@@ -107,7 +109,8 @@ func (j *objects) unwrap(line int, value string, lists []rawjson.Value) error {
 	}
 	for _, item := range items {
 		at := strings.Index(value, item)
-		line, value = line+strings.Count(value[:at], "\n"), value[at:]
+		line += strings.Count(value[:at], "\n")
+		value = value[at:]
 		if err := j.record(line, item); err != nil {
 			return err
 		}
@@ -135,7 +138,8 @@ var decoderFormats = map[string]string{"bluesky": "Bluesky events", "x": "X's JS
 
 func (j *objects) startDecoder(format string) {
 	j.decoder, _ = decode.New(config.Input{InputFormat: format, Quotes: j.Options.Quotes}) // only an activation log fails
-	j.decoder.Memory, j.where = &j.shared.events, j.Options.Where.Conditions()
+	j.decoder.Memory = &j.shared.events
+	j.where = columns.Filters(j.Options.Where)
 	j.Begin(decoderFormats[format])
 	switch {
 	case j.companion == "":
@@ -149,9 +153,9 @@ func (j *objects) startDecoder(format string) {
 // isPlainStep reports whether an object is a step that a topic could hold, and no flag says to read it otherwise.
 func (j *objects) isPlainStep(object rawjson.Value) bool {
 	var has [step.NumFields]bool
-	for key := range object.Members() {
+	for key, member := range object.Members() {
 		if field, known := step.FieldLike(key); known {
-			has[field] = true
+			has[field] = field != step.FieldTargetTime || !columns.MayBeNumberedDate(member.Text())
 		}
 	}
 	o := j.Options
@@ -204,22 +208,35 @@ func holdsWholeColumns(object rawjson.Value) bool {
 }
 
 func (j *objects) event(line int, value string) {
-	wanted := true
+	var object rawjson.Value
 	if j.where != nil {
-		object, _ := j.parser.Parse(value)
-		wanted = !slices.ContainsFunc(j.where, func(c config.Condition) bool {
-			return !c.Holds(columns.JSONCell(object.Get(strings.Split(c.Column, ".")...)).Text)
-		})
+		object, _ = j.parser.Parse(value)
 	}
 	for _, outcome := range j.decoder.Decode(value, j.latest) {
-		if !wanted && outcome.Record.Op == step.OpStep {
+		if outcome.Record.Op == step.OpStep && !j.meetsWhere(object, outcome.Record.Tags) {
 			outcome = decode.Outcome{Err: errNoEventWanted}
 		}
 		j.Emit(line, outcome.Record, outcome.Err)
 	}
 }
 
-var errNoEventWanted = decode.NotReshare("no reshare meets --where, which looks at each JSON value as a whole, and not within a page of events")
+// meetsWhere looks at the event's own keys. If it has none called tags, that name means its step's.
+func (j *objects) meetsWhere(event rawjson.Value, tags []string) bool {
+	for i := range j.where {
+		f := &j.where[i]
+		member := event.Get(strings.Split(f.Column, ".")...)
+		if f.Column == "tags" && !member.Exists() {
+			if !f.AdmitsTags(tags) {
+				return false
+			}
+		} else if !f.Admits(columns.JSONCell(member)) {
+			return false
+		}
+	}
+	return true
+}
+
+const errNoEventWanted = columns.LeftOut("no reshare meets --where, which looks at each JSON value as a whole, and not within a page of events")
 
 // row reads an object as a row of a table whose columns are all the keys so far.
 func (j *objects) row(line int, object rawjson.Value) error {
@@ -233,8 +250,10 @@ func (j *objects) row(line int, object rawjson.Value) error {
 		if !known && len(j.keys) == maxKeys {
 			continue
 		} else if !known {
-			next, key = len(j.keys), strings.Clone(key)
-			j.indexes[key], j.keys, j.cells = next, append(j.keys, key), append(j.cells, columns.Cell{})
+			next = len(j.keys)
+			j.keys = append(j.keys, strings.Clone(key))
+			j.cells = append(j.cells, columns.Cell{})
+			j.indexes[j.keys[next]] = next
 		}
 		j.cells[next] = columns.JSONCell(member)
 		next++

@@ -32,12 +32,22 @@ var unreadable = []struct{ magic, advice string }{
 	{"BZh9", "it is compressed with bzip2; pipe it in through bzip2 -dc"},
 	{"SQLite format", "it is a SQLite database; export the table as CSV"},
 	{"ARROW1", "it is an Arrow file; export it as Parquet"},
+	{"X\n\x00\x00\x00", "it is an .rds file, which only R reads; export the table with write.csv"},
+	{"RDX2\n", "it is an R workspace; export the table with write.csv"},
+	{"RDX3\n", "it is an R workspace; export the table with write.csv"},
+	{"\x80\x04\x95", "it is a Python pickle; export the table as CSV or Parquet"},
+	{"\x80\x05\x95", "it is a Python pickle; export the table as CSV or Parquet"},
+	{"<stata_dta>", "it is a Stata file; export the table as CSV"},
+	{"$FL2", "it is an SPSS file; export the table as CSV"},
+	{"7z\xbc\xaf", "it is a 7-Zip archive; unpack it, and name the directory"},
+	{"Rar!\x1a", "it is a RAR archive; unpack it, and name the directory"},
+	{"%PDF-", "it is a PDF document; export the table as CSV"},
 }
 
 // readPath reads the file, directory or pipe that the user named.
 func (s *scanner) readPath() error {
 	if s.Path == "-" {
-		return s.read(os.Stdin)
+		return s.part(func() error { return s.read(os.Stdin) })
 	}
 	if info, err := os.Stat(s.Path); err == nil && info.IsDir() {
 		return s.readMembers(os.DirFS(s.Path))
@@ -62,7 +72,6 @@ func (s *scanner) read(file fs.File) error {
 			return errors.New(kind.advice)
 		}
 	}
-	s.table, s.origin = nil, nil
 	var indexed func(*io.SectionReader) error // for a kind of file whose index is at its end
 	switch {
 	case startsWith(content, "PAR1"):
@@ -189,7 +198,8 @@ func (s *scanner) readAhead(r io.Reader) func() (string, error) {
 	}()
 	return func() (string, error) {
 		var quiet <-chan time.Time // rows must not wait for a pipe that has stopped
-		if s.flush(); s.live && s.table != nil && s.table.Holding() {
+		s.flush()
+		if s.live && s.table != nil && s.table.Holding() {
 			quiet = time.After(quietPipe)
 		}
 		var chunk string

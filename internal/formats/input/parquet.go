@@ -100,7 +100,8 @@ func (s *scanner) rowGroup(group parquet.RowGroup, huge []int, line int) error {
 	for n := range int(group.NumRows()) {
 		for _, c := range open {
 			var err error
-			if cells[c.index], err = c.next(); err != nil {
+			cells[c.index], err = c.next()
+			if err != nil {
 				return fmt.Errorf("row %d: the Parquet file is damaged: %w", line+n+1, err)
 			}
 		}
@@ -147,7 +148,8 @@ func (c *parquetColumn) next() (columns.Cell, error) {
 	for n := 0; n == 0 || c.list && c.more() && c.values[0].RepetitionLevel() > 0; n++ {
 		value := c.values[0]
 		c.values = c.values[1:]
-		if size++; value.Kind() == parquet.ByteArray {
+		size++
+		if value.Kind() == parquet.ByteArray {
 			size += len(value.ByteArray())
 		}
 		switch {

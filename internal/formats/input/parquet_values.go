@@ -1,11 +1,15 @@
 package input
 
 import (
+	"bytes"
+	"encoding/hex"
 	"fmt"
 	"math"
 	"math/big"
 	"strconv"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
@@ -25,8 +29,20 @@ func (c *parquetColumn) text(v parquet.Value) string {
 		return floatText(float64(v.Float()), 1<<24)
 	case parquet.Double:
 		return floatText(v.Double(), 1<<53)
+	case parquet.ByteArray, parquet.FixedLenByteArray:
+		if c.kind.LogicalType() == nil {
+			return bytesText(v.ByteArray())
+		}
 	}
 	return v.String()
+}
+
+// bytesText spells bytes that are not declared to be text. Older writers declare none.
+func bytesText(value []byte) string {
+	if utf8.Valid(value) && !bytes.ContainsFunc(value, func(r rune) bool { return r < ' ' && !unicode.IsSpace(r) }) {
+		return string(value)
+	}
+	return hex.EncodeToString(value)
 }
 
 func (c *parquetColumn) logicalText(v parquet.Value) (_ string, known bool) {
@@ -78,7 +94,8 @@ func decimalText(v parquet.Value, scale int) string {
 		n.SetInt64(v.Int64())
 	default:
 		digits := v.ByteArray()
-		if n.SetBytes(digits); len(digits) > 0 && digits[0] >= 0x80 { // two's complement
+		n.SetBytes(digits)
+		if len(digits) > 0 && digits[0] >= 0x80 { // two's complement
 			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(digits))))
 		}
 	}

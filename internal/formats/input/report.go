@@ -20,6 +20,7 @@ type Report struct {
 	Repeated    int
 	SelfSteps   int // and self-follows
 	NotReshares int
+	LeftOut     int // by --where
 	Deleted     int // by or of an account that the file shows only as deleted
 	Uncredited  int // activations with no followed account before them
 	Removed     int // by a retraction or an erasure
@@ -30,15 +31,14 @@ type Report struct {
 	readings []*reading
 	current  *reading // of the last row
 	origin   *Origin
-	skipped  []string
-	sawStep  bool
-	advice   error // from a row that is no reshare, for an input that has none
+	parts    []part // the last is that of the last row
 }
 
 // reading is one way in which files were read, with the first reshare as an example.
 type reading struct {
 	first   *Origin
-	others  int // files that were read in the same way
+	last    string // the name of the latest file
+	others  int    // files that were read in the same way
 	example string
 	shown   bool
 }
@@ -58,46 +58,63 @@ type place struct {
 }
 
 // Count notes that a row was read, and reports whether it holds a record.
-func (r *Report) Count(f *File, row *Row) bool {
-	if r.Read++; row.Origin != r.origin {
+func (r *Report) Count(_ *File, row *Row) bool {
+	if row.Origin != r.origin {
 		r.begin(row.Origin)
 	}
+	part := &r.parts[len(r.parts)-1]
 	if row.Err == nil {
-		r.sawStep = r.sawStep || row.Record.Op == step.OpStep
+		r.Read++
+		part.add(&row.Record)
 		if r.current != nil && r.current.example == "" && row.Record.Source != row.Record.Target {
 			r.current.example = example(&row.Record)
 		}
 		return true
 	}
-	switch refusal, refused := errors.AsType[*step.Refusal](row.Err); {
-	case !refused:
-		if r.NotReshares++; row.Err != decode.ErrNotReshare { //nolint:errorlint // only a wrapped one has advice
-			r.advice = row.Err
-		}
-	case refusal.Reason == step.DeletedAccount:
+	if cause, ok := errors.AsType[PassedOver](row.Err); ok {
+		part.cause = cause
+		return false
+	}
+	r.Read++
+	refusal, refused := errors.AsType[*step.Refusal](row.Err)
+	_, leftOut := errors.AsType[columns.LeftOut](row.Err)
+	switch {
+	case refused && refusal.Reason == step.DeletedAccount:
 		r.Deleted++
-	case row.Origin != nil:
+		part.deleted = true
+	case refused:
 		r.Refuse(&File{Path: row.Origin.Name}, row.Line, refusal)
+		part.refused = true
+	case leftOut:
+		r.LeftOut++
+		part.cause = cmp.Or(part.cause, row.Err)
 	default:
-		r.Refuse(f, row.Line, refusal)
+		r.NotReshares++
+		if row.Err != decode.ErrNotReshare { //nolint:errorlint // only a wrapped one has advice
+			part.cause = row.Err
+		}
 	}
 	return false
 }
 
 func (r *Report) begin(origin *Origin) {
-	before := r.origin
-	if r.origin, r.current = origin, nil; origin == nil {
+	if r.origin == nil || r.origin.Name != origin.Name {
+		r.parts = append(r.parts, part{name: origin.Name})
+	}
+	r.origin, r.current = origin, nil
+	if origin.Format == "" {
 		return
 	}
-	r.skipped = append(r.skipped, origin.Skipped...)
 	i := slices.IndexFunc(r.readings, func(known *reading) bool { return known.first.Format == origin.Format })
-	switch {
-	case i >= 0 && (before == nil || before.Name != origin.Name):
-		r.readings[i].others++
-	case i < 0:
-		i, r.readings = len(r.readings), append(r.readings, &reading{first: origin})
+	if i < 0 {
+		i = len(r.readings)
+		r.readings = append(r.readings, &reading{first: origin, last: origin.Name})
 	}
 	r.current = r.readings[i]
+	if r.current.last != origin.Name {
+		r.current.last = origin.Name
+		r.current.others++
+	}
 }
 
 func example(r *step.Record) string {
@@ -117,17 +134,19 @@ func (r *Report) Refuse(f *File, line int, refusal *step.Refusal) {
 	r.Refused++
 	i := slices.IndexFunc(r.reasons, func(t *tally) bool { return t.reason == refusal.Reason })
 	if i < 0 {
-		i, r.reasons = len(r.reasons), append(r.reasons, &tally{reason: refusal.Reason, detail: refusal.Detail})
+		i = len(r.reasons)
+		r.reasons = append(r.reasons, &tally{reason: refusal.Reason, detail: refusal.Detail})
 	}
 	t, here := r.reasons[i], place{f.Name(), line}
-	if t.count++; len(t.places) < linesShown && !slices.Contains(t.places, here) {
+	t.count++
+	if len(t.places) < linesShown && !slices.Contains(t.places, here) {
 		t.places = append(t.places, here)
 	}
 }
 
 // Used is how many rows are left.
 func (r *Report) Used() int {
-	return r.Read - r.Repeated - r.SelfSteps - r.NotReshares - r.Deleted - r.Uncredited - r.Removed - r.Refused
+	return r.Read - r.Repeated - r.SelfSteps - r.NotReshares - r.LeftOut - r.Deleted - r.Uncredited - r.Removed - r.Refused
 }
 
 // CheckRefusals fails if over 1% of the rows were refused, unless told to keep going.
@@ -148,18 +167,11 @@ func (r *Report) PrintNews(w io.Writer) {
 			continue
 		}
 		files := reading.first.Name
-		if reading.shown = true; reading.others > 0 {
+		reading.shown = true
+		if reading.others > 0 {
 			files += " and " + Plural(reading.others, "other")
 		}
 		fmt.Fprintf(w, "%s, read as %s: %s\n", files, reading.first.Format, reading.example)
-	}
-	if n := len(r.skipped); n > 0 {
-		const namesShown = 5
-		if n > namesShown {
-			r.skipped = append(r.skipped[:namesShown], commas(n-namesShown)+" more")
-		}
-		fmt.Fprintf(w, "passed over, as holding no records: %s\n", strings.Join(r.skipped, ", "))
-		r.skipped = nil
 	}
 	for _, t := range r.reasons {
 		if !t.shown {
@@ -171,9 +183,8 @@ func (r *Report) PrintNews(w io.Writer) {
 
 // Print ends the account with the line of counts.
 func (r *Report) Print(w io.Writer) {
-	if r.PrintNews(w); r.advice != nil && !r.sawStep && r.Refused+r.Deleted == 0 {
-		fmt.Fprintln(w, r.advice)
-	}
+	r.PrintNews(w)
+	r.printUnused(w)
 	slices.SortStableFunc(r.reasons, func(a, b *tally) int { return cmp.Compare(b.count, a.count) })
 	var reasons []string
 	for _, t := range r.reasons {
@@ -187,7 +198,8 @@ func (r *Report) Print(w io.Writer) {
 		count int
 		what  string
 	}{
-		{r.SelfSteps, "from an account to itself"}, {r.NotReshares, "not reshares"}, {r.Deleted, "by or of deleted accounts"},
+		{r.SelfSteps, "from an account to itself"}, {r.NotReshares, "not reshares"}, {r.LeftOut, "left out by --where"},
+		{r.Deleted, "by or of deleted accounts"},
 		{r.Uncredited, "with no one to credit"}, {r.Removed, "retracted or erased"},
 	} {
 		if part.count > 0 {

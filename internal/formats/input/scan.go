@@ -38,15 +38,19 @@ type shared struct {
 
 // Origin says where rows come from, and how they were read.
 type Origin struct {
-	Name    string // of the file, or of the member of an archive, or of the sheet
-	Format  string
-	Skipped []string // members or sheets that were passed over since the last origin
+	Name   string // of the file, or of the member of an archive, or of the sheet
+	Format string // "" until that is settled
 }
+
+// PassedOver is the error of a [Row] that stands for a whole file or sheet, of which no row was read. It says why.
+type PassedOver string
+
+func (p PassedOver) Error() string { return string(p) }
 
 // Row is what became of one row or event.
 type Row struct {
 	Record step.Record // a row of an activation log is a step without a source
-	Err    error       // nil, or it wraps decode.ErrNotReshare or a *step.Refusal
+	Err    error       // nil, a [PassedOver], or what [columns.Output] takes
 	Line   int
 	Origin *Origin
 }
@@ -65,7 +69,8 @@ func List(paths []string, options config.Files) (files []File, size int64, err e
 		if err != nil {
 			return nil, 0, err
 		}
-		if files = append(files, file); n < 0 || size < 0 {
+		files = append(files, file)
+		if n < 0 || size < 0 {
 			size = -1
 		} else {
 			size += n
@@ -157,10 +162,11 @@ type scanner struct {
 	err        error
 
 	name      string             // of the file, member or sheet that is being read
+	stem      string             // its file's name, without directory or extensions
 	constants []columns.Constant // from its path
 	companion string             // the JSON of the file that it needs beside it
 	inArchive bool
-	skipped   []string
+	emitted   int // rows
 	origin    *Origin
 	table     *columns.Reader // nil until the file proves to be a table
 }
@@ -172,9 +178,29 @@ func (s *scanner) startTable(table columns.Table) error {
 	if format := s.Options.InputFormat; !s.Follows && isPlatform(format) {
 		return fmt.Errorf("it is a table, and --input-format %s reads JSON; leave that flag out", format)
 	}
-	table.Follows, table.Constants = s.Follows, s.constants
+	table.Follows, table.File, table.Constants = s.Follows, s.stem, s.constants
 	s.table = columns.NewReader(table, s.Options, &s.shared.tables, s)
 	return nil
+}
+
+// part reads one file or sheet, and names it if it has no row.
+func (s *scanner) part(read func() error) error {
+	before := s.emitted
+	s.table, s.origin = nil, &Origin{Name: s.name}
+	if err := read(); err != nil || s.emitted > before {
+		return err
+	}
+	if s.table != nil {
+		s.passOver(s.name, "no rows below the header")
+	} else {
+		s.passOver(s.name, "no rows")
+	}
+	return nil
+}
+
+func (s *scanner) passOver(name string, cause PassedOver) {
+	s.origin = &Origin{Name: name}
+	s.Emit(1, step.Record{}, cause)
 }
 
 func isPlatform(format string) bool {
@@ -183,13 +209,15 @@ func isPlatform(format string) bool {
 
 // Begin, Emit and Latest make the scanner a [columns.Output].
 func (s *scanner) Begin(format string) {
-	s.origin, s.skipped = &Origin{s.name, format, s.skipped}, nil
+	s.origin = &Origin{s.name, format}
 }
 
 func (s *scanner) Latest() step.Time { return s.latest }
 
 func (s *scanner) Emit(line int, record step.Record, err error) {
-	if s.rows = append(s.rows, Row{record, err, line, s.origin}); len(s.rows) == batchRows {
+	s.rows = append(s.rows, Row{record, err, line, s.origin})
+	s.emitted++
+	if len(s.rows) == batchRows {
 		s.flush()
 	}
 }

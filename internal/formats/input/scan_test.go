@@ -51,7 +51,7 @@ func summary(t *testing.T, content string, f File) string {
 	for _, row := range rows {
 		if refusal, ok := errors.AsType[*step.Refusal](row.Err); ok {
 			words = append(words, fmt.Sprintf("%s:%d", refusal.Reason, row.Line))
-		} else {
+		} else if !errors.As(row.Err, new(PassedOver)) {
 			words = append(words, fmt.Sprintf("%s>%s@%s", row.Record.Source, row.Record.Target, row.Record.TargetTime.AppendUnix(nil)))
 		}
 	}
@@ -174,13 +174,15 @@ func TestUnreadableFilesNameTheCause(t *testing.T) {
 		header + "a,b,01/02/2026\n":                      `line 2: day and month are ambiguous in "01/02/2026"`,
 		header + "\"a,b,1\nc,d,2\ne,\"f\",3\n":           "line 2: a quote opens here",
 		"[" + one[:15] + ",\n" + one + "]":               "line 1: the record is not JSON, so those after it",
-		"My export\nwho,target,time\n":                   `no column is the source among "who", "target", "time"`,
+		"My export\nwho,target,time\n,b,1\n":             `no column is the source among "who", "target", "time"`,
 		"source,user,created_at\nWeb App,bo,1\n":         "looks like the app",
-		"source,target,date,time\n":                      `each of "date", "time" could be the target_time`,
+		"source,target,date,time\na,b,1,2\n":             `each of "date", "time" could be the target_time`,
 		"cascade,user,time\n1,a,1\n":                     "add --follows",
 		"PK\x03\x04":                                     "zip archive or workbook is damaged",
 		"s\x00o\x00u\x00":                                "UTF-16",
 		strings.Repeat(",", 1<<20):                       "line 1: the row is over the limit of 16,384 cells",
+		gzipped("X\n\x00\x00\x00\x03"):                   "an .rds file",
+		strings.Repeat("\x00", 257) + "ustar":            "a tar archive",
 		"PAR1 and no more":                               "Parquet file is damaged",
 		gzipped(clean)[:40]:                              "compressed data is cut off",
 		`[{"a":"` + strings.Repeat("a", 2*step.MaxBytes): "over the limit of 8 MiB",

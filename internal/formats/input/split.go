@@ -33,7 +33,9 @@ func split(cells []columns.Cell, row string, delimiter byte) (_ []columns.Cell, 
 				rest = strings.TrimLeft(rest, " ")
 			}
 			if rest == "" || rest[0] == delimiter {
-				cells, more, row = append(cells, columns.Cell{Text: text, Form: columns.Quoted}), rest != "", rest[min(1, len(rest)):]
+				cells = append(cells, columns.Cell{Text: text, Form: columns.Quoted})
+				more = rest != ""
+				row = rest[min(1, len(rest)):]
 				continue
 			}
 			if strings.ContainsAny(text, "\r\n") {
@@ -44,7 +46,8 @@ func split(cells []columns.Cell, row string, delimiter byte) (_ []columns.Cell, 
 		for end < len(row) && row[end] != delimiter {
 			end++
 		}
-		cells, more = append(cells, columns.Cell{Text: trim(row[:end])}), end < len(row)
+		cells = append(cells, columns.Cell{Text: trim(row[:end])})
+		more = end < len(row)
 		row = row[min(end+1, len(row)):]
 	}
 	return cells, true
@@ -57,7 +60,8 @@ func unquote(row string) (text, rest string, closed bool) {
 		if n < 0 {
 			return "", "", false
 		}
-		if i += n; i+1 == len(row) || row[i+1] != '"' {
+		i += n
+		if i+1 == len(row) || row[i+1] != '"' {
 			return strings.ReplaceAll(row[1:i], `""`, `"`), row[i+1:], true
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 
@@ -12,27 +11,22 @@ import (
 	"bellwether/internal/sheet"
 )
 
-// maxWorkbookBytes is enough for Excel's million rows with about twenty columns.
-const maxWorkbookBytes = 1 << 30
-
 // workbook reads each visible sheet that has the header of a table of records.
 // If none has, it reads the one that comes closest, so as to say what that lacks.
 func (s *scanner) workbook(file io.Reader, archive *zip.Reader) error {
-	var parts []member
-	for _, f := range archive.File {
-		parts = append(parts, member{f.Name, f.FileInfo().Size()})
-	}
-	if size := totalSize(parts); size > maxWorkbookBytes {
-		return fmt.Errorf("the workbook unpacks to %.1f GiB, and the limit is %d; save its sheet as CSV UTF-8", float64(size)/(1<<30), maxWorkbookBytes>>30)
-	}
-	book, err := sheet.OpenWorkbook(file)
+	book, err := sheet.OpenWorkbook(file, archive)
 	if err != nil {
-		return fmt.Errorf("the workbook is damaged: %w", err)
+		return err
 	}
 	defer book.Close()
+	name := s.name
 	var sheets []worksheet
-	for _, name := range book.Sheets() {
-		w := worksheet{headerSearch: headerSearch{scanner: s}, sheet: name}
+	for _, title := range book.Sheets() {
+		if !book.Visible(title) {
+			s.passOver(name+", sheet "+title, "hidden")
+			continue
+		}
+		w := worksheet{headerSearch: headerSearch{scanner: s}, sheet: title}
 		if err := w.findHeader(book); err != nil {
 			return err
 		}
@@ -44,23 +38,14 @@ func (s *scanner) workbook(file io.Reader, archive *zip.Reader) error {
 		return nil
 	}
 	closest := slices.MaxFunc(sheets, func(a, b worksheet) int { return cmp.Compare(a.found, b.found) })
-	wanted := func(w worksheet) bool {
-		return w.found >= columns.AllFound || slices.Equal(w.describe().Names, closest.describe().Names)
-	}
-	for _, w := range sheets {
-		if !wanted(w) {
-			s.skipped = append(s.skipped, "sheet "+w.sheet)
-		}
-	}
-	name := s.name
 	for _, w := range sheets {
 		if len(sheets) > 1 {
 			s.name = name + ", sheet " + w.sheet
 		}
-		if wanted(w) {
-			if err := w.read(book); err != nil {
-				return err
-			}
+		if w.found < columns.AllFound && !slices.Equal(w.describe().Names, closest.describe().Names) {
+			s.passOver(s.name, "not the columns of a step")
+		} else if err := s.part(func() error { return w.read(book) }); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -80,7 +65,7 @@ func (w *worksheet) findHeader(book *sheet.Workbook) error {
 		if cells := sheetCells(nil, values); w.offer(cells, 0) {
 			w.line = line
 		}
-		if w.done() || line == titleLines {
+		if w.done() || line >= titleLines {
 			return errEnough
 		}
 		return nil
@@ -92,19 +77,18 @@ func (w *worksheet) findHeader(book *sheet.Workbook) error {
 }
 
 func (w *worksheet) read(book *sheet.Workbook) error {
-	table, header := w.describe(), w.cells
+	table := w.describe()
+	header := w.cells
 	if table.Headerless {
 		header, w.line = nil, w.line-1
 	}
+	table.Whole, table.Calendar = true, book.Calendar
 	if err := w.startTable(table); err != nil {
 		return err
 	}
 	var cells []columns.Cell
 	err := book.Rows(w.sheet, func(line int, values []string) error {
 		cells = sheetCells(cells[:0], values[:min(len(values), len(table.Names))]) // cells past the header are notes in the margin
-		for len(cells) < len(table.Names) {
-			cells = append(cells, columns.Cell{})
-		}
 		if line <= w.line || isBlankOr(header, cells) {
 			return nil
 		}

@@ -39,7 +39,6 @@ func Read(ctx context.Context, paths []string, options config.Files, stderr io.W
 	r := reader{log: &dataset.Log{KeepStrays: options.KeepStrays}, deletions: map[string][]step.Op{}}
 	bar := progress.New("reading", size)
 	var read, refused [2]int // of steps and of follows, so that a large graph cannot hide bad steps
-	var empty []string
 	for _, file := range files {
 		before, kind := r.report, 0
 		if file.Follows {
@@ -48,9 +47,6 @@ func Read(ctx context.Context, paths []string, options config.Files, stderr io.W
 		if err = r.read(ctx, &file, bar); err != nil {
 			break
 		}
-		if r.report.Read == before.Read && len(paths) > 1 {
-			empty = append(empty, file.Name())
-		}
 		read[kind] += r.report.Read - before.Read
 		refused[kind] += r.report.Refused - before.Refused
 	}
@@ -58,11 +54,8 @@ func Read(ctx context.Context, paths []string, options config.Files, stderr io.W
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range empty {
-		fmt.Fprintf(stderr, "%s has no rows\n", name)
-	}
 	r.settle(options.Reroute)
-	if !options.Reroute && r.log.AllStars() {
+	if !options.Reroute && !options.SourceOptional && r.log.AllStars() {
 		fmt.Fprintln(stderr, "Every cascade is a star: all its reshares name one account, as on X and Mastodon, so who passed it on is not known. "+
 			"With a follow graph, --follows FILE --reroute infers that.")
 	}
@@ -74,6 +67,9 @@ func Read(ctx context.Context, paths []string, options config.Files, stderr io.W
 	}
 	if r.log.Uncredited > 0 && !hasSteps(r.log) {
 		return nil, errors.New("no one took part after an account that they follow; check that the log and the follows use the same ids, and that target follows source")
+	}
+	if r.report.OnlySelfSteps() {
+		return nil, errors.New("every step is from an account to itself; check that the source is the account that was reshared, and the target the one that reshared it")
 	}
 	if r.log.Len() == 0 {
 		return nil, errors.New("the input holds no steps")
@@ -101,7 +97,6 @@ func (r *reader) read(ctx context.Context, file *input.File, bar io.Writer) erro
 	before := r.report.Read
 	size, _ := file.Size() // Scan reports any error
 	var done meter
-	var dates dateCheck
 	file.Progress = io.MultiWriter(bar, &done)
 	r.log.Expected = func() int {
 		const sample = 100_000 // rows; before that, reading ahead distorts the estimate
@@ -112,7 +107,7 @@ func (r *reader) read(ctx context.Context, file *input.File, bar io.Writer) erro
 		return 0
 	}
 	err := file.Scan(ctx, func(rows []input.Row) error {
-		r.addRows(file, rows, &dates)
+		r.addRows(file, rows)
 		return nil
 	})
 	switch {
@@ -121,18 +116,16 @@ func (r *reader) read(ctx context.Context, file *input.File, bar io.Writer) erro
 	case file.Follows && r.report.Read == before:
 		return fmt.Errorf("%s holds no follows", file.Name())
 	}
-	return dates.err(file)
+	return nil
 }
 
-func (r *reader) addRows(file *input.File, rows []input.Row, dates *dateCheck) {
+func (r *reader) addRows(file *input.File, rows []input.Row) {
 	for i := range rows {
 		row := &rows[i]
 		if deletion, ok := errors.AsType[*decode.Deletion](row.Err); ok {
 			r.report.Read, r.deletions[deletion.ID] = r.report.Read+1, deletion.AccountOps
 		} else if r.report.Count(file, row) {
-			if r.log.Add(&row.Record); row.Record.Op == step.OpStep {
-				dates.add(row.Record.TargetTime)
-			}
+			r.log.Add(&row.Record)
 		}
 	}
 }
