@@ -43,6 +43,7 @@ func TestEnvelopesInJSON(t *testing.T) {
 		{"", change("d", fmt.Sprintf("%q", aRow), "null"), itsUndo},
 		{"", aRow[:len(aRow)-1] + `,"__deleted":"false"}`, itsStep},
 		{"", aRow[:len(aRow)-1] + `,"__deleted":"true"}`, itsUndo},
+		{"", change("d", `{"id":{"scale":1,"value":"Rg=="},"target":"bo"}`, "null"), itsUndo},
 		{mapped, change("c", "null", otherRow), itsStep},
 		{mapped, change("d", otherRow, "null"), itsUndo},
 		{"id=after.key,source=after.author,target=after.user,target_time=ts_ms,op=", change("c", "null", otherRow), itsStep},

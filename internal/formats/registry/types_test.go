@@ -62,6 +62,7 @@ func TestAvroTypes(t *testing.T) {
 		{"tags", `"string"`, "news kites", "bad_tags"},
 		{"id", `{"type":"bytes","logicalType":"decimal","precision":30,"scale":2}`, big.NewRat(-300, 1), `"id":"-300"`},
 		{"other", `["null",{"type":"map","values":{"type":"array","items":["boolean","float","Step"]}}]`, object{"a": []any{true, float32(1)}}, plainStep + "}"},
+		{"text", `{"type":"record","name":"R","fields":[]}`, object{}, plainStep + "}"},
 		{"CASCADE", `"string"`, "p1", `"cascade":"p1"`},
 		{"sourceName", `"string"`, "Ada", `"source_name":"Ada"`},
 		{"post", `"string","aliases":["cascade"]`, "p1", `"cascade":"p1"`},

@@ -3,6 +3,7 @@ package rows
 import (
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"math/big"
 	"strconv"
 	"strings"
@@ -69,7 +70,7 @@ func fromJSON(v, schema rawjson.Value) any {
 		return items
 	case rawjson.String:
 		if name == "org.apache.kafka.connect.data.Decimal" {
-			return connectDecimal(v.Text(), schema.Get("parameters", "scale").Text())
+			return decimal(v.Text(), schema.Get("parameters", "scale").Text())
 		}
 		return v.Text()
 	case rawjson.Number:
@@ -84,9 +85,23 @@ func fromJSON(v, schema rawjson.Value) any {
 	return nil
 }
 
-// connectDecimal reads a number in two's complement and base 64, of which the last scale digits are a fraction.
-func connectDecimal(text, scale string) any {
-	raw, err := base64.StdEncoding.DecodeString(text)
+// variableDecimal reads the pair that Debezium makes of a NUMERIC column with no stated scale.
+func variableDecimal(o Object) (any, bool) {
+	scale, hasScale := o.Get("scale")
+	value, hasValue := o.Get("value")
+	if !hasScale || !hasValue {
+		return nil, false
+	}
+	return decimal(value, fmt.Sprint(scale)), true
+}
+
+// decimal reads a number in two's complement, of which the last scale digits are a fraction. JSON has its bytes in base 64.
+func decimal(value any, scale string) any {
+	var err error
+	raw, _ := value.([]byte)
+	if text, ok := value.(string); ok {
+		raw, err = base64.StdEncoding.DecodeString(text)
+	}
 	places, _ := strconv.ParseInt(scale, 10, 8) // absent means none
 	if err != nil || len(raw) == 0 || len(raw) > 32 {
 		return Other("a decimal that cannot be read")

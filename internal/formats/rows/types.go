@@ -86,6 +86,10 @@ func spell(field step.Field, value any) (string, error) {
 		return spellFloat(field, x, 64)
 	case *big.Rat:
 		return spellDecimal(field, v)
+	case Object:
+		if x, ok := variableDecimal(v); ok {
+			return spell(field, x)
+		}
 	case time.Time:
 		return "", wrongType(field, "a time")
 	case Other:
