@@ -3,6 +3,7 @@ package ingest
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,7 +17,7 @@ import (
 
 // A step's copies and its retraction must meet in one store, whatever their keys.
 // So every record has a home: the partition that Java's producer would choose for
-// its target. A record about an account, such as an erasure, belongs in every home.
+// its target. A record about an account or a post, such as an erasure, belongs in every home.
 //
 // The invariant is that the owner of a partition stores every record whose home
 // it is. Ingesters that share a topic keep it by forwarding records to each other
@@ -39,7 +40,7 @@ type router struct {
 	reread map[int32]int64
 }
 
-// everyHome is the destination of a record about an account.
+// everyHome is the destination of a record about an account or a post.
 const everyHome = -1
 
 // forwarded is a record on its way to another home.
@@ -63,7 +64,8 @@ func (r *router) route(b *batch, e *votes.Entry) {
 	case r.isVoid(e): // forwarding would copy an erased name for nothing
 	default:
 		m := r.encode(e)
-		b.forwarded, b.bytes = append(b.forwarded, forwarded{home, m}), b.bytes+len(m.Key)+len(m.Value)
+		b.forwarded = append(b.forwarded, forwarded{home, m})
+		b.bytes += len(m.Key) + len(m.Value)
 		if home != everyHome {
 			return
 		}
@@ -74,7 +76,10 @@ func (r *router) route(b *batch, e *votes.Entry) {
 // isVoid reports whether an erasure has left the record with no effect. A step with
 // an id has one even if its source is erased: it replaces earlier copies.
 func (r *router) isVoid(e *votes.Entry) bool {
-	return e.Op != step.OpErase && r.erased(e.Key()) || e.ID == "" && e.Source != "" && r.erased(e.Source)
+	if e.Op == step.OpErase || e.Op.OnPost() {
+		return false
+	}
+	return r.erased(e.Key()) || e.ID == "" && e.Source != "" && r.erased(e.Source)
 }
 
 // partitionFor returns the partition of the repartition topic that serves a home. That
@@ -84,7 +89,9 @@ func (r *router) partitionFor(home int32) int32 { return home % int32(len(r.repa
 // inputIDOf identifies an input topic and the way its records are decoded. A record forwarded
 // under another id is passed over: it is from before a rebuild, or from another group.
 func inputIDOf(topic stream.Topic, in config.Input) string {
-	columns := strings.TrimRight(strings.Join(in.Columns[:], ","), ",")
+	// Topics hold this id, so a field that came later goes at the end.
+	paths := slices.Concat(in.Columns[:step.FieldText], in.Columns[step.FieldTags:], in.Columns[step.FieldText:step.FieldTags])
+	columns := strings.TrimRight(strings.Join(paths, ","), ",")
 	return fmt.Sprintf("%.4x", sha256.Sum256(fmt.Appendln(nil, topic.ID, in.InputFormat, columns, in.Quotes)))
 }
 
