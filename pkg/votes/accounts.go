@@ -2,9 +2,11 @@ package votes
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -12,40 +14,63 @@ import (
 	"bellwether/pkg/voting"
 )
 
-// Whether a vote counts is never stored: it follows from the standing of its two accounts.
+// Whether a vote counts is never stored: it follows from the standing of its two accounts and its post.
 // The feeds hear of new standings at the end of a commit, with the votes that those stop or
 // bring back, so that one search of the blocks serves all the accounts of the commit.
 
-func (t *txn) changeStanding(e *Entry) {
-	old := t.standings.Of(e.Account)
-	row, changed := t.standings.Update(e.Account, voting.StandingOf(&e.Record, voting.OrderOf(&e.Record, t.sent(e), e.Offset)))
+func (t *txn) changeStanding(account string, news voting.Standing) error {
+	old := t.standings.Of(account)
+	row, changed := t.standings.Update(account, news)
 	if !changed {
-		return
+		return nil
 	}
-	t.saveStanding(row)
-	if e.Op == step.OpErase || e.Op == step.OpPurge {
-		t.st.Deletions++
+	if _, noted := t.before[account]; !noted && !row.OnlyUnhidden() {
+		t.before[strings.Clone(account)] = old // the name may be a part of a block
 	}
-	if _, noted := t.before[e.Account]; !noted && !row.OnlyUnhidden() {
-		t.before[e.Account] = old
+	return t.saveStanding(row)
+}
+
+func (t *txn) deletePost(e *Entry) error {
+	// A producer may set any timestamp, and one behind the clock must not let steps through.
+	row, changed := t.standings.Update(e.Cascade, t.st.Params.Deletion(max(t.st.Clock, t.sent(e))))
+	if !changed {
+		return nil
 	}
+	t.st.Deletions++
+	t.clockInDoubt = true
+	t.frame.notify(step.OpDelete, e.Cascade, row.DeletedUntil, row.Standing)
+	return t.saveStanding(row)
 }
 
 func standingKey(row voting.Row) []byte {
 	key, _ := row.Encode()
+	if row.DeletedUntil != 0 {
+		return append([]byte{tableDeletions}, key...)
+	}
 	return append([]byte{tableStandings}, key...)
 }
 
-func (t *txn) saveStanding(row voting.Row) {
-	_, value := row.Encode()
-	t.set(standingKey(row), value)
-	if t.st.AccountChanges++; row.Erased { // such a row never changes again
-		t.st.Erasures++
+func (t *txn) saveStanding(row voting.Row) error {
+	key := standingKey(row)
+	if row.Erased {
+		stored, err := get(t.batch, key, nil)
+		if err != nil {
+			return err
+		}
+		if old, _ := decodeStanding(key, stored); !old.Erased {
+			t.st.Erasures++
+		}
 	}
+	if key[0] == tableStandings {
+		t.st.AccountChanges++
+	}
+	_, value := row.Encode()
+	t.set(key, value)
+	return nil
 }
 
 func decodeStanding(key, value []byte) (voting.Row, error) {
-	if len(key) > 0 && key[0] == tableStandings {
+	if len(key) > 0 {
 		if row, err := voting.ParseRow(slices.Concat(key[1:], value)); err == nil && bytes.Equal(key, standingKey(row)) {
 			return row, nil
 		}
@@ -53,7 +78,7 @@ func decodeStanding(key, value []byte) (voting.Row, error) {
 	return voting.Row{}, errMalformed
 }
 
-// collect returns a visitor of tableStandings that fills a list.
+// collect returns a visitor of standingTables that fills a list.
 func collect(rows *[]voting.Row) func(key, value []byte) error {
 	return func(key, value []byte) error {
 		row, err := decodeStanding(key, value)
@@ -72,79 +97,129 @@ func (t *txn) standingBefore(account string) voting.Standing {
 
 // feedsCount reports whether a vote that stands is one that the feeds have, or are to be given.
 func (t *txn) feedsCount(v *Vote) bool {
-	return v.Time >= t.floor && voting.Judge(t.standingBefore(v.Source), t.standingBefore(v.Target), v.Time) == voting.Counts
+	return v.Time >= t.floor && voting.Judge(t.standingBefore(v.Source), t.standingBefore(v.Target), v.Time) == voting.Counts &&
+		!t.standings.DeletesPost(v.Cascade, v.Time)
 }
 
-// addToFrame gives the feeds a vote from the tables. It first blanks a post that still names an erased account.
+// redact blanks the post of a stored vote if its author is gone, and reports whether it did.
+func (t *txn) redact(v *Vote) bool {
+	if v.Post != "" && t.posts[v.Cascade].nameless {
+		v.Post = ""
+		return true
+	}
+	return t.standings.Redact(v)
+}
+
+// addToFrame gives the feeds a vote from the tables.
 func (t *txn) addToFrame(op step.Op, v *Vote) {
 	if t.st.unswept() {
-		t.standings.Redact(v)
+		t.redact(v)
 	}
 	t.frame.add(op, v)
 }
 
-// announceStandings tells the feeds what the commit has done to accounts.
-func (t *txn) announceStandings() error {
-	t.clockInDoubt = t.clockInDoubt || len(t.before) > 0
-	if t.frame == nil {
+// settleStandings finds what the commit has done to the votes and follows of accounts, and tells the journal and the feeds.
+func (t *txn) settleStandings() error {
+	if len(t.before) == 0 {
 		return nil
 	}
-	affected := map[uint32]bool{}
+	t.clockInDoubt = true
+	affected := new(accountFilter)
 	for _, account := range slices.Sorted(maps.Keys(t.before)) {
 		old, now := t.before[account], t.standings.Of(account)
-		if now.Erased { // a reader drops its votes without being given them
-			t.frame.notify(notice{step.OpErase, account, 0, now})
+		if now.Removed() != old.Removed() {
+			t.note(note{table: tableStandings, key: numberKey(accountMark(t.st.Seed, account)), was: old.Removed()})
+		} else if now.Purge == old.Purge && now.Erased == old.Erased {
 			continue
 		}
-		if now.Purge != old.Purge || now.Removed() != old.Removed() {
-			affected[accountHash(account)] = true
-		}
-		if now.Purge != old.Purge {
-			t.frame.notify(notice{step.OpPurge, account, now.Purge.Time, now})
-		}
-		switch {
-		case now.Hide == old.Hide && now.Unhide == old.Unhide:
-		case now.Removed():
-			t.frame.notify(notice{step.OpHide, account, now.Hide.Time, now})
-		default:
-			t.frame.notify(notice{step.OpUnhide, account, now.Unhide.Time, now})
+		affected.add(accountHash(account))
+		if err := t.learnGivenHandles(account); err != nil {
+			return err
 		}
 	}
-	if len(affected) == 0 {
-		return nil
+	if len(affected.hashes) > 0 {
+		if err := cmp.Or(t.announceFollows(affected.hashes), t.announceVotes(affected)); err != nil {
+			return err
+		}
 	}
-	if err := t.announceFollows(affected); err != nil {
-		return err
+	for _, account := range slices.Sorted(maps.Keys(t.before)) {
+		if t.standings.Of(account).Deletes(step.NoTime) { // even a new handle may be in the names of posts
+			t.st.Deletions++
+		}
+		t.announceStanding(account)
 	}
-	return t.announceVotes(affected)
+	return nil
 }
 
-// announceVotes reads six bytes of every stored step, and the blocks that name the affected accounts.
-func (t *txn) announceVotes(affected map[uint32]bool) error {
-	var near [1 << 16]bool // spares nearly every hash the map
-	for hash := range affected {
-		near[uint16(hash)] = true
+func (t *txn) announceStanding(account string) {
+	old, now := t.before[account], t.standings.Of(account)
+	hide, unhide := now.Latest()
+	if now.Erased {
+		t.frame.notify(step.OpErase, account, 0, now)
+		return
 	}
+	unpurged := now
+	unpurged.Purge = old.Purge
+	if unpurged != now || hide == (voting.Order{}) {
+		t.frame.notify(step.OpPurge, account, now.Purge.Time, now)
+	}
+	switch {
+	case unpurged == old || hide == (voting.Order{}):
+	case now.Removed():
+		t.frame.notify(step.OpHide, account, hide.Time, now)
+	default:
+		t.frame.notify(step.OpUnhide, account, unhide.Time, now)
+	}
+}
+
+// accountFilter is a set of short hashes of accounts.
+type accountFilter struct {
+	hashes map[uint32]bool
+	near   [1 << 16]bool // spares nearly every hash the map
+}
+
+func (f *accountFilter) add(hash uint32) {
+	if f.hashes == nil {
+		f.hashes = map[uint32]bool{}
+	}
+	f.hashes[hash], f.near[uint16(hash)] = true, true
+}
+
+// matches reports whether a row of tableAccounts has one of the hashes.
+func (f *accountFilter) matches(row []byte) bool {
+	for ; len(row) >= accountBytes; row = row[accountBytes:] {
+		if low := binary.LittleEndian.Uint16(row); f.near[low] && f.hashes[uint32(low)|uint32(row[2])<<16] {
+			return true
+		}
+	}
+	return false
+}
+
+// announceVotes reads six bytes of every stored step, and the blocks that name the affected accounts. It also learns their handles.
+func (t *txn) announceVotes(affected *accountFilter) error {
 	t.saveBlocks()
 	return scan(t.batch, table(tableAccounts), func(key, row []byte) error {
-		for rest := row; len(rest) >= accountBytes; rest = rest[accountBytes:] {
-			if low := binary.LittleEndian.Uint16(rest); !near[low] || !affected[uint32(low)|uint32(rest[2])<<16] {
-				continue
-			}
-			s, err := t.blocks.summaryAt(key, row, 2*accountBytes)
-			if err != nil {
-				return err
-			}
-			return t.eachVote(s, func(v *Vote) {
-				switch did, does := t.feedsCount(v), v.Time >= t.floor && t.standings.Judge(v) == voting.Counts; {
-				case does && !did:
-					t.addToFrame(step.OpStep, v)
-				case did && !does:
-					t.addToFrame(step.OpRetract, v)
-				}
-			})
+		if !affected.matches(row) {
+			return nil
 		}
-		return nil
+		s, err := t.blocks.summaryAt(key, row, 2*accountBytes)
+		if err != nil {
+			return err
+		}
+		var failed error
+		err = t.eachVote(s, func(v *Vote) {
+			if !affected.hashes[accountHash(v.Source)] && !affected.hashes[accountHash(v.Target)] {
+				return
+			}
+			failed = cmp.Or(failed, t.learnHandles(v))
+			switch did, does := t.feedsCount(v), v.Time >= t.floor && t.standings.Judge(v) == voting.Counts; {
+			case does && !did:
+				t.addToFrame(step.OpStep, v)
+			case did && !does && !t.namesErased(&followRow{source: v.Source, target: v.Target}): // a reader drops those itself
+				t.addToFrame(step.OpRetract, v)
+			}
+		})
+		return cmp.Or(err, failed)
 	})
 }
 
@@ -181,10 +256,22 @@ func (t *txn) mergeStandings(rows []voting.Row) error {
 		return nil
 	}
 	for _, row := range changed {
-		if t.saveStanding(row); row.Erased || row.Purge != (voting.Order{}) {
+		if row.Erased || row.Purge != (voting.Order{}) || row.DeletedUntil != 0 {
 			t.st.Deletions++
 		}
+		if err := t.saveStanding(row); err != nil {
+			return err
+		}
 	}
-	t.st.newCursor() // without the names, the feeds cannot be told what has changed
+	// Without the names, the feeds cannot be told what has changed, nor the journal which votes count again.
+	t.numberCommit()
+	if slices.ContainsFunc(changed, unhides) {
+		t.forgetCursors()
+	}
 	return t.findClock()
+}
+
+func unhides(row voting.Row) bool {
+	_, unhide := row.Latest()
+	return unhide != voting.Order{}
 }

@@ -39,7 +39,7 @@ func (s *Store) Backup(to string) error {
 }
 
 // Restore replaces the store in dir, if there is one, with a verified copy of a
-// backup, and keeps the erasures, hides and purges of both. If it fails, dir is as it was. Only
+// backup, and keeps the removals of both. If it fails, dir is as it was. Only
 // when the old store is too corrupt to give up its erasures does it go on
 // without them, with a warning in the log. It ignores o's params and topic.
 func Restore(ctx context.Context, dir, backup string, o Options) error {
@@ -60,7 +60,7 @@ func Restore(ctx context.Context, dir, backup string, o Options) error {
 	}
 	var standings []voting.Row
 	if replacing {
-		err := withDatabase(dir, liveDB, o, readOnly, func(old *pebble.DB) error { return scan(old, table(tableStandings), collect(&standings)) })
+		err := withDatabase(dir, liveDB, o, readOnly, func(old *pebble.DB) error { return scan(old, standingTables, collect(&standings)) })
 		if errors.Is(err, ErrCorrupt) {
 			o.Log.Warn("the erasures of the store being replaced cannot be read; ingest will take them from the accounts topic", "dir", dir)
 			standings = nil
@@ -76,7 +76,10 @@ func Restore(ctx context.Context, dir, backup string, o Options) error {
 			if err := s.Verify(ctx); err != nil {
 				return err
 			}
-			return s.write(pebble.Sync, func(t *txn) error { return t.mergeStandings(standings) })
+			return s.write(pebble.Sync, func(t *txn) error {
+				t.forgetCursors()
+				return cmp.Or(t.upgrade(), t.mergeStandings(standings))
+			})
 		})
 	})
 	if c, ok := errors.AsType[*corruption](err); ok {
@@ -85,14 +88,14 @@ func Restore(ctx context.Context, dir, backup string, o Options) error {
 	return err
 }
 
-// copyStore puts a copy of the store in another directory, or in this one, in nextDB, in this build's format.
+// copyStore puts a copy of the store in another directory, or in this one, in nextDB. It converts one of format 1.
 func (d directory) copyStore(from directory, o Options) error {
 	return withDatabase(from.path, liveDB, o, readOnly, func(old *pebble.DB) error {
 		was, err := loadState(old)
 		switch {
 		case err != nil:
 			return err
-		case was.Format == Format:
+		case was.Format >= 2:
 			return copyDir(o.FS, from.join(liveDB), d.join(nextDB))
 		}
 		o.Params, o.Topic = was.Params, was.Topic

@@ -34,7 +34,9 @@ func decodeSummary(key, value []byte) (summary, error) {
 	d := decoder{rest: value}
 	s := summary{number: number, first: step.Time(d.varint()), last: step.Time(d.varint())}
 	s.middle = s.first + step.Time(d.varint())
-	s.entries, s.votes, s.replaced = int32(d.upTo(blockEntries)), int32(d.upTo(blockEntries)), d.positions()
+	s.entries = int32(d.upTo(blockEntries))
+	s.votes = int32(d.upTo(blockEntries))
+	s.replaced = d.positions()
 	return s, cmp.Or(err, d.finish())
 }
 
@@ -130,7 +132,9 @@ func (t *txn) appendEntry(identity uint64, op step.Op, v *Vote) uint64 {
 	b.add(op, v)
 	b.identities = binary.LittleEndian.AppendUint64(b.identities, identity)
 	s.first, s.last = min(s.first, v.Time), max(s.last, v.Time)
-	if s.entries++; op == step.OpStep {
+	s.entries++
+	if op == step.OpStep {
+		t.st.Tail = placeOf(b.number, b.entries)
 		t.countVotes(s, 1)
 	}
 	return b.number
@@ -154,7 +158,8 @@ func (t *txn) saveBlock(b *openBlock) {
 	write(blockKey(tableIdentities, b.number), b.identities[identityBytes*b.savedEntries:])
 	write(blockKey(tableEntries, b.number), b.bytes[b.savedBytes:])
 	t.blocks.summary(b.number).middle = b.middle()
-	b.savedEntries, b.savedBytes, t.blocks.changed[b.number] = b.entries, len(b.bytes), struct{}{}
+	b.savedEntries, b.savedBytes = b.entries, len(b.bytes)
+	t.blocks.changed[b.number] = struct{}{}
 }
 
 func (t *txn) closeBlock(b *openBlock) {
@@ -204,7 +209,8 @@ func (t *txn) readBlock(table byte, number uint64) (_ []byte, err error) {
 		row = &r.entries
 	}
 	if len(*row) == 0 {
-		if *row, err = get(t.batch, blockKey(table, number), *row); err == nil && len(*row) == 0 {
+		*row, err = get(t.batch, blockKey(table, number), *row)
+		if err == nil && len(*row) == 0 {
 			err = errMalformed
 		}
 	}

@@ -76,7 +76,8 @@ func (t *txn) noteArrivals(counts *Counts) error {
 	if counts[Late] > 0 {
 		a.Late, a.LateAt = a.LateSteps(t.now)+int64(counts[Late]), t.now
 	}
-	if t.st.SinceJump += int64(counts[Accepted]); a.Jump != nil && (t.st.SinceJump >= a.Jump.Expired || t.st.floor() > step.At(a.Jump.To)) {
+	t.st.SinceJump += int64(counts[Accepted])
+	if a.Jump != nil && (t.st.SinceJump >= a.Jump.Expired || t.st.floor() > step.At(a.Jump.To)) {
 		a.Jump = nil
 	}
 	if t.jumpTo-t.jumpFrom <= horizon/4 {

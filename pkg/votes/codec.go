@@ -34,6 +34,9 @@ const (
 // opTombstone marks an entry that only keeps the version of a step that is retracted or deleted.
 const opTombstone = step.Op(opMask)
 
+// opPost marks an entry of a feed that stands for [step.OpPost], whose number does not fit. It has the text in place of a target.
+const opPost = opTombstone - 1
+
 // tombstone packs a version into the fields of a vote.
 func tombstone(v voting.Version) Vote {
 	return Vote{Time: v.Time, Cascade: uint64(v.Content), Weight: v.Weight}
@@ -51,6 +54,13 @@ type positions [blockEntries / 64]uint64
 
 func (p *positions) add(i int)      { p[i/64] |= 1 << (i % 64) }
 func (p *positions) has(i int) bool { return p[i/64]&(1<<(i%64)) != 0 }
+
+func (p *positions) without(others positions) (rest positions) {
+	for i := range p {
+		rest[i] = p[i] &^ others[i]
+	}
+	return rest
+}
 
 func (p *positions) append(b []byte) []byte {
 	for _, word := range p {
@@ -83,7 +93,8 @@ func (w *blockWriter) full() bool {
 func (w *blockWriter) add(op step.Op, v *Vote) {
 	start, head := len(w.bytes), byte(op)
 	w.bytes = binary.AppendVarint(append(w.bytes, 0, 0), int64(v.Time-w.base))
-	if w.entries++; w.entries == 1 {
+	w.entries++
+	if w.entries == 1 {
 		w.base = v.Time
 	}
 	w.name(v.Source)
@@ -111,7 +122,8 @@ func (w *blockWriter) add(op step.Op, v *Vote) {
 		w.name(v.SourceName)
 		w.name(v.TargetName)
 	}
-	if w.bytes[start] = head; len(w.bytes)-start <= math.MaxUint8 {
+	w.bytes[start] = head
+	if len(w.bytes)-start <= math.MaxUint8 {
 		w.bytes[start+1] = byte(len(w.bytes) - start)
 	}
 }
@@ -170,7 +182,8 @@ func (r *blockReader) next() bool {
 		return false
 	}
 	r.rest, r.unread = r.unread[headBytes:length], r.unread[length:]
-	if r.index++; r.index == 0 {
+	r.index++
+	if r.index == 0 {
 		first := r.decoder
 		r.base = step.Time(first.varint())
 	}
@@ -210,7 +223,8 @@ func (r *blockReader) fields(v *Vote) {
 		}
 	}
 	if r.head&hasHandles != 0 {
-		v.SourceName, v.TargetName = r.name(), r.name()
+		v.SourceName = r.name()
+		v.TargetName = r.name()
 	}
 }
 

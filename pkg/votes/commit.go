@@ -32,7 +32,7 @@ const (
 	Late                     // a step behind the floor
 	Self                     // a step or follow from an account to itself
 	Retracted                // a step cancelled by an earlier retraction
-	Erased                   // a step or follow that names an erased account, or a step that was purged
+	Erased                   // a step or follow that names an erased account, or a step that was purged or whose post is deleted
 	Hidden                   // a step that names a hidden account
 	Follow
 	Unfollow
@@ -42,12 +42,14 @@ const (
 	Hide
 	Unhide
 	Purge
+	Post
+	Delete
 	outcomes
 )
 
 // String gives the outcome's name, as a metric's label.
 func (o Outcome) String() string {
-	return [outcomes]string{"accepted", "duplicate", "late", "self", "retracted", "erased", "hidden", "follow", "unfollow", "retract", "erase", "name", "hide", "unhide", "purge"}[o]
+	return [outcomes]string{"accepted", "duplicate", "late", "self", "retracted", "erased", "hidden", "follow", "unfollow", "retract", "erase", "name", "hide", "unhide", "purge", "post", "delete"}[o]
 }
 
 // Counts is the number of entries with each [Outcome].
@@ -100,8 +102,14 @@ type scratch struct {
 const lookupsAtOnce = 32 << 10
 
 func (t *txn) apply(entries []Entry) (counts Counts, err error) {
-	t.frame, t.now, t.floor, t.before = t.feeds.newFrame(), time.Now().UTC(), t.st.floor(), map[string]voting.Standing{}
-	t.st.newCursor()
+	t.frame = t.feeds.newFrame()
+	t.now = time.Now().UTC()
+	t.floor = t.st.floor()
+	t.before = map[string]voting.Standing{}
+	t.numberCommit()
+	if err := t.loadPosts(); err != nil {
+		return counts, err
+	}
 	next := t.st.offsets()
 	for entries := range slices.Chunk(entries, lookupsAtOnce) {
 		if err := t.lookUp(entries); err != nil {
@@ -111,7 +119,7 @@ func (t *txn) apply(entries []Entry) (counts Counts, err error) {
 			return counts, err
 		}
 	}
-	if err := cmp.Or(t.applyFollows(), t.announceStandings(), t.noteArrivals(&counts)); err != nil || !t.clockInDoubt {
+	if err := cmp.Or(t.applyFollows(), t.settleStandings(), t.noteArrivals(&counts)); err != nil || !t.clockInDoubt {
 		return counts, err
 	}
 	return counts, t.findClock()
@@ -119,9 +127,11 @@ func (t *txn) apply(entries []Entry) (counts Counts, err error) {
 
 func (t *txn) lookUp(entries []Entry) error {
 	s := &t.scratch
-	s.identities, s.found = s.identities[:0], slices.Grow(s.found[:0], len(entries))[:len(entries)]
+	s.identities = s.identities[:0]
+	s.found = slices.Grow(s.found[:0], len(entries))[:len(entries)]
 	for i := range entries {
-		s.identities, s.found[i] = append(s.identities, t.identity(&entries[i].Record)), s.found[i][:0]
+		s.identities = append(s.identities, t.identity(&entries[i].Record))
+		s.found[i] = s.found[i][:0]
 	}
 	if err := t.reserveIndex(len(entries)); err != nil {
 		return err
@@ -166,8 +176,12 @@ func (t *txn) applyOne(e *Entry, l lookup) (Outcome, error) {
 	case step.OpName:
 		return Name, t.name(e)
 	case step.OpErase, step.OpHide, step.OpUnhide, step.OpPurge:
-		t.changeStanding(e)
-		return Erase + Outcome(e.Op-step.OpErase), nil // they are listed in the same order
+		news := voting.StandingOf(&e.Record, voting.OrderOf(&e.Record, t.sent(e), e.Offset))
+		return Erase + Outcome(e.Op-step.OpErase), t.changeStanding(e.Account, news) // they are listed in the same order
+	case step.OpPost:
+		return Post, t.declarePost(e)
+	case step.OpDelete:
+		return Delete, t.deletePost(e)
 	}
 	return 0, fmt.Errorf("unknown op %d", e.Op)
 }

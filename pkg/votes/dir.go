@@ -14,15 +14,14 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
-// Format is the version of the store's files that this build writes. It converts a store of format 1 when it opens one.
-const Format = 2
+// Format is the version of the store's files that this build writes. It converts an older store when it opens one.
+const Format = 3
 
 // What a store's directory holds.
 const (
 	markerPrefix = "bellwether-store-v" // an empty file, so that it is whole or absent
 	lockFile     = "LOCK"
 	indexFile    = "index.tmp"
-	overflowFile = "feed.tmp"
 	liveDB       = "db"
 	nextDB       = "db.new" // being built, to replace liveDB
 	priorDB      = "db.old" // being replaced
@@ -46,7 +45,7 @@ func (d directory) inspect() (marked bool, err error) {
 	}
 	for _, name := range names {
 		if text, ok := strings.CutPrefix(name, markerPrefix); ok {
-			if text != "1" && text != strconv.Itoa(Format) {
+			if format, _ := strconv.Atoi(text); format < 1 || format > Format {
 				return false, fmt.Errorf("%s: %w: it is version %s and this build reads %d; use the build that wrote it, or a later one",
 					d.path, ErrNewerFormat, text, Format)
 			}
@@ -138,8 +137,8 @@ func (d directory) replace(build func() error) error {
 		return err
 	}
 	// The marker goes first, so that no earlier build ever sees the new database.
-	err := d.rename(markerPrefix+"1", markerPrefix+strconv.Itoa(Format))
-	if err == nil || errors.Is(err, fs.ErrNotExist) {
+	err := d.markAsCurrent()
+	if err == nil {
 		err = d.rename(liveDB, priorDB)
 	}
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
@@ -147,6 +146,15 @@ func (d directory) replace(build func() error) error {
 	}
 	if err := cmp.Or(err, d.recover()); err != nil {
 		return explain(d.path, err)
+	}
+	return nil
+}
+
+func (d directory) markAsCurrent() error {
+	for old := 1; old < Format; old++ {
+		if err := d.rename(markerPrefix+strconv.Itoa(old), markerPrefix+strconv.Itoa(Format)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
 	}
 	return nil
 }

@@ -108,6 +108,12 @@ func (d *disk) OpenDir(path string) (vfs.File, error) {
 	return d.open(path, func() (vfs.File, error) { return d.FS.OpenDir(path) })
 }
 
+// List fails as a write does. Pebble lists its files late in Open, and may panic in the background if it gives up there.
+func (d *disk) List(path string) (names []string, err error) {
+	err = d.write(path, func() (err error) { names, err = d.FS.List(path); return err })
+	return names, err
+}
+
 func (d *disk) Rename(from, to string) error {
 	return d.write(to, func() error { return d.FS.Rename(from, to) })
 }

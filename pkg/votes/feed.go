@@ -10,7 +10,7 @@ const heartbeatEvery = time.Second
 
 // WriteFeed writes a header, a snapshot of the claimed partitions and then an
 // update for each commit, for [OpenFeed] to read. For the partitions that it can
-// resume, it writes the commits since the cursor in place of a snapshot. It flushes w after each if w
+// resume, it writes only what has changed since the cursor. It flushes w after each if w
 // has a Flush method. It returns why the feed ended, which may be
 // [ErrFeedChanged], [ErrFeedSlow] or [ErrClosed].
 //

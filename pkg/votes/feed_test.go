@@ -55,62 +55,26 @@ func TestFeedsJoinAMovingStore(t *testing.T) {
 	}
 }
 
-func TestAFeedThatIsBehindCatchesUpFromDisk(t *testing.T) {
+func TestAFeedThatFallsBehindEndsAndResumes(t *testing.T) {
 	s, rng := mustOpen(t, "store", testOptions(vfs.NewMem())), rand.New(rand.NewPCG(1, 4))
+	commit(t, s, 0, crowd(rng, 20000, epoch, hour)...)
 	s.feeds.limit = 10 << 10
-	prompt, behind := subscribe(t, s), subscribe(t, s)
-	onDisk := func() int {
-		s.feeds.mu.Lock()
-		defer s.feeds.mu.Unlock()
-		return s.feeds.overflow.frames
-	}
-	for range 2 {
-		for range 20 {
-			commit(t, s, 0, crowd(rng, 200, epoch, hour)...)
-			prompt.catchUp(s)
-		}
-		if onDisk() == 0 {
-			t.Error("no frame went to disk")
-		}
-		behind.catchUp(s)
-		if wantLines(t, behind.lines(), prompt.lines()...); onDisk() != 0 {
-			t.Errorf("%d frames are still on disk", onDisk())
-		}
-	}
-}
-
-func TestAFeedThatStaysBehindOutlastsOneThatIsStuck(t *testing.T) {
-	s, rng := mustOpen(t, "store", testOptions(vfs.NewMem())), rand.New(rand.NewPCG(1, 4))
-	s.feeds.limit, s.feeds.overflow.limit = 1, 256<<10
-	stuck, behind := subscribe(t, s), subscribe(t, s)
-	for i := range 300 {
-		if commit(t, s, 0, crowd(rng, 100, epoch, hour)...); i > 10 {
-			behind.next()
-		}
-	}
-	behind.catchUp(s)
-	wantLines(t, behind.lines(), subscribe(t, s).lines()...)
-	wantError(t, stuck.end(), ErrFeedSlow)
-}
-
-func TestSlowFeedsAreCutOff(t *testing.T) {
-	s, rng := mustOpen(t, "store", testOptions(vfs.NewMem())), rand.New(rand.NewPCG(1, 4))
-	s.feeds.overflow.limit = s.feeds.limit / 4
 	inSnapshot, inChanges, prompt := startFeed(t, s), subscribe(t, s), subscribe(t, s)
 	for range 20 {
-		commit(t, s, 0, crowd(rng, 5000, epoch, hour)...)
+		commit(t, s, 0, crowd(rng, 200, epoch, hour)...)
 		prompt.catchUp(s)
-		clear(prompt.held)
-		s.feeds.mu.Lock()
-		if s.feeds.bytes > s.feeds.limit {
-			t.Errorf("%d bytes are queued", s.feeds.bytes)
-		}
-		s.feeds.mu.Unlock()
 	}
-	wantError(t, inSnapshot.end(), ErrFeedSlow)
-	wantError(t, inChanges.end(), ErrFeedSlow)
-	if status, err := s.Status(); err != nil || status.Feeds != 1 {
-		t.Errorf("%d feeds are left (%v)", status.Feeds, err)
+	for inSnapshot.position == nil {
+		inSnapshot.next()
+	}
+	for _, r := range []*replica{inSnapshot, inChanges} {
+		wantError(t, r.end(), ErrFeedSlow)
+		r.resume(s)
+		r.catchUp(s)
+		wantLines(t, r.lines(), prompt.lines()...)
+		if r.received != 20*200 {
+			t.Errorf("it was sent %d changes", r.received)
+		}
 	}
 }
 
@@ -170,7 +134,7 @@ func sampleFeed(t testing.TB) []byte {
 	must(t, err)
 	f.add(step.OpStep, &sampleVotes[0])
 	f.add(step.OpRetract, &sampleVotes[1])
-	f.notify(notice{step.OpErase, "z", 0, voting.Standing{Erased: true}})
+	f.notify(step.OpErase, "z", 0, voting.Standing{Erased: true})
 	return append(header, f.finish(&Position{Clock: epoch, Offsets: map[int32]int64{300: 9}, Lag: 2})...)
 }
 
@@ -205,7 +169,7 @@ func TestFeedReader(t *testing.T) {
 	}
 	for text, words := range map[string]string{
 		"<!doctype html><title>":          "not a feed",
-		feedMagic + "\x02":                "version 2 and this build reads 3",
+		feedMagic + "\x02":                "version 2 and this build reads 4",
 		string(wire) + "\xff\xff\xff\xff": "the limit is",
 		string(wire) + "\x00\x00\x00\x01": "unexpected EOF",
 	} {

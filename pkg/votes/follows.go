@@ -107,7 +107,8 @@ func (t *txn) follow(e *Entry) Outcome {
 	case t.namesErased(&followRow{source: e.Source, target: e.Target}):
 		return Erased
 	}
-	if t.follows = append(t.follows, pendingFollow{hashPair(t.st.Seed, e.Source, e.Target), e}); e.Op == step.OpUnfollow {
+	t.follows = append(t.follows, pendingFollow{hashPair(t.st.Seed, e.Source, e.Target), e})
+	if e.Op == step.OpUnfollow {
 		return Unfollow
 	}
 	return Follow
@@ -149,8 +150,15 @@ func (t *txn) updateFollow(key []byte, row *followRow, records []pendingFollow) 
 		changed = row.update(r.Entry) || changed
 	}
 	does := row.standing().follows
-	if row.source, row.target = records[0].Source, records[0].Target; does != did {
-		if t.countFollow(key, row, does); row.counts(t.standingBefore) {
+	row.source, row.target = records[0].Source, records[0].Target
+	if does != did {
+		n := note{table: tableFollows, key: asText(key), was: did}
+		if did {
+			n.source, n.target = row.source, row.target
+		}
+		t.note(n)
+		t.countFollow(key, row, does)
+		if row.counts(t.standingBefore) {
 			t.frame.add(followOp(does), row.vote())
 		}
 	}

@@ -9,6 +9,12 @@ import (
 
 // tableFollowsOf lists the follows of each account, so that a hide need not read them all.
 
+const followsOfPrefix = 1 + 4 // bytes of a key, before that of the follow
+
+func followsOf(account uint32) span {
+	return span{followsOfKey(account, nil), followsOfKey(account, everything.upper)}
+}
+
 func followsOfKey(account uint32, follow []byte) []byte {
 	return append(binary.BigEndian.AppendUint32(append(make([]byte, 0, 1+4+17), tableFollowsOf), account), follow...)
 }
@@ -52,13 +58,12 @@ func (t *txn) saveFollowsOf() {
 // announceFollows tells the feeds of the follows that a commit has hidden or brought back.
 func (t *txn) announceFollows(affected map[uint32]bool) error {
 	for account := range affected {
-		prefix := followsOfKey(account, nil)
-		err := scan(t.batch, span{prefix, followsOfKey(account, everything.upper)}, func(key, _ []byte) error {
-			value, err := get(t.batch, key[len(prefix):], nil)
+		err := scan(t.batch, followsOf(account), func(key, _ []byte) error {
+			value, err := get(t.batch, key[followsOfPrefix:], nil)
 			row, malformed := decodeFollowRow(value)
 			source := accountHash(row.source)
 			// A follow between two affected accounts is met twice, and told under its source.
-			if does := row.counts(t.standings.Of); does != row.counts(t.standingBefore) && (source == account || !affected[source]) {
+			if does := row.counts(t.standings.Of); does != row.counts(t.standingBefore) && !t.namesErased(&row) && (source == account || !affected[source]) {
 				t.frame.add(followOp(does), row.vote())
 			}
 			return cmp.Or(err, malformed)

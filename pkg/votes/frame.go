@@ -23,24 +23,25 @@ type tail struct {
 	Position *Position `json:"position,omitempty"`
 }
 
-// notice is a change to the standing of an account.
+// notice is a change to the standing of an account or a post.
 type notice struct {
-	Op       step.Op         `json:"op"`
-	Account  string          `json:"account"`
-	Time     step.Time       `json:"time"`
-	Standing voting.Standing `json:"standing"`
+	Op       step.Op   `json:"op"`
+	Name     string    `json:"name"`
+	Time     step.Time `json:"time"`
+	Standing []byte    `json:"standing"`
 }
 
 // frame builds an update. The methods of a nil frame do nothing.
 type frame struct {
-	limit    int // bytes, past which it takes no more; 0 for no limit
-	changes  int
-	sections []byte
-	block    blockWriter
-	notices  []notice
+	limit       int // bytes, past which it takes no more; 0 for no limit
+	changes     int
+	sections    []byte
+	block       blockWriter
+	notices     []notice
+	noticeBytes int
 }
 
-func (f *frame) size() int { return len(f.sections) + len(f.block.bytes) + 256*len(f.notices) }
+func (f *frame) size() int { return len(f.sections) + len(f.block.bytes) + f.noticeBytes }
 
 func (f *frame) overflows() bool { return f.limit > 0 && f.size() > f.limit }
 
@@ -48,12 +49,23 @@ func (f *frame) add(op step.Op, v *Vote) {
 	if f == nil || f.overflows() {
 		return
 	}
-	if f.block.add(op, v); f.block.full() {
+	if op == step.OpPost {
+		op, v.Target = opPost, v.Text
+	}
+	f.block.add(op, v)
+	if f.block.full() {
 		f.closeBlock()
 	}
 }
 
-func (f *frame) notify(n notice) { f.notices = append(f.notices, n) }
+func (f *frame) notify(op step.Op, name string, at step.Time, standing voting.Standing) {
+	if f == nil || f.overflows() {
+		return
+	}
+	n := notice{op, name, at, standing.Append(nil)}
+	f.notices = append(f.notices, n)
+	f.noticeBytes += 128 + 6*len(n.Name) + 2*len(n.Standing) // at most, as JSON
+}
 
 // addBlock adds a stored block, of which n entries are steps that are not in skip.
 func (f *frame) addBlock(block []byte, skip *positions, n int) {
@@ -72,7 +84,8 @@ func (f *frame) closeBlock() {
 func (f *frame) finish(p *Position) []byte {
 	f.closeBlock()
 	wire := joinFrame(f.changes, f.sections, tail{f.notices, p})
-	f.changes, f.sections, f.notices = 0, f.sections[:0], nil
+	f.changes, f.sections = 0, f.sections[:0]
+	f.notices, f.noticeBytes = nil, 0
 	return wire
 }
 
@@ -103,7 +116,11 @@ func decodeUpdate(payload []byte, partitions int, spare []Change) (Update, error
 			changes = changes[:len(changes)+1]
 			c := &changes[len(changes)-1]
 			r.vote(&c.Vote)
-			c.Op, c.Partition, c.Standing = r.op(), voting.Home(c.Target, partitions), nil
+			c.Op, c.Standing = r.op(), nil
+			if c.Op == opPost {
+				c.Op, c.Text, c.Target = step.OpPost, c.Target, ""
+			}
+			c.Partition = voting.Home(c.Target, partitions)
 		}
 		d.bad = d.bad || r.finish() != nil
 	}
@@ -112,7 +129,15 @@ func decodeUpdate(payload []byte, partitions int, spare []Change) (Update, error
 		return Update{}, fmt.Errorf("reading the feed: %w", errMalformed)
 	}
 	for _, n := range t.Notices {
-		changes = append(changes, Change{Op: n.Op, Partition: voting.Home(n.Account, partitions), Vote: Vote{Target: n.Account, Time: n.Time}, Standing: &n.Standing})
+		standing, err := voting.ParseStanding(n.Standing)
+		if err != nil {
+			return Update{}, fmt.Errorf("reading the feed: %w", err)
+		}
+		c := Change{Op: n.Op, Partition: voting.Home(n.Name, partitions), Vote: Vote{Target: n.Name, Time: n.Time}, Standing: &standing}
+		if n.Op == step.OpDelete {
+			c.Post, c.Cascade = n.Name, voting.Cascade(n.Name)
+		}
+		changes = append(changes, c)
 	}
 	return Update{changes, t.Position, payload}, nil
 }

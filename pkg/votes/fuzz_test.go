@@ -61,7 +61,7 @@ func FuzzBlock(f *testing.F) {
 }
 
 func FuzzHandleRow(f *testing.F) {
-	fuzzCodec(f, func(r handleRow) []byte { return r.encode() }, decodeHandleRow, handleRow{"ada", voting.Handle{Name: "Ada", Time: epoch}, voting.Order{Time: epoch, Sequence: 9}})
+	fuzzCodec(f, func(r handleRow) []byte { return r.encode() }, decodeHandleRow, handleRow{"ada", voting.Handle{Name: "Ada", Time: epoch}, voting.Order{Time: epoch, Sequence: 9}, voting.Called("Ad")})
 }
 
 func FuzzFollowRow(f *testing.F) {

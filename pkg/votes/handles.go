@@ -11,7 +11,8 @@ import (
 type handleRow struct {
 	account string
 	voting.Handle
-	order voting.Order
+	order  voting.Order
+	former voting.Standing // has the hashes of its other handles
 }
 
 func (r *handleRow) vote() *Vote {
@@ -20,7 +21,11 @@ func (r *handleRow) vote() *Vote {
 
 func (r *handleRow) encode() []byte {
 	b := binary.AppendVarint(appendText(appendText(nil, r.account), r.Name), int64(r.Time))
-	return binary.AppendVarint(binary.AppendVarint(b, int64(r.order.Time)), r.order.Sequence)
+	b = binary.AppendVarint(binary.AppendVarint(b, int64(r.order.Time)), r.order.Sequence)
+	if r.former == (voting.Standing{}) {
+		return b
+	}
+	return r.former.Append(b)
 }
 
 func decodeHandleRow(value []byte) (handleRow, error) {
@@ -28,25 +33,71 @@ func decodeHandleRow(value []byte) (handleRow, error) {
 		return handleRow{}, nil
 	}
 	d := decoder{rest: value}
-	r := handleRow{d.text(), voting.Handle{Name: d.text(), Time: step.Time(d.varint())}, voting.Order{Time: step.Time(d.varint()), Sequence: d.varint()}}
+	r := handleRow{account: d.text(), Handle: voting.Handle{Name: d.text(), Time: step.Time(d.varint())}}
+	r.order = voting.Order{Time: step.Time(d.varint()), Sequence: d.varint()}
+	if len(d.rest) > 0 {
+		if former, err := voting.ParseStanding(d.rest); err == nil {
+			r.former, d.rest = former, nil
+		}
+	}
 	return r, d.finish()
 }
 
-func (t *txn) name(e *Entry) error {
-	key, order := hashKey(tableHandles, t.st.Seed, e.Account, ""), voting.OrderOf(&e.Record, t.sent(e), e.Offset)
+func (t *txn) readHandle(account string) (key []byte, row handleRow, err error) {
+	key = hashKey(tableHandles, t.st.Seed, account, "")
 	value, err := get(t.batch, key, nil)
-	if err != nil || t.standings.Of(e.Account).Deletes(order.Time) {
+	if err == nil {
+		row, err = decodeHandleRow(value)
+	}
+	return key, row, err
+}
+
+func (t *txn) name(e *Entry) error {
+	order, standing := voting.OrderOf(&e.Record, t.sent(e), e.Offset), t.standings.Of(e.Account)
+	if !standing.OnlyUnhidden() {
+		if err := t.changeStanding(e.Account, voting.Called(e.Name)); err != nil || standing.Deletes(order.Time) {
+			return err
+		}
+	}
+	key, old, err := t.readHandle(e.Account)
+	if err != nil {
 		return err
 	}
-	old, err := decodeHandleRow(value)
-	row := handleRow{e.Account, voting.Handle{Name: e.Name, Time: order.Time}, order}
-	if err != nil || !order.After(old.order) && (order != old.order || e.Name <= old.Name) {
+	row, other := old, e.Name
+	if order.After(old.order) || order == old.order && e.Name > old.Name {
+		row, other = handleRow{e.Account, voting.Handle{Name: e.Name, Time: order.Time}, order, old.former}, old.Name
+		if !row.Supersedes(old.Handle) { // it came later in the same millisecond, and readers go by the time alone
+			row.Time = old.Time + 1
+		}
+		t.note(note{table: tableHandles, key: string(key)})
+		t.frame.add(step.OpName, row.vote())
+	}
+	if other != row.Name {
+		row.former = row.former.With(voting.Called(other))
+	}
+	if row != old {
+		t.set(key, row.encode())
+	}
+	return nil
+}
+
+// The URI of a post may name its author by a handle. So the standing of a removed account takes in its handles.
+
+func (t *txn) learnGivenHandles(account string) error {
+	_, row, err := t.readHandle(account)
+	if err != nil {
 		return err
 	}
-	if !row.Supersedes(old.Handle) { // it came later in the same millisecond, and readers go by the time alone
-		row.Time = old.Time + 1
+	return t.changeStanding(account, row.former.With(voting.Called(row.Name)))
+}
+
+func (t *txn) learnHandles(v *Vote) error {
+	for _, side := range [][2]string{{v.Source, v.SourceName}, {v.Target, v.TargetName}} {
+		if standing := t.standings.Of(side[0]); side[1] != "" && (standing.Removed() || standing.Deletes(v.Time)) {
+			if err := t.changeStanding(side[0], voting.Called(side[1])); err != nil {
+				return err
+			}
+		}
 	}
-	t.set(key, row.encode())
-	t.frame.add(step.OpName, row.vote())
 	return nil
 }

@@ -107,13 +107,16 @@ func commit(t testing.TB, s *Store, partition int32, records ...step.Record) Cou
 
 // replica is what a seeder makes of a feed. It fails the test on a change that makes no sense.
 type replica struct {
-	t        testing.TB
-	feed     *Feed
-	stop     func()
-	held     map[string]*holding
-	handles  map[string]voting.Handle
-	position *Position
-	expired  step.Time // the highest floor so far; what is behind it cannot come back
+	t         testing.TB
+	feed      *Feed
+	stop      func()
+	held      map[string]*holding
+	handles   map[string]voting.Handle
+	texts     map[uint64]Vote   // by cascade
+	standings *voting.Standings // all that it has heard
+	received  int               // changes, since it connected
+	position  *Position
+	expired   step.Time // the highest floor so far; what is behind it cannot come back
 }
 
 type holding struct {
@@ -146,7 +149,7 @@ func subscribe(t testing.TB, s *Store) *replica {
 
 func startFeed(t testing.TB, s *Store) *replica {
 	t.Helper()
-	r := &replica{t: t, held: map[string]*holding{}, handles: map[string]voting.Handle{}, expired: step.NoTime}
+	r := &replica{t: t, held: map[string]*holding{}, handles: map[string]voting.Handle{}, texts: map[uint64]Vote{}, standings: new(voting.Standings), expired: step.NoTime}
 	r.connect(s, Resume{})
 	return r
 }
@@ -158,16 +161,24 @@ func (r *replica) connect(s *Store, from Resume) {
 	feed, err := OpenFeed(pr)
 	must(r.t, err)
 	r.feed, r.stop, r.position = feed, func() { pr.Close() }, nil
+	r.received = 0
+	r.standings.Merge(feed.Header.Standings.Rows()...)
 }
 
-// resume opens a new feed, and drops the partitions that do not go on.
+// resume opens a new feed, and drops the partitions that do not go on and what the standings rule out.
 func (r *replica) resume(s *Store) {
 	r.t.Helper()
 	r.stop()
 	r.connect(s, Resume{r.position.Cursor, slices.Collect(maps.Keys(r.feed.Header.Claims))})
-	maps.DeleteFunc(r.held, func(_ string, h *holding) bool { return !slices.Contains(r.feed.Header.Resumed, h.Partition) })
+	now := r.feed.Header.Standings
+	maps.DeleteFunc(r.held, func(_ string, h *holding) bool {
+		gone := now.Removed(h.Source) || now.Removed(h.Target) || h.Op == step.OpStep && now.Judge(&h.Vote) != voting.Counts
+		return gone || !slices.Contains(r.feed.Header.Resumed, h.Partition)
+	})
+	maps.DeleteFunc(r.handles, func(account string, h voting.Handle) bool { return now.Of(account).Deletes(h.Time) })
 	if len(r.feed.Header.Resumed) == 0 {
 		r.expired, r.handles = step.NoTime, map[string]voting.Handle{}
+		clear(r.texts)
 	}
 }
 
@@ -176,23 +187,33 @@ func (r *replica) next() Update {
 	u, err := r.feed.Next()
 	must(r.t, err)
 	for _, c := range u.Changes {
-		if _, claimed := r.feed.Header.Claims[c.Partition]; claimed || c.Op.OnAccount() {
+		if _, claimed := r.feed.Header.Claims[c.Partition]; claimed || c.Op.Everywhere() {
 			r.apply(c)
 		}
 	}
-	if r.position = u.Position; u.Position != nil {
+	r.position = u.Position
+	if u.Position != nil {
 		r.expired = max(r.expired, r.feed.Header.Params.Floor(u.Position.Clock))
 	}
 	return u
 }
 
 func (r *replica) apply(c Change) {
+	r.received++
+	if c.Standing != nil {
+		r.standings.Update(c.Target, *c.Standing)
+	}
 	if c.Standing != nil && c.Standing.Deletes(r.handles[c.Target].Time) {
 		delete(r.handles, c.Target)
 	}
 	switch c.Op {
 	case step.OpErase:
 		maps.DeleteFunc(r.held, func(_ string, h *holding) bool { return h.Source == c.Target || h.Target == c.Target })
+	case step.OpDelete:
+		maps.DeleteFunc(r.held, func(_ string, h *holding) bool { return h.Cascade == c.Cascade && h.Time <= c.Time })
+		delete(r.texts, c.Cascade)
+	case step.OpPost:
+		r.texts[c.Cascade] = c.Vote
 	case step.OpName:
 		if h := (voting.Handle{Name: c.TargetName, Time: c.Time}); h.Supersedes(r.handles[c.Target]) {
 			r.handles[c.Target] = h
@@ -218,7 +239,7 @@ func (r *replica) apply(c Change) {
 // catchUp reads until the replica has all that the store has committed, and starts again if the clock has gone back.
 func (r *replica) catchUp(s *Store) {
 	r.t.Helper()
-	for want := s.state.Load().Cursor; r.position == nil || r.position.Cursor != want; {
+	for want := s.state.Load().cursor(); r.position == nil || r.position.Cursor != want; {
 		r.next()
 	}
 	if r.wentBack() {
@@ -249,6 +270,14 @@ func (r *replica) lines() (lines []string) {
 	}
 	slices.Sort(lines)
 	return lines
+}
+
+// text is what a seeder would show of a post whose first step has some time.
+func (r *replica) text(post string, first step.Time) string {
+	if v := r.texts[voting.Cascade(post)]; v.Time >= r.expired && !r.standings.HidesPost(post, first) {
+		return v.Text
+	}
+	return ""
 }
 
 // contents is a snapshot of the store, a line for each vote and follow.

@@ -159,7 +159,8 @@ func (x *index) grow(n, expected int, firstBlock uint64) error {
 	buckets := max(min(max(expected, minSegmentEntries)/bucketLoad, largest/bucketBytes), n/bucketLoad+1)
 	held := buckets*bucketBytes + largest // the buffer may come to hold a segment
 	for _, g := range slices.Backward(x.segments) {
-		if held += len(g.table); held > x.budget && g.table != nil {
+		held += len(g.table)
+		if held > x.budget && g.table != nil {
 			if err := x.spill(g); err != nil {
 				return err
 			}

@@ -11,11 +11,14 @@ import (
 // The first byte of a key names its table. No key holds an account's name,
 // because Pebble copies keys into files that no compaction rewrites.
 const (
+	tableDeletions = 'd' // + the hash of a post's name
 	tableStandings = 'e' // + a keyed digest of the account
 	tableFollows   = 'f' // + a hash of source and target
 	tableFollowsOf = 'g' // + a hash of either account + the key of a follow that stands
+	tableJournal   = 'j' // + the number of a commit
 	tableState     = 'm'
 	tableHandles   = 'n' // + a hash of the account
+	tablePosts     = 't' // + a [postKey]
 
 	// A block is a row in each of these, under its number.
 	tableAccounts   = 'a' // two hashes for each entry, to find the votes of an account
@@ -25,8 +28,9 @@ const (
 )
 
 var (
-	stateKey    = []byte{tableState}
-	blockTables = []byte{tableAccounts, tableIdentities, tableSummaries, tableEntries}
+	standingTables = span{[]byte{tableDeletions}, []byte{tableStandings + 1}}
+	stateKey       = []byte{tableState}
+	blockTables    = []byte{tableAccounts, tableIdentities, tableSummaries, tableEntries}
 )
 
 // span is the keys from lower up to, and not including, upper.
@@ -94,13 +98,19 @@ func get(r pebble.Reader, key, dst []byte) ([]byte, error) {
 	return append(dst, value...), nil
 }
 
-// seek returns the value of a key that must be there. It is valid until the iterator moves.
-func seek(it *pebble.Iterator, key []byte) ([]byte, error) {
+// find returns the value of a key, or nil if there is none. It is valid until the iterator moves.
+func find(it *pebble.Iterator, key []byte) ([]byte, error) {
 	if it.SeekGE(key) && string(it.Key()) == string(key) {
 		return it.ValueAndErr()
 	}
-	if err := it.Error(); err != nil {
-		return nil, err
+	return nil, it.Error()
+}
+
+// seek is find for a key that must be there.
+func seek(it *pebble.Iterator, key []byte) ([]byte, error) {
+	value, err := find(it, key)
+	if err == nil && (!it.Valid() || string(it.Key()) != string(key)) {
+		return nil, errMalformed
 	}
-	return nil, errMalformed
+	return value, err
 }

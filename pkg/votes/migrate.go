@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"math"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -12,7 +13,40 @@ import (
 	"bellwether/pkg/voting"
 )
 
-// Format 1 has the same follows, erasures and hashes as format 2, and keeps its steps in two
+// upgrade takes over a store of format 2, which only lacks some tables.
+func (s *Store) upgrade() error {
+	s.options.Log.Info("marking the store as of the new format, which earlier releases cannot read", "dir", s.dir.path, "format", Format)
+	if err := s.dir.markAsCurrent(); err != nil {
+		return errors.Join(explain(s.dir.path, err), s.closeDatabase())
+	}
+	return s.write(pebble.Sync, (*txn).upgrade)
+}
+
+// upgrade also teaches the standings the handles of removed accounts, which format 2 did not.
+func (t *txn) upgrade() error {
+	if t.st.Format == Format {
+		return nil
+	}
+	t.st.Format = Format
+	t.st.Tail = placeOf(t.st.Blocks+1, 0)
+	t.numberCommit()
+	if t.st.Deletions > 0 {
+		t.st.Deletions++ // it left the names of a purged account's posts
+	}
+	t.before = map[string]voting.Standing{}
+	err := scan(t.db.DB, table(tableHandles), func(_, value []byte) error {
+		row, err := decodeHandleRow(value)
+		return cmp.Or(err, t.learnHandles(row.vote()))
+	})
+	for i := 0; i < len(t.blocks.summaries) && err == nil; i++ {
+		var failed error
+		err = t.eachVote(&t.blocks.summaries[i], func(v *Vote) { failed = cmp.Or(failed, t.learnHandles(v)) })
+		err = cmp.Or(err, failed)
+	}
+	return err
+}
+
+// Format 1 has the same follows, erasures and hashes as later formats, and keeps its steps in two
 // other tables. A migration writes a new database beside the old one, which it only reads.
 const (
 	format1IDs    = 'i' // + a hash of target and id: a kind, and a vote or a time

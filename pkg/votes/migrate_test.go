@@ -1,6 +1,8 @@
 package votes
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"maps"
@@ -39,7 +41,11 @@ func fixtures(t *testing.T) *vfs.MemFS {
 
 // released returns the records that the fixtures were made from, and what a new store makes of them.
 func released(t *testing.T) (records []step.Record, lines []string) {
-	text, err := os.ReadFile("testdata/released.jsonl")
+	return recorded(t, "testdata/released.jsonl")
+}
+
+func recorded(t *testing.T, path string) (records []step.Record, lines []string) {
+	text, err := os.ReadFile(path)
 	must(t, err)
 	for line := range strings.Lines(string(text)) {
 		r, err := new(step.Decoder).Decode(line, epoch+100*hour)
@@ -81,6 +87,61 @@ func TestWhatTheReleasedBuildStoredOpensWhole(t *testing.T) {
 			}
 			wantLines(t, contents(t, s), want...)
 		})
+	}
+}
+
+// The release that wrote format 2 read testdata/format-2/records.jsonl from three partitions, wrote the backup, and was killed.
+// accounts.jsonl is the keys and values that it saved to its accounts topic.
+func TestFormat2OpensWhole(t *testing.T) {
+	records, want := recorded(t, "testdata/format-2/records.jsonl")
+	for _, dir := range []string{"format-2/store", "format-2/backup", "restored"} {
+		o := testOptions(fixtures(t))
+		must(t, Restore(t.Context(), "restored", "format-2/backup", o))
+		read, err := OpenToRead(dir, o)
+		must(t, err)
+		must(t, errors.Join(read.Verify(t.Context()), read.Close()))
+		if _, err := o.FS.Stat(dir + "/" + markerPrefix + "2"); err != nil && dir != "restored" {
+			t.Errorf("reading %s has converted it", dir)
+		}
+
+		s := mustOpen(t, dir, o)
+		r := subscribe(t, s)
+		wantLines(t, r.lines(), want...)
+		status, err := s.Status()
+		must(t, err)
+		if read := status.Offsets[0] + status.Offsets[1] + status.Offsets[2]; int(read) != len(records) || status.Format != Format || status.Erasures != 2 {
+			t.Errorf("the status is %+v", status)
+		}
+		if _, err := o.FS.Stat(dir + "/" + markerPrefix + "2"); err == nil || !r.standings.HidesPost("at://u3.example/post/1", epoch) {
+			t.Errorf("%s is still marked as of format 2, or the hidden account's handle is not known", dir)
+		}
+		steps := slices.DeleteFunc(slices.Clone(records), func(r step.Record) bool { return r.Op != step.OpStep })
+		if counts := commit(t, s, 0, append(steps, withID(reshare("s1", "t1", epoch), "awaited"))...); counts[Accepted] > 0 || counts[Retracted] < 2 || counts[Hidden] == 0 {
+			t.Errorf("the outcomes are %v", counts)
+		}
+		must(t, errors.Join(s.Reclaim(t.Context()), s.Verify(t.Context())))
+		r.resume(s)
+		r.catchUp(s)
+		wantLines(t, r.lines(), want...)
+		if r.received > 0 {
+			t.Errorf("a reader that lacks nothing was sent %d changes", r.received)
+		}
+	}
+}
+
+func TestAccountsTopicOfFormat2IsRead(t *testing.T) {
+	text, err := os.ReadFile("testdata/format-2/accounts.jsonl")
+	must(t, err)
+	s := mustOpen(t, "store", testOptions(vfs.NewMem()))
+	for line := range bytes.Lines(text) {
+		var row [2][]byte
+		must(t, json.Unmarshal(line, &row))
+		must(t, s.MergeAccountRows([][2][]byte{row}))
+	}
+	known := &s.standings
+	if !known.Erased("did:plc:u7") || !known.Erased("did:plc:u30") || !known.Removed("did:plc:u3") || known.Removed("did:plc:u4") ||
+		known.Of("did:plc:u5").Purge.Time != epoch+7000*second {
+		t.Errorf("the standings are %+v", known.Rows())
 	}
 }
 

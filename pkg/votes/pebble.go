@@ -22,7 +22,7 @@ func (b budget) cache() int64    { return int64(b / 16) }
 func (b budget) memtable() int64 { return min(int64(b/64), 64<<20) } // up to three of them
 func (b budget) index() int64    { return max(int64(b-96<<20)/2, int64(b/8)) }
 func (b budget) feed() int64     { return int64(b / 16) }
-func (b budget) overflow() int64 { return int64(4 * b) } // on disk
+func (b budget) posts() int64    { return int64(b / 8) }
 
 // reserve is the free space that Pebble needs to write out what it holds in memory.
 func (b budget) reserve() uint64 { return uint64(8 * b.memtable()) }

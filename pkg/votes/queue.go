@@ -5,18 +5,12 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/cockroachdb/pebble/v2"
-
-	"bellwether/pkg/step"
 )
 
-// resumeWithin is how long a commit's frame is kept for a reader that has lost its feed.
-const resumeWithin = time.Minute
-
-// feedQueue hands each commit's frame to the feeds. It holds
-// a frame until it is old or its room is needed. A commit never waits.
+// feedQueue hands each commit's frame to the feeds. A commit never waits: a feed
+// that falls too far behind ends, and its reader resumes from what is stored.
 type feedQueue struct {
 	mu         sync.Mutex
 	st         *state // as of the last frame
@@ -26,32 +20,21 @@ type feedQueue struct {
 	stalled    bool
 
 	subscribers map[*subscriber]struct{}
-	lastLeft    time.Time // when a subscriber last left, or the store opened
-	frames      []queued
-	dropped     int64 // frames that have left the queue
-	bytes       int64 // of those in memory
-	limit       int64
-	overflow    overflow
+	limit       int   // bytes that may wait for one. They share the frames, so it bounds them all.
 	building    frame // for the one txn at a time
 }
 
-// queued is a frame, with the state that it follows.
-type queued struct {
-	wire   []byte
-	onDisk *overflowed // in place of wire
-	at     time.Time
-	cursor string
-	clock  step.Time
-}
-
 type subscriber struct {
-	next int64 // the number of the frame it needs
-	wake chan struct{}
-	end  context.CancelCauseFunc
+	frames [][]byte
+	bytes  int
+	behind bool // it has lost frames. It may still finish its snapshot, to have a cursor.
+	wake   chan struct{}
+	end    context.CancelCauseFunc
 }
 
-func (q *feedQueue) init(st *state, limit int64, o overflow) {
-	q.st, q.limit, q.overflow, q.subscribers, q.lastLeft = st, limit, o, map[*subscriber]struct{}{}, time.Now()
+func (q *feedQueue) init(st *state, limit int64) {
+	q.st, q.limit = st, int(limit)
+	q.subscribers = map[*subscriber]struct{}{}
 }
 
 // SetClaims says how many partitions the topic has and which this ingester
@@ -61,8 +44,9 @@ func (s *Store) SetClaims(partitions int, claims map[int32]Claim) {
 	if len(claims) > 0 && (partitions != old.Partitions || !slices.Equal(claimed.Claimed, old.Claimed)) {
 		s.feeds.setClaims(0, nil)
 		_ = s.write(pebble.Sync, func(t *txn) error { // a failure stops the store, and so is reported
-			if t.st.Homes = claimed; partitions != old.Partitions { // every home has moved
-				t.st.newCursor()
+			t.st.Homes = claimed
+			if partitions != old.Partitions { // every home has moved
+				t.forgetCursors()
 			}
 			return t.findClock()
 		})
@@ -89,7 +73,7 @@ func (s *Store) SetLag(lag int64, stalled bool) {
 	news := stalled != q.stalled || lag == 0 && q.lag != 0
 	q.lag, q.stalled = lag, stalled
 	if news {
-		q.enqueue(q.st, bareFrame(q.position()))
+		q.enqueue(bareFrame(q.position()))
 	}
 }
 
@@ -101,15 +85,15 @@ func markPartial(claims map[int32]Claim, st *state) map[int32]Claim {
 	return marked
 }
 
-// newFrame returns nil if nobody is listening or may resume. Nobody can start during a txn.
+// newFrame returns nil if nobody is listening. Nobody can start during a txn.
 func (q *feedQueue) newFrame() *frame {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if len(q.subscribers) == 0 && time.Since(q.lastLeft) > resumeWithin {
+	if len(q.subscribers) == 0 {
 		q.building = frame{}
 		return nil
 	}
-	q.building.limit = int(min(max(q.limit, maxFrameBytes/4), maxFrameBytes/2))
+	q.building.limit = min(max(q.limit, maxFrameBytes/4), maxFrameBytes/2)
 	return &q.building
 }
 
@@ -125,19 +109,16 @@ func (q *feedQueue) publish(st *state, f *frame) {
 	}
 	switch {
 	case f != nil && !f.overflows():
-		q.enqueue(old, f.finish(q.position()))
-	case st.Cursor != old.Cursor: // no frame says what has changed, so readers need a snapshot
+		q.enqueue(f.finish(q.position()))
+	case f != nil || st.Commit != old.Commit: // no frame says what has changed, so readers must ask again
 		q.endAll(ErrFeedChanged)
 		q.building = frame{}
-		for len(q.frames) > 0 {
-			q.dropOldest()
-		}
 	}
 }
 
 func (q *feedQueue) position() *Position {
 	p := &Position{
-		Cursor: q.st.Cursor, Clock: q.st.Clock, Offsets: make(map[int32]int64, len(q.claims)), Lag: q.lag, Stalled: q.stalled,
+		Cursor: q.st.cursor(), Clock: q.st.Clock, Offsets: make(map[int32]int64, len(q.claims)), Lag: q.lag, Stalled: q.stalled,
 		Sent: q.st.Routing.Sent, Received: q.st.Routing.Received, Arrivals: q.st.Arrivals,
 	}
 	for id := range q.claims {
@@ -146,23 +127,13 @@ func (q *feedQueue) position() *Position {
 	return p
 }
 
-func (q *feedQueue) enqueue(follows *state, wire []byte) {
-	q.frames = append(q.frames, queued{wire: wire, at: time.Now(), cursor: follows.Cursor, clock: follows.Clock})
-	q.bytes += int64(len(wire))
-	for needed := q.dropTaken(); q.bytes > q.limit && q.overflow.frames < len(q.frames)-1; needed = q.dropTaken() {
-		f := &q.frames[q.overflow.frames]
-		if size := len(f.wire); q.dropped == needed && q.overflow.take(f) {
-			q.bytes -= int64(size)
-			continue
-		}
-		q.dropOldest()
-		for sub := range q.subscribers {
-			if sub.next < q.dropped {
-				q.remove(sub, ErrFeedSlow)
-			}
-		}
-	}
+func (q *feedQueue) enqueue(wire []byte) {
 	for sub := range q.subscribers {
+		sub.frames = append(sub.frames, wire)
+		sub.bytes += len(wire)
+		if sub.behind || sub.bytes > q.limit && len(sub.frames) > 1 {
+			sub.frames, sub.behind = nil, true
+		}
 		select {
 		case sub.wake <- struct{}{}:
 		default:
@@ -170,97 +141,42 @@ func (q *feedQueue) enqueue(follows *state, wire []byte) {
 	}
 }
 
-// dropTaken drops the frames that every reader has had, if they are old or on disk. It returns the first that one still needs.
-func (q *feedQueue) dropTaken() (needed int64) {
-	needed = q.end()
-	for sub := range q.subscribers {
-		needed = min(needed, sub.next)
-	}
-	for len(q.frames) > 1 && q.dropped < needed && (q.overflow.frames > 0 || time.Since(q.frames[0].at) > resumeWithin) {
-		q.dropOldest()
-	}
-	return needed
-}
-
-func (q *feedQueue) dropOldest() {
-	if f := q.frames[0].onDisk; f != nil {
-		q.overflow.release(f)
-	}
-	q.bytes -= int64(len(q.frames[0].wire))
-	q.frames[0] = queued{}
-	q.frames, q.dropped = q.frames[1:], q.dropped+1
-}
-
-func (q *feedQueue) end() int64 { return q.dropped + int64(len(q.frames)) }
-
-func (q *feedQueue) remove(sub *subscriber, why error) {
-	delete(q.subscribers, sub)
-	sub.end(why)
-	q.lastLeft = time.Now()
-}
-
 func (q *feedQueue) endAll(why error) {
 	for sub := range q.subscribers {
-		q.remove(sub, why)
+		sub.end(why)
 	}
+	clear(q.subscribers)
 }
 
-// subscribe starts sub at the next frame. It says where that leaves it, and which frames it has missed.
-func (q *feedQueue) subscribe(sub *subscriber, from Resume) (Header, *Position, []queued) {
+// subscribe starts sub at the next frame, and says where that leaves it.
+func (q *feedQueue) subscribe(sub *subscriber) (Header, *Position) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	sub.next = q.end()
 	q.subscribers[sub] = struct{}{}
-	header := Header{Params: q.st.Params, Topic: q.st.Topic, TopicID: q.st.TopicID, Partitions: q.partitions, Claims: q.claims}
-	missed, known := q.since(from.Cursor)
-	for _, id := range slices.Sorted(maps.Keys(q.claims)) {
-		if known && slices.Contains(from.Partitions, id) {
-			header.Resumed = append(header.Resumed, id)
-		}
-	}
-	if header.Resumed == nil {
-		missed = nil
-	}
-	return header, q.position(), missed
-}
-
-// since returns the frames after a cursor, if they are all there.
-func (q *feedQueue) since(cursor string) (_ []queued, known bool) {
-	first := slices.IndexFunc(q.frames, func(f queued) bool { return f.cursor == cursor })
-	if first < q.overflow.frames {
-		return nil, cursor == q.st.Cursor
-	}
-	// Frames leave out what is behind the floor, which counts again if the clock has since gone back.
-	missed := slices.Clone(q.frames[first:])
-	return missed, !slices.ContainsFunc(missed[1:], func(f queued) bool { return f.clock > max(q.st.Clock, missed[0].clock) })
+	return Header{Params: q.st.Params, Topic: q.st.Topic, TopicID: q.st.TopicID, Partitions: q.partitions, Claims: q.claims}, q.position()
 }
 
 func (q *feedQueue) unsubscribe(sub *subscriber) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.remove(sub, nil)
-	q.dropTaken()
+	delete(q.subscribers, sub)
 }
 
 // nextFrame returns sub's next frame. If it has had them all, that is nil or a heartbeat.
 func (q *feedQueue) nextFrame(sub *subscriber, heartbeat bool) []byte {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	_, subscribed := q.subscribers[sub]
-	switch {
-	case subscribed && sub.next < q.end():
-		f := q.frames[sub.next-q.dropped]
-		if sub.next++; f.onDisk == nil {
-			return f.wire
-		}
-		defer q.dropTaken()
-		wire := make([]byte, f.onDisk.Size())
-		if n, err := f.onDisk.ReadAt(wire, 0); n < len(wire) {
-			q.remove(sub, err)
-			return nil
-		}
+	switch _, subscribed := q.subscribers[sub]; {
+	case !subscribed:
+	case sub.behind:
+		sub.end(ErrFeedSlow)
+	case len(sub.frames) > 0:
+		wire := sub.frames[0]
+		sub.frames[0] = nil
+		sub.frames = sub.frames[1:]
+		sub.bytes -= len(wire)
 		return wire
-	case subscribed && heartbeat:
+	case heartbeat:
 		return bareFrame(q.position())
 	}
 	return nil

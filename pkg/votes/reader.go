@@ -16,7 +16,7 @@ import (
 // A feed is the magic, a version byte, the [Header] in JSON after its length, and then frames.
 const (
 	feedMagic   = "bellwether-feed"
-	feedVersion = 3
+	feedVersion = 4
 
 	maxHeaderBytes = 1 << 30 // some ten million erased or hidden accounts
 )

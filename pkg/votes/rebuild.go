@@ -10,8 +10,8 @@ import (
 )
 
 // Rebuild makes the store in dir forget its votes, offsets, cluster and topic, and take the
-// params and topic of o, so that it can read the log afresh. It keeps follows, handles, erasures,
-// hides and purges, and works on a corrupt store if those can be read. If it fails, dir is as it was.
+// params and topic of o, so that it can read the log afresh. It keeps follows, handles, and
+// removals, and works on a corrupt store if those can be read. If it fails, dir is as it was.
 func Rebuild(dir string, o Options) error {
 	if err := o.validate(); err != nil {
 		return err
@@ -62,7 +62,7 @@ func (s *Store) carryOver(old *pebble.DB) error {
 		return err
 	}
 	var rows []voting.Row
-	if err := scan(old, table(tableStandings), collect(&rows)); err != nil {
+	if err := scan(old, standingTables, collect(&rows)); err != nil {
 		return err
 	}
 	err = s.write(pebble.NoSync, func(t *txn) error {
@@ -87,7 +87,8 @@ func (s *Store) copyRows(old *pebble.DB, keys span, copyRow func(t *txn, key, va
 				}
 				return copyRow(t, key, value)
 			})
-			if more = errors.Is(err, errSliceDone); more {
+			more = errors.Is(err, errSliceDone)
+			if more {
 				return nil
 			}
 			return err
@@ -104,7 +105,8 @@ func (t *txn) copyFollow(key, value []byte) error {
 	if err != nil || t.namesErased(&row) {
 		return err
 	}
-	if t.set(key, value); row.standing().follows {
+	t.set(key, value)
+	if row.standing().follows {
 		t.countFollow(key, &row, true)
 	}
 	return nil

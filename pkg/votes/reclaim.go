@@ -51,10 +51,16 @@ func (s *Store) keepReclaiming() {
 }
 
 // Reclaim does now what a store does in the background: it deletes what has
-// expired, and removes the accounts erased or purged so far from its files.
+// expired, and removes what has been erased, purged or deleted so far from its files.
 func (s *Store) Reclaim(ctx context.Context) error {
 	s.reclaiming.Lock()
 	defer s.reclaiming.Unlock()
+	if now := time.Now(); now.Sub(s.lastTrim) > time.Hour {
+		s.lastTrim = now
+		if err := s.write(pebble.NoSync, func(t *txn) error { return t.trimJournal(now.Add(-journalKept)) }); err != nil {
+			return err
+		}
+	}
 	goal := s.state.Load().Deletions
 	for ctx.Err() == nil {
 		slice := (*txn).sweep
@@ -101,7 +107,8 @@ func (t *txn) keepFrom() step.Time {
 	slices.SortFunc(blocks, func(a, b weighed) int { return cmp.Compare(b.time, a.time) })
 	later := max(cmp.Or(t.options.revocable, revocableVotes), t.st.Votes/revocableShare)
 	for _, s := range blocks {
-		if later -= int64(s.votes); later < 0 {
+		later -= int64(s.votes)
+		if later < 0 {
 			return t.st.Params.Floor(min(s.time, t.st.Clock))
 		}
 	}
@@ -119,7 +126,8 @@ func (t *txn) expire() error {
 	for i := 0; i < len(all); i++ {
 		first := i
 		for ; i < len(all) && expired(all[i]); i++ {
-			if t.release(all[i].number); all[i].votes > 0 {
+			t.release(all[i].number)
+			if all[i].votes > 0 {
 				t.st.Lost = max(t.st.Lost, all[i].last)
 			}
 			t.st.Votes, t.st.Garbage = t.st.Votes-int64(all[i].votes), t.st.Garbage+int64(all[i].entries)
@@ -130,9 +138,11 @@ func (t *txn) expire() error {
 			}
 		}
 	}
-	if t.blocks.summaries = slices.DeleteFunc(all, expired); t.index.entries > t.blocks.entries()*3/2 {
+	t.blocks.summaries = slices.DeleteFunc(all, expired)
+	if t.index.entries > t.blocks.entries()*3/2 {
 		t.index.drop() // the next commit builds it again, without what has expired
 	}
+	t.expirePosts(from)
 	for _, row := range t.standings.Forget(from) {
 		t.delete(standingKey(row))
 	}

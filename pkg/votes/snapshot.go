@@ -1,7 +1,9 @@
 package votes
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -17,31 +19,37 @@ const (
 	piecePatience = 30 * time.Second
 )
 
-// snapshot turns the store, as it stood at one moment, into frames.
+// snapshot turns the store, as it stood at one moment, into frames. It leaves out what the reader
+// has held since a cursor, and takes back what has been replaced since.
 type snapshot struct {
 	frame
 	st        *state
 	standings *voting.Standings
-	judging   bool  // the standings rule out some of what is stored
-	homes     homes // that the reader lacks
-	entries   *pebble.Iterator
-	reader    blockReader
-	read      int // bytes, since the last piece
-	emit      func([]byte) error
+	judging   bool            // the standings rule out some of what is stored
+	nameless  map[uint64]bool // posts whose steps may still have a name that is gone
+
+	claimed, resumed homes
+	past             *past // nil if no partition is resumed
+
+	it, lookups *pebble.Iterator
+	reader      blockReader
+	read        int // bytes, since the last piece
+	emit        func([]byte) error
 }
 
 func (s *Store) readSnapshot(ctx context.Context, sub *subscriber, from Resume, pieces chan<- []byte) error {
 	// With no txn under way, the iterator ends exactly where the frames begin.
 	// A Pebble snapshot would do too, but compactions would keep erased names for it.
 	s.writing.Lock()
-	header, position, missed := s.feeds.subscribe(sub, from)
-	snap := snapshot{st: s.state.Load(), standings: new(voting.Standings)}
+	header, position := s.feeds.subscribe(sub)
+	snap := snapshot{st: s.state.Load(), standings: new(voting.Standings), nameless: map[uint64]bool{}}
 	it, err := s.db.NewIter(nil)
 	s.writing.Unlock()
 	if err != nil {
 		return err
 	}
 	defer it.Close()
+	snap.it = it
 	snap.emit = func(wire []byte) error {
 		select {
 		case pieces <- wire:
@@ -51,12 +59,12 @@ func (s *Store) readSnapshot(ctx context.Context, sub *subscriber, from Resume, 
 		}
 		return context.Cause(ctx)
 	}
-	err = snap.sendHeader(it, header)
-	for i := 0; i < len(missed) && err == nil; i++ {
-		err = snap.sendMissed(missed[i].wire, header)
-	}
+	err = snap.resume(header, from, budget(s.options.Memory).feed())
 	if err == nil {
-		err = snap.sendTables(it, header)
+		err = snap.sendHeader(header)
+	}
+	if err == nil && len(header.Claims) > 0 {
+		err = snap.sendTables()
 	}
 	if err == nil {
 		return snap.emit(snap.finish(position))
@@ -67,14 +75,36 @@ func (s *Store) readSnapshot(ctx context.Context, sub *subscriber, from Resume, 
 	return err
 }
 
-func (snap *snapshot) sendHeader(it *pebble.Iterator, header Header) error {
+// resume works out which partitions can go on from the reader's cursor.
+func (snap *snapshot) resume(header Header, from Resume, limit int64) (err error) {
+	snap.claimed = claimedHomes(header.Partitions, header.Claims)
+	held := slices.DeleteFunc(slices.Clone(snap.claimed.Claimed), func(id int32) bool { return !slices.Contains(from.Partitions, id) })
+	if c, ok := snap.st.resumable(from.Cursor); ok && len(held) > 0 {
+		snap.past, err = readPast(snap.it, c, snap.st.Seed, limit)
+	}
+	if snap.past != nil {
+		snap.resumed = homes{header.Partitions, held}
+	}
+	return err
+}
+
+func (snap *snapshot) resumesAll() bool {
+	return len(snap.resumed.Claimed) == len(snap.claimed.Claimed)
+}
+
+// held reports whether the reader has a vote or a follow that counts now, given that it stood at the cursor.
+func (snap *snapshot) held(v *Vote) bool {
+	return snap.past != nil && snap.resumed.has(v.Target) && !snap.past.hid(v)
+}
+
+func (snap *snapshot) sendHeader(header Header) error {
 	var rows []voting.Row
-	if err := each(it, table(tableStandings), collect(&rows)); err != nil {
+	if err := each(snap.it, standingTables, collect(&rows)); err != nil {
 		return err
 	}
 	snap.standings.Merge(rows...)
 	snap.judging = snap.st.unswept() || slices.ContainsFunc(rows, func(r voting.Row) bool { return r.Removed() && !r.Erased })
-	header.Standings = snap.standings
+	header.Standings, header.Resumed = snap.standings, snap.resumed.Claimed
 	wire, err := encodeHeader(header)
 	if err != nil {
 		return err
@@ -82,67 +112,124 @@ func (snap *snapshot) sendHeader(it *pebble.Iterator, header Header) error {
 	return snap.emit(wire)
 }
 
-// sendMissed sends the part of an earlier frame that is about accounts or resumed partitions.
-func (snap *snapshot) sendMissed(wire []byte, header Header) error {
-	u, err := decodeUpdate(wire[lengthBytes:], header.Partitions, nil)
-	for i := range u.Changes {
-		if c := &u.Changes[i]; c.Standing != nil {
-			snap.notify(notice{c.Op, c.Target, c.Time, *c.Standing})
-		} else if c.Op.OnAccount() || slices.Contains(header.Resumed, c.Partition) {
-			snap.add(c.Op, &c.Vote)
-		}
-	}
-	if err != nil || snap.size() < pieceBytes && len(snap.notices) == 0 { // notices end a frame
+func (snap *snapshot) sendTables() (err error) {
+	snap.lookups, err = snap.it.Clone(pebble.CloneOptions{IterOptions: &pebble.IterOptions{}})
+	if err != nil {
 		return err
 	}
+	defer snap.lookups.Close()
+	if err := snap.sendPosts(); err != nil {
+		return err
+	}
+	if err := snap.send(table(tableSummaries), snap.addStoredBlock); err != nil {
+		return err
+	}
+	if snap.past != nil {
+		if err := snap.sendChangedRows(); err != nil || snap.resumesAll() {
+			return err
+		}
+	}
+	if err := snap.send(table(tableFollows), snap.addFollow); err != nil {
+		return err
+	}
+	return snap.send(table(tableHandles), snap.addHandle)
+}
+
+func (snap *snapshot) send(keys span, add func(key, value []byte) error) error {
+	return each(snap.it, keys, func(key, value []byte) error {
+		if err := add(key, value); err != nil {
+			return err
+		}
+		return snap.sendPiece(len(key) + len(value))
+	})
+}
+
+// sendPiece notes that so many bytes were read, and sends the frame if it is time. The reader must hear something even while little is kept.
+func (snap *snapshot) sendPiece(read int) error {
+	snap.read += read
+	if snap.size() < pieceBytes && snap.read < 16*pieceBytes {
+		return nil
+	}
+	snap.read = 0
 	return snap.emit(snap.finish(nil))
 }
 
-func (snap *snapshot) sendTables(it *pebble.Iterator, header Header) (err error) {
-	snap.homes = claimedHomes(header.Partitions, header.Claims)
-	snap.homes.Claimed = slices.DeleteFunc(snap.homes.Claimed, func(id int32) bool { return slices.Contains(header.Resumed, id) })
-	if len(snap.homes.Claimed) == 0 {
-		return nil
+// sendPosts sends the rows that have not expired, or only those of them that are new since the cursor.
+func (snap *snapshot) sendPosts() error {
+	first := uint64(1)
+	if snap.resumesAll() {
+		first += snap.past.posts
 	}
-	if snap.entries, err = it.Clone(pebble.CloneOptions{IterOptions: &pebble.IterOptions{}}); err != nil {
-		return err
-	}
-	defer snap.entries.Close()
-	send := func(name byte, add func(key, value []byte) error) {
-		if err != nil {
-			return
+	it := snap.it
+	it.SetBounds(postKey{until: snap.st.floor()}.bytes(), table(tablePosts).upper)
+	for ok := it.First(); ok; {
+		r, err := decodePostRow(it.Key(), it.Value())
+		if err := cmp.Or(it.Error(), err); err != nil {
+			return err
 		}
-		err = each(it, table(name), func(key, value []byte) error {
-			snap.read += len(key) + len(value) // the reader must hear something even while little is kept
-			if err := add(key, value); err != nil || snap.size() < pieceBytes && snap.read < 16*pieceBytes {
-				return err
-			}
-			snap.read = 0
-			return snap.emit(snap.finish(nil))
-		})
+		if r.number < first {
+			ok = it.SeekGE(postKey{r.until, first}.bytes())
+			continue
+		}
+		if snap.st.unswept() {
+			r.Post = snap.standings.Redacted(r.Post)
+		}
+		if r.Nameless {
+			snap.nameless[r.cascade] = true
+		}
+		if !r.deleted(snap.standings) {
+			snap.add(step.OpPost, r.vote())
+		}
+		if err := snap.sendPiece(len(it.Value())); err != nil {
+			return err
+		}
+		ok = it.Next()
 	}
-	send(tableSummaries, snap.addStoredBlock)
-	send(tableFollows, snap.addFollow)
-	send(tableHandles, snap.addHandle)
-	return err
+	return it.Error()
+}
+
+// unchanged reports whether the reader has all that counts of a block.
+func (snap *snapshot) unchanged(s *summary) (bool, error) {
+	p := snap.past
+	if !snap.resumesAll() || placeOf(s.number, int(s.entries)) > p.tail || p.replaced[s.number] != (positions{}) {
+		return false, nil
+	} else if len(p.returned.hashes) == 0 {
+		return true, nil
+	}
+	accounts, err := seek(snap.lookups, blockKey(tableAccounts, s.number))
+	snap.read += len(accounts)
+	return !p.returned.matches(accounts), err
 }
 
 func (snap *snapshot) addStoredBlock(key, value []byte) error {
 	s, err := decodeSummary(key, value)
 	floor := snap.st.floor()
-	if err != nil || s.votes == 0 || s.last < floor {
+	if err != nil || s.last < floor {
 		return err
 	}
-	block, err := seek(snap.entries, blockKey(tableEntries, s.number))
+	gone, tail := s.replaced, place(0) // as of the cursor
+	if snap.past != nil {
+		gone, tail = gone.without(snap.past.replaced[s.number]), snap.past.tail
+	}
+	if unchanged, err := snap.unchanged(&s); err != nil || unchanged || s.votes == 0 && gone == s.replaced {
+		return err
+	}
+	block, err := seek(snap.lookups, blockKey(tableEntries, s.number))
 	if err != nil {
 		return err
 	}
 	snap.read += len(block)
 	skip, kept := s.replaced, int(s.votes)
-	if s.first < floor || snap.judging || !snap.homes.all() {
-		err = snap.reader.eachVote(block, &s.replaced, func(v *Vote) {
-			if v.Time < floor || !snap.homes.has(v.Target) || snap.judging && snap.standings.Judge(v) != voting.Counts {
-				skip.add(snap.reader.index)
+	if s.first < floor || snap.judging || !snap.claimed.all() || s.number <= tail.block() {
+		err = snap.reader.eachVote(block, &gone, func(v *Vote) {
+			i := snap.reader.index
+			counts := v.Time >= floor && snap.claimed.has(v.Target) && (!snap.judging || snap.standings.Judge(v) == voting.Counts)
+			held := counts && placeOf(s.number, i) < tail && snap.held(v)
+			switch stands := !s.replaced.has(i); {
+			case !stands && held:
+				snap.addVote(step.OpRetract, v)
+			case stands && (held || !counts):
+				skip.add(i)
 				kept--
 			}
 		})
@@ -154,15 +241,60 @@ func (snap *snapshot) addStoredBlock(key, value []byte) error {
 		snap.addBlock(block, &skip, kept)
 		return nil
 	}
-	return snap.reader.eachVote(block, &skip, func(v *Vote) { // so that what is skipped stays here
-		snap.standings.Redact(v)
-		snap.add(step.OpStep, v)
-	})
+	return snap.reader.eachVote(block, &skip, func(v *Vote) { snap.addVote(step.OpStep, v) }) // so that what is skipped stays here
+}
+
+func (snap *snapshot) addVote(op step.Op, v *Vote) {
+	if snap.standings.Redact(v) || snap.nameless[v.Cascade] {
+		v.Post = ""
+	}
+	snap.add(op, v)
+}
+
+// sendChangedRows sends the follows of resumed partitions, and the handles, that are not as they were at the cursor.
+func (snap *snapshot) sendChangedRows() error {
+	rows := snap.past.rows
+	for account := range snap.past.returned.hashes {
+		err := each(snap.it, followsOf(account), func(key, _ []byte) error {
+			snap.past.add(note{table: tableFollows, key: string(key[followsOfPrefix:]), was: true})
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(rows)) {
+		value, err := find(snap.lookups, []byte(key))
+		switch n := rows[key]; {
+		case err != nil || value == nil: // a sweep has deleted it
+		case n.table == tableFollows:
+			err = snap.addChangedFollow(n, value)
+		case snap.resumesAll():
+			err = snap.addHandle(nil, value)
+		}
+		if err := cmp.Or(err, snap.sendPiece(128+len(value))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (snap *snapshot) addChangedFollow(n note, value []byte) error {
+	row, err := decodeFollowRow(value)
+	does := row.standing().follows
+	if !does {
+		row.source, row.target = n.source, n.target
+	}
+	if err == nil && snap.resumed.has(row.target) && row.counts(snap.standings.Of) && does != (n.was && snap.held(row.vote())) {
+		snap.add(followOp(does), row.vote())
+	}
+	return err
 }
 
 func (snap *snapshot) addFollow(_, value []byte) error {
 	row, err := decodeFollowRow(value)
-	if err == nil && row.standing().follows && snap.homes.has(row.target) && row.counts(snap.standings.Of) {
+	resumed := snap.past != nil && snap.resumed.has(row.target)
+	if err == nil && row.standing().follows && snap.claimed.has(row.target) && !resumed && row.counts(snap.standings.Of) {
 		snap.add(step.OpFollow, row.vote())
 	}
 	return err

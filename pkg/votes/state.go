@@ -24,8 +24,13 @@ type state struct {
 	TopicID   string `json:"topic_id"`
 	Seed      uint64 `json:"seed"` // secret, so that nobody can make two steps collide
 
-	// Cursor names the last commit. It is random, so that a copy of the store that goes its own way cannot be resumed from.
-	Cursor     string              `json:"cursor"`
+	// These place the store for a [cursor].
+	Runs    []run  `json:"runs"` // replaced, never changed
+	Commit  uint64 `json:"commit"`
+	Trimmed uint64 `json:"trimmed"` // the last commit whose notes have left the journal
+	Tail    place  `json:"tail"`
+	Posts   uint64 `json:"posts"`
+
 	Clock      step.Time           `json:"clock"`
 	Partitions map[int32]partition `json:"partitions"`
 	Homes      homes               `json:"homes"`
@@ -45,7 +50,7 @@ type state struct {
 	Lost     step.Time `json:"lost"`      // the latest time of one that has
 	Garbage  int64     `json:"garbage"`   // entries deleted since the last full compaction
 
-	// Erasures and purges are counted as they come, as they leave the tables, and as they leave the files.
+	// Erasures, purges and deleted posts are counted as they come, as they leave the tables, and as they leave the files.
 	Deletions int    `json:"deletions"`
 	Swept     int    `json:"deletions_swept"`
 	Compacted int    `json:"deletions_compacted"`
@@ -64,12 +69,12 @@ func newState(o Options) *state {
 	var seed [8]byte
 	_, _ = rand.Read(seed[:]) // it never fails
 	return &state{
-		Format: Format, Params: o.Params, Topic: o.Topic, Seed: binary.LittleEndian.Uint64(seed[:]), Cursor: rand.Text(),
+		Format: Format, Params: o.Params, Topic: o.Topic, Seed: binary.LittleEndian.Uint64(seed[:]),
 		Clock: step.NoTime, Partitions: map[int32]partition{}, LatestLate: step.NoTime, KeptFrom: step.NoTime, Lost: step.NoTime,
 	}
 }
 
-func (st *state) newCursor() { st.Cursor = rand.Text() }
+func newRunID() string { return rand.Text() }
 
 // unswept reports whether the tables may hold what an erasure or a purge has deleted.
 func (st *state) unswept() bool { return st.Swept < st.Deletions }

@@ -24,7 +24,7 @@ type Status struct {
 	Votes    int64 `json:"votes"`
 	Follows  int64 `json:"follows"`
 	Erasures int   `json:"erasures"`
-	// PendingErasures, and purges, are in force, but their names may still be in the files.
+	// PendingErasures, with purges and deleted posts, are in force, but their names may still be in the files.
 	PendingErasures int `json:"pending_erasures"`
 
 	// AccountChanges moves when [Store.AccountRows] has news.

@@ -90,7 +90,8 @@ func (t *txn) offer(l lookup, op step.Op, v *Vote) (outcome Outcome, stands bool
 	var was uint64
 	if old.block != nil {
 		version := versionOf(old.op, &old.Vote)
-		if stands = versionOf(op, v).Supersedes(version); !stands && old.op == opTombstone && version.Content == math.MaxUint32 {
+		stands = versionOf(op, v).Supersedes(version)
+		if !stands && old.op == opTombstone && version.Content == math.MaxUint32 {
 			return Retracted, false, nil
 		} else if !stands {
 			return Duplicate, false, nil
@@ -112,6 +113,7 @@ func (t *txn) markReplaced(old *stored) {
 		return
 	}
 	t.countVotes(old.block, -1)
+	t.note(note{table: tableEntries, key: numberKey(uint64(placeOf(old.block.number, old.position)))})
 	t.clockInDoubt = t.clockInDoubt || old.Time == t.st.Clock
 	if t.feedsCount(&old.Vote) {
 		t.addToFrame(step.OpRetract, &old.Vote)
@@ -124,11 +126,20 @@ func (t *txn) step(e *Entry, l lookup) (Outcome, error) {
 	}
 	op, vote := step.OpStep, t.st.Params.Cast(&e.Record)
 	verdict := t.standings.Judge(&vote)
+	if verdict != voting.Counts {
+		if err := t.learnHandles(&vote); err != nil {
+			return 0, err
+		}
+	}
+	if vote.Time >= t.st.KeptFrom && (verdict != voting.Deleted || !t.standings.DeletesPost(vote.Cascade, vote.Time)) {
+		if err := t.notePost(&vote); err != nil {
+			return 0, err
+		}
+	}
 	if verdict == voting.Deleted {
 		op, vote = opTombstone, tombstone(vote.Version())
-	} else if t.st.Erasures > 0 {
-		t.standings.Redact(&vote)
 	}
+	t.standings.Redact(&vote)
 	outcome, stands, err := Late, false, error(nil)
 	if vote.Time >= t.st.KeptFrom {
 		outcome, stands, err = t.offer(l, op, &vote)

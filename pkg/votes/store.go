@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -70,6 +71,7 @@ type Store struct {
 	standings voting.Standings
 
 	reclaiming sync.Mutex
+	lastTrim   time.Time     // guarded by reclaiming
 	lastExpiry *state        // guarded by reclaiming
 	written    chan struct{} // wakes the background work
 	background sync.WaitGroup
@@ -78,6 +80,8 @@ type Store struct {
 	batch   *pebble.Batch
 	blocks  blocks
 	index   index
+	run     string               // the id of this process's [run]
+	posts   map[uint64]knownPost // by cascade; nil until it is first needed
 	scratch scratch
 }
 
@@ -97,8 +101,8 @@ func OpenExisting(dir string, o Options) (*Store, error) {
 	return open(dir, o.withDefaults(), false)
 }
 
-// OpenToRead is [OpenExisting] for a command that changes nothing. A store of format 1 stays
-// as the release that wrote it can read it: what is opened is a converted copy, until Close.
+// OpenToRead is [OpenExisting] for a command that changes nothing. An older store stays as the
+// release that wrote it can read it: of format 1, what is opened is a converted copy, until Close.
 func OpenToRead(dir string, o Options) (*Store, error) {
 	o.keepFormat = true
 	return OpenExisting(dir, o)
@@ -128,7 +132,7 @@ func open(path string, o Options, own bool) (*Store, error) {
 }
 
 func newStore(dir directory, o Options) *Store {
-	s := &Store{options: o, dir: dir, format: Format, written: make(chan struct{}, 1)}
+	s := &Store{options: o, dir: dir, format: Format, run: newRunID(), written: make(chan struct{}, 1)}
 	s.ctx, s.stop = context.WithCancelCause(context.Background())
 	s.index = index{budget: int(budget(o.Memory).index()), create: func() (vfs.File, error) { return dir.scratchFile(indexFile) }}
 	s.blocks.changed = map[uint64]struct{}{}
@@ -154,8 +158,14 @@ func (s *Store) loadOrMake(own bool) error {
 	if err := st.match(s.options); own && err != nil {
 		return errors.Join(err, s.closeDatabase())
 	}
-	if st.Format == Format {
+	switch {
+	case st.Format == Format:
 		return nil
+	case st.Format == 2 && s.options.keepFormat:
+		s.format = 2
+		return nil
+	case st.Format == 2:
+		return s.upgrade()
 	}
 	if err := s.closeDatabase(); err != nil {
 		return err
@@ -183,7 +193,7 @@ func (s *Store) load(name string) (err error) {
 	return s.db.run(func() error {
 		var rows []voting.Row
 		st, err := loadState(s.db.DB)
-		err = cmp.Or(err, scan(s.db.DB, table(tableStandings), collect(&rows)), scan(s.db.DB, table(tableSummaries), func(key, value []byte) error {
+		err = cmp.Or(err, scan(s.db.DB, standingTables, collect(&rows)), scan(s.db.DB, table(tableSummaries), func(key, value []byte) error {
 			summary, err := decodeSummary(key, value)
 			s.blocks.summaries = append(s.blocks.summaries, summary)
 			return err
@@ -193,7 +203,7 @@ func (s *Store) load(name string) (err error) {
 		}
 		s.standings.Merge(rows...)
 		s.state.Store(st)
-		s.feeds.init(st, budget(s.options.Memory).feed(), overflow{dir: s.dir, limit: budget(s.options.Memory).overflow()})
+		s.feeds.init(st, budget(s.options.Memory).feed())
 		s.batch = s.db.NewIndexedBatch()
 		return nil
 	})

@@ -76,7 +76,7 @@ func TestOtherDirectoriesAreLeftUntouched(t *testing.T) {
 	backup := filepath.Join(t.TempDir(), "backup")
 	s := mustOpen(t, t.TempDir(), testOptions(nil))
 	must(t, s.Backup(backup))
-	for name, class := range map[string]error{"thesis.tex": ErrForeignDir, liveDB: ErrForeignDir, markerPrefix + "3": ErrNewerFormat} {
+	for name, class := range map[string]error{"thesis.tex": ErrForeignDir, liveDB: ErrForeignDir, markerPrefix + "4": ErrNewerFormat} {
 		dir := t.TempDir()
 		must(t, os.WriteFile(filepath.Join(dir, name), []byte("mine"), 0o600))
 		before := readTree(t, dir)

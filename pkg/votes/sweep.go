@@ -3,12 +3,13 @@ package votes
 import (
 	"bytes"
 	"errors"
+	"strings"
 
 	"bellwether/pkg/step"
 	"bellwether/pkg/voting"
 )
 
-// sweep is one pass over the store, which takes out what erased and purged accounts have left in it.
+// sweep is one pass over the store, which takes out what erased and purged accounts and deleted posts have left in it.
 type sweep struct {
 	Deletions int    `json:"deletions"` // as it began: so many it will have done
 	Next      []byte `json:"next"`      // the key to go on from
@@ -22,10 +23,16 @@ func (t *txn) sweep() error {
 	if t.st.Sweep != nil {
 		s = *t.st.Sweep
 	}
+	if err := t.loadPosts(); err != nil {
+		return err
+	}
 	for _, pass := range []struct {
 		keys  span
 		sweep func(key, value []byte) error
-	}{{table(tableFollows), t.sweepFollow}, {table(tableHandles), t.sweepHandle}, {table(tableEntries), t.sweepBlock}} {
+	}{
+		{table(tableFollows), t.sweepFollow}, {table(tableJournal), t.sweepNotes}, {table(tableHandles), t.sweepHandle},
+		{table(tablePosts), t.sweepPost}, {table(tableEntries), t.sweepBlock},
+	} {
 		if bytes.Compare(s.Next, pass.keys.upper) >= 0 {
 			continue
 		} else if bytes.Compare(s.Next, pass.keys.lower) > 0 {
@@ -44,6 +51,7 @@ func (t *txn) sweep() error {
 		} else if err != nil {
 			return err
 		}
+		t.savePosts() // the blocks are swept by what is known of the posts
 	}
 	t.st.Sweep, t.st.Swept = nil, s.Deletions
 	return nil
@@ -77,7 +85,7 @@ func (t *txn) sweepBlock(key, block []byte) error {
 	r, changed := &t.blocks.reader, false
 	for r.start(block); !changed && r.next(); {
 		r.vote(&v)
-		changed = r.op() == step.OpStep && (t.standings.Judge(&v) == voting.Deleted || t.standings.Redact(&v))
+		changed = r.op() == step.OpStep && (t.standings.Judge(&v) == voting.Deleted || t.redact(&v))
 	}
 	if !changed {
 		return r.finish()
@@ -87,16 +95,32 @@ func (t *txn) sweepBlock(key, block []byte) error {
 	w.reset(number)
 	for r.start(block); r.next(); {
 		op := r.op()
-		if r.vote(&v); op == step.OpStep && t.standings.Judge(&v) == voting.Deleted {
-			if op, v = opTombstone, tombstone(v.Version()); !s.replaced.has(r.index) {
-				t.countVotes(s, -1)
-			}
+		r.vote(&v)
+		deleted := op == step.OpStep && t.standings.Judge(&v) == voting.Deleted
+		if err := t.sweepVote(&v, deleted); err != nil {
+			return err
 		}
-		t.standings.Redact(&v)
+		if deleted {
+			op, v = opTombstone, tombstone(v.Version())
+		}
+		if deleted && !s.replaced.has(r.index) {
+			t.countVotes(s, -1)
+		}
 		w.add(op, &v)
 	}
 	t.set(key, w.bytes)
 	t.set(blockKey(tableAccounts, number), w.accounts)
 	t.blocks.changed[number] = struct{}{}
 	return r.finish()
+}
+
+// sweepVote blanks a post whose author is gone. A step that goes may be the post's first, and so show that the text must go too.
+func (t *txn) sweepVote(v *Vote, deleted bool) error {
+	was := *v
+	redacted := t.redact(v)
+	if _, known := t.posts[v.Cascade]; !known || !deleted && !redacted {
+		return nil
+	}
+	was.Post, was.Source = strings.Clone(was.Post), strings.Clone(was.Source) // they outlast the block's bytes
+	return t.notePost(&was)
 }

@@ -41,25 +41,29 @@ func identity(e Entry) string {
 type accountOp struct {
 	account string
 	op      step.Op
+	reason  string
 }
 
 // lastWords is the last word on each thing.
 type lastWords struct {
 	copies    map[string]Vote
 	retracted map[string]step.Time
+	posts     map[uint64]step.Time // when each was last deleted
 	accounts  map[accountOp]Entry
 	follows   map[[2]string]map[int32]Entry
 }
 
 func (w *twin) read() lastWords {
-	l := lastWords{map[string]Vote{}, map[string]step.Time{}, map[accountOp]Entry{}, map[[2]string]map[int32]Entry{}}
+	l := lastWords{map[string]Vote{}, map[string]step.Time{}, map[uint64]step.Time{}, map[accountOp]Entry{}, map[[2]string]map[int32]Entry{}}
 	for _, e := range w.log {
 		switch id, pair := identity(e), [2]string{e.Source, e.Target}; {
 		case e.Op.OnAccount():
-			old, known := l.accounts[accountOp{e.Account, e.Op}]
+			old, known := l.accounts[accountOp{e.Account, e.Op, e.Reason}]
 			if !known || cmp.Or(cmp.Compare(e.TargetTime, old.TargetTime), cmp.Compare(e.Name, old.Name)) > 0 {
-				l.accounts[accountOp{e.Account, e.Op}] = e
+				l.accounts[accountOp{e.Account, e.Op, e.Reason}] = e
 			}
+		case e.Op == step.OpDelete:
+			l.posts[voting.Cascade(e.Cascade)] = max(l.posts[voting.Cascade(e.Cascade)], e.Timestamp)
 		case e.Op == step.OpRetract:
 			l.retracted[id] = max(l.retracted[id], e.Timestamp)
 		case e.Source == e.Target:
@@ -78,26 +82,53 @@ func (w *twin) read() lastWords {
 }
 
 func (l lastWords) deleted(account string, t step.Time) bool {
-	_, erased := l.accounts[accountOp{account, step.OpErase}]
-	purge, purged := l.accounts[accountOp{account, step.OpPurge}]
+	_, erased := l.accounts[accountOp{account, step.OpErase, ""}]
+	purge, purged := l.accounts[accountOp{account, step.OpPurge, ""}]
 	return erased || purged && t <= purge.TargetTime
 }
 
+var reasons = []string{"", "protected"}
+
 func (l lastWords) out(account string, t step.Time) bool {
-	hide, hidden := l.accounts[accountOp{account, step.OpHide}]
-	unhide, shown := l.accounts[accountOp{account, step.OpUnhide}]
-	return l.deleted(account, t) || hidden && (!shown || unhide.TargetTime <= hide.TargetTime)
+	return l.deleted(account, t) || slices.ContainsFunc(reasons, func(reason string) bool {
+		hide, hidden := l.accounts[accountOp{account, step.OpHide, reason}]
+		unhide, shown := l.accounts[accountOp{account, step.OpUnhide, reason}]
+		return hidden && (!shown || unhide.TargetTime <= hide.TargetTime)
+	})
+}
+
+// checkTexts wants a text for the post of each step that counts, unless its author is out. It leaves
+// alone a post that has outlived a purge or a deletion, whose text depends on what has expired.
+func (w *twin) checkTexts(t testing.TB, l lastWords, r *replica) {
+	t.Helper()
+	for _, v := range l.copies {
+		author, want := voting.AuthorOf(v.Post), v.Text
+		_, deleted := l.posts[v.Cascade]
+		if l.out(author, v.Time) {
+			want = ""
+		} else if deleted || l.deleted(author, step.NoTime) {
+			continue
+		}
+		if got := r.text(v.Post, v.Time); got != want && v.Time >= r.expired {
+			t.Fatalf("%s has the text %q, want %q", v.Post, got, want)
+		}
+	}
 }
 
 func (w *twin) lines(partitions int, claims map[int32]Claim) (lines []string, clock step.Time) {
-	l := w.read()
+	return w.linesOf(w.read(), partitions, claims)
+}
+
+// linesOf leaves in l only the copies that count.
+func (w *twin) linesOf(l lastWords, partitions int, claims map[int32]Claim) (lines []string, clock step.Time) {
 	counts := func(v Vote) bool {
 		_, claimed := claims[voting.Home(v.Target, partitions)]
 		return claimed && !l.out(v.Source, v.Time) && !l.out(v.Target, v.Time)
 	}
 	maps.DeleteFunc(l.copies, func(id string, v Vote) bool {
 		sent, retracted := l.retracted[id]
-		return !counts(v) || retracted && w.params.Floor(v.Time) <= sent
+		deletedAt, deleted := l.posts[v.Cascade]
+		return !counts(v) || retracted && w.params.Floor(v.Time) <= sent || deleted && w.params.Floor(v.Time) <= deletedAt
 	})
 	clock = step.NoTime
 	for _, v := range l.copies {
@@ -132,8 +163,11 @@ func (w *twin) check(t testing.TB, r *replica) bool {
 	if h.Claims[0].Partial {
 		return false
 	}
-	want, clock := w.lines(h.Partitions, h.Claims)
-	if wantLines(t, r.lines(), want...); r.position.Clock != clock {
+	l := w.read()
+	want, clock := w.linesOf(l, h.Partitions, h.Claims)
+	wantLines(t, r.lines(), want...)
+	w.checkTexts(t, l, r)
+	if r.position.Clock != clock {
 		t.Fatalf("the clock is %d, want %d", r.position.Clock, clock)
 	}
 	for id := range h.Claims {
@@ -162,6 +196,8 @@ func newProducer(seed uint64) *producer {
 
 func (p *producer) account() string { return fmt.Sprint("account-", p.IntN(1+p.IntN(30))) }
 
+func (p *producer) post() string { return "at://" + p.account() + "/post/1" }
+
 func (p *producer) moment() step.Time {
 	spread := []step.Time{1, second, hour, 9 * hour}[p.IntN(4)]
 	return (p.now - step.Time(p.Int64N(int64(spread)))) / p.tick * p.tick
@@ -176,13 +212,17 @@ func (p *producer) record() step.Record {
 		return erase(p.account())
 	case n < 2:
 		p.now += 8 * hour
-	case n < 10:
+	case n < 4:
+		return step.Record{Op: step.OpDelete, Cascade: p.post()}
+	case n < 14:
 		r = about(step.OpName+step.Op(p.IntN(4)), p.account(), cmp.Or(p.moment(), 1))
 		if r.Op == step.OpName {
 			r.Name = id
+		} else if r.Op != step.OpPurge {
+			r.Reason = reasons[p.IntN(len(reasons))]
 		}
 		return r
-	case n < 24:
+	case n < 26:
 		return retract(r.Target, id)
 	case n < 35:
 		return follow(r.Source, r.Target)
@@ -194,7 +234,8 @@ func (p *producer) record() step.Record {
 		r.ID = id
 	}
 	if p.IntN(2) == 0 {
-		r.SourceTime, r.Cascade, r.Tags = p.moment(), id, []string{"news", "é"}[:p.IntN(3)]
+		r.SourceTime, r.Cascade, r.Tags = p.moment(), p.post(), []string{"news", "é"}[:p.IntN(3)]
+		r.Text = "the text of " + r.Cascade
 	}
 	return r
 }
@@ -206,7 +247,7 @@ func (p *producer) batch(limit int) []Entry {
 		p.sent = append(p.sent, r)
 		p.offsets[id] += int64(p.IntN(2)) // a compacted topic has holes
 		entries[i] = Entry{r, int32(id), p.offsets[id], p.moment(), false}
-		if r.Op == step.OpRetract {
+		if r.Op == step.OpRetract || r.Op == step.OpDelete {
 			entries[i].Timestamp = max(1, p.now)
 		}
 		p.offsets[id]++
@@ -264,11 +305,13 @@ func playAgainstTwin(t *testing.T, p *producer) (checked, resumed, partial int) 
 		entries, wasPartial := p.batch(1<<p.IntN(7)), s.state.Load().partial(0)
 		_, err := s.Commit(entries, nil)
 		must(t, err)
-		if w.commit(entries); s.state.Load().partial(0) != wasPartial {
+		w.commit(entries)
+		if s.state.Load().partial(0) != wasPartial {
 			following = []*replica{startFeed(t, s)}
 		}
 		for _, r := range following {
-			if r.catchUp(s); w.check(t, r) {
+			r.catchUp(s)
+			if w.check(t, r) {
 				checked++
 			} else {
 				partial++

@@ -16,7 +16,10 @@ type txn struct {
 	st    *state // a copy to change
 	frame *frame // what the feeds are to be told, or nil if there are none
 
-	followsOf []followsOfChange
+	notes        []byte // for the journal
+	followsOf    []followsOfChange
+	changedPosts map[uint64]*changedPost // by cascade
+	postsToSave  []*changedPost
 
 	// The rest is for a commit.
 	follows          []pendingFollow
@@ -34,8 +37,8 @@ func (t *txn) delete(key []byte)      { _ = t.batch.Delete(key, nil) }
 func (t *txn) deleteSpan(s span)      { _ = t.batch.DeleteRange(s.lower, s.upper, nil) }
 
 // write runs f and commits what it did, with the state. Any error stops the
-// store, for f may have changed what is in memory. Only a synced write may
-// change what a feed shows.
+// store, for f may have changed what is in memory. A write that
+// changes what a feed shows is always synced.
 func (s *Store) write(durability *pebble.WriteOptions, f func(*txn) error) error {
 	return s.use(func() error {
 		s.writing.Lock()
@@ -53,7 +56,12 @@ func (s *Store) write(durability *pebble.WriteOptions, f func(*txn) error) error
 		if err == nil {
 			t.saveBlocks()
 			t.saveFollowsOf()
+			t.savePosts()
+			t.saveNotes()
 			err = t.st.save(s.batch, nil)
+		}
+		if t.frame != nil {
+			durability = pebble.Sync
 		}
 		if err == nil {
 			err = s.batch.Commit(durability)

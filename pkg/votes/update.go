@@ -17,6 +17,7 @@ type Header struct {
 	Claims     map[int32]Claim   `json:"claims"`     // the homes that this feed answers for; its commits may carry others too
 	Standings  *voting.Standings `json:"standings"`
 	// Resumed lists the claimed partitions that go on from the cursor of a [Resume]. The others come as a snapshot.
+	// The reader must first drop what Standings rule out: the store no longer has the names to tell it by.
 	Resumed []int32 `json:"resumed"`
 }
 

@@ -80,7 +80,7 @@ func tally[N int | int64](what string, found, want N) error {
 func (a *audit) row(key, value []byte) error {
 	a.rows[key[0]]++
 	switch key[0] {
-	case tableStandings:
+	case tableDeletions, tableStandings:
 		row, err := decodeStanding(key, value)
 		if row.Erased {
 			a.erasures++
@@ -91,6 +91,11 @@ func (a *audit) row(key, value []byte) error {
 	case tableHandles:
 		_, err := decodeHandleRow(value)
 		return err
+	case tablePosts:
+		_, err := decodePostRow(key, value)
+		return err
+	case tableJournal:
+		return eachNote(value, func(note) {})
 	case tableSummaries:
 		return a.checkBlock(key, value)
 	case tableState, tableFollowsOf, tableAccounts, tableIdentities, tableEntries:
@@ -125,10 +130,12 @@ func (a *audit) checkBlock(key, value []byte) error {
 	var accounts []byte
 	found, r := summary{number: s.number, first: s.last, last: s.first, middle: s.middle, replaced: s.replaced}, &a.reader
 	for r.start(block); r.next(); found.entries++ {
-		if r.vote(&v); r.op() == step.OpStep && !s.replaced.has(r.index) {
+		r.vote(&v)
+		if r.op() == step.OpStep && !s.replaced.has(r.index) {
 			found.votes++
 		}
-		found.first, found.last, accounts = min(found.first, v.Time), max(found.last, v.Time), appendAccounts(accounts, &v)
+		found.first, found.last = min(found.first, v.Time), max(found.last, v.Time)
+		accounts = appendAccounts(accounts, &v)
 	}
 	a.votes += int64(found.votes)
 	if r.finish() != nil || found != s || s.number > a.st.Blocks {

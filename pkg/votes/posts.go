@@ -1,0 +1,235 @@
+package votes
+
+import (
+	"cmp"
+	"encoding/binary"
+	"maps"
+	"math"
+
+	"github.com/zeebo/xxh3"
+
+	"bellwether/pkg/duration"
+	"bellwether/pkg/step"
+	"bellwether/pkg/voting"
+)
+
+// A post that has a text or a declared author has one row. Its key is a time that no step of the post has passed,
+// and a number that only rises. So rows are appended, they expire as a range of keys, and a cursor shows which are new.
+// A row that changes, or whose post has a later step, moves to a new key.
+
+// postKey places a row of tablePosts.
+type postKey struct {
+	until  step.Time
+	number uint64 // 0 for a row that has yet to be written
+}
+
+func (k postKey) bytes() []byte {
+	return binary.BigEndian.AppendUint64(blockKey(tablePosts, uint64(k.until)^1<<63), k.number)
+}
+
+type postRow struct {
+	postKey
+	cascade uint64
+	voting.Post
+}
+
+func (r *postRow) append(b []byte) []byte {
+	b = binary.AppendVarint(binary.LittleEndian.AppendUint64(b, r.cascade), int64(r.First))
+	b = appendBool(appendBool(appendBool(b, r.Declared), r.Gone), r.Nameless)
+	return appendText(appendText(appendText(b, r.Name), r.Author), r.Text)
+}
+
+func decodePostRow(key, value []byte) (postRow, error) {
+	if len(key) != 1+16 {
+		return postRow{}, errMalformed
+	}
+	d := decoder{rest: value}
+	r := postRow{
+		postKey: postKey{step.Time(binary.BigEndian.Uint64(key[1:]) ^ 1<<63), binary.BigEndian.Uint64(key[9:])},
+		cascade: d.fixed64(),
+		Post:    voting.Post{First: step.Time(d.varint()), Declared: d.bool(), Gone: d.bool(), Nameless: d.bool(), Name: d.text(), Author: d.text(), Text: d.text()},
+	}
+	return r, d.finish()
+}
+
+func (r *postRow) deleted(s *voting.Standings) bool {
+	return s.DeletesPost(r.cascade, min(r.First, r.until))
+}
+
+// vote is the row as a feed carries it.
+func (r *postRow) vote() *Vote {
+	v := &Vote{Cascade: r.cascade, Post: r.Name, Text: r.Text, Time: r.until, Weight: 1}
+	if r.Declared {
+		v.Source = r.Author
+	}
+	return v
+}
+
+// knownPost is enough of a row to tell that a step adds nothing to it, as nearly none does.
+type knownPost struct {
+	postKey
+	first          step.Time
+	text           uint32 // a hash
+	gone, nameless bool
+}
+
+// knownPostBytes is what a map spends on one, at its least full.
+const knownPostBytes = 96
+
+func (t *txn) textHash(text string) uint32 { return uint32(xxh3.HashStringSeed(text, t.st.Seed)) }
+
+// remember forgets the older half when there is no room. Their rows stay until they expire.
+func (t *txn) remember(r *postRow) {
+	if room := budget(t.options.Memory).posts() / knownPostBytes; int64(len(t.posts)) >= room {
+		maps.DeleteFunc(t.posts, func(_ uint64, p knownPost) bool { return p.number+uint64(room/2) <= r.number })
+	}
+	t.posts[r.cascade] = knownPost{r.postKey, r.First, t.textHash(r.Text), r.Gone, r.Nameless}
+}
+
+func (t *txn) loadPosts() error {
+	if t.posts != nil {
+		return nil
+	}
+	t.posts = map[uint64]knownPost{}
+	return scan(t.batch, table(tablePosts), func(key, value []byte) error {
+		r, err := decodePostRow(key, value)
+		if err == nil && r.number > t.posts[r.cascade].number {
+			t.remember(&r)
+		}
+		return err
+	})
+}
+
+// notePost takes in what a step says of its post, and blanks the post's name if the author is gone.
+func (t *txn) notePost(v *Vote) error {
+	known, found := t.posts[v.Cascade]
+	nameless := known.nameless
+	usual := found && v.Time > known.first && v.Time <= known.until && (v.Text == "" || known.gone || t.textHash(v.Text) == known.text)
+	if !usual && v.Post != "" && (found || v.Text != "" || t.changedPosts[v.Cascade] != nil) {
+		r, err := t.updatePost(v.Cascade, voting.PostOf(v), v.Time)
+		if err != nil {
+			return err
+		}
+		nameless = r.Nameless
+	}
+	if nameless {
+		v.Post = ""
+	}
+	return nil
+}
+
+// declarePost applies a post record.
+func (t *txn) declarePost(e *Entry) error {
+	at, cascade := cmp.Or(e.TargetTime, t.sent(e)), voting.Cascade(e.Cascade)
+	if e.Source == "" && e.Text == "" || t.standings.DeletesPost(cascade, at) {
+		return nil
+	}
+	_, err := t.updatePost(cascade, voting.DeclaredPost(&e.Record, at), at)
+	return err
+}
+
+// changedPost is a row that the txn has read or made. It is written once, at the end.
+type changedPost struct {
+	postRow
+	was postRow
+}
+
+func (t *txn) updatePost(cascade uint64, news voting.Post, at step.Time) (*changedPost, error) {
+	r := t.changedPosts[cascade]
+	if r == nil {
+		was, err := t.readPost(cascade)
+		if err != nil {
+			return nil, err
+		}
+		r = t.changePost(was)
+		if was.number == 0 {
+			r.Post, r.until = news, step.NoTime
+		}
+	}
+	wasNameless := r.Nameless
+	r.Post = t.standings.Redacted(r.With(news))
+	if r.Nameless && !wasNameless && (r.Declared || r.number != 0) {
+		t.st.Deletions++ // stored steps may have its name
+	}
+	if at > r.until {
+		r.until = t.keepUntil(max(at, t.st.Clock))
+	}
+	return r, nil
+}
+
+func (t *txn) readPost(cascade uint64) (postRow, error) {
+	known, found := t.posts[cascade]
+	if !found {
+		return postRow{cascade: cascade}, nil
+	}
+	key := known.bytes()
+	value, err := get(t.batch, key, nil)
+	if err != nil {
+		return postRow{}, err
+	}
+	return decodePostRow(key, value)
+}
+
+func (t *txn) changePost(was postRow) *changedPost {
+	if t.changedPosts == nil {
+		t.changedPosts = map[uint64]*changedPost{}
+	}
+	r := &changedPost{was, was}
+	t.changedPosts[r.cascade] = r
+	t.postsToSave = append(t.postsToSave, r)
+	return r
+}
+
+// keepUntil rounds a time up to an eighth of the horizon, so that a row seldom moves.
+func (t *txn) keepUntil(at step.Time) step.Time {
+	horizon := t.st.Params.Horizon
+	if horizon == duration.Off {
+		return math.MaxInt64
+	}
+	grid := max(1, step.Time(horizon.Micros()/8))
+	return (at/grid + 1) * grid
+}
+
+func (t *txn) savePosts() {
+	for _, r := range t.postsToSave {
+		if r.postRow == r.was {
+			continue
+		}
+		if r.number != 0 {
+			t.delete(r.was.bytes())
+		}
+		t.st.Posts++
+		r.number = t.st.Posts
+		t.scratch.bytes = r.append(t.scratch.bytes[:0])
+		t.set(r.bytes(), t.scratch.bytes)
+		t.remember(&r.postRow)
+		if t.frame == nil { // a sweep has none until it has news
+			t.frame = t.feeds.newFrame()
+		}
+		t.frame.add(step.OpPost, r.vote())
+	}
+	t.changedPosts, t.postsToSave = nil, nil
+}
+
+// sweepPost deletes the row of a deleted post. If the author is gone, it leaves a row that keeps the text from coming back.
+func (t *txn) sweepPost(key, value []byte) error {
+	r, err := decodePostRow(key, value)
+	if err != nil {
+		return err
+	}
+	if r.deleted(&t.standings) {
+		t.delete(key)
+		delete(t.posts, r.cascade)
+	} else if t.standings.Redacted(r.Post) != r.Post {
+		r, err = decodePostRow(key, append([]byte(nil), value...)) // it outlasts the iterator's bytes
+		t.changePost(r).Post = t.standings.Redacted(r.Post)
+	}
+	return err
+}
+
+func (t *txn) expirePosts(from step.Time) {
+	if t.st.Posts > 0 {
+		t.deleteSpan(span{table(tablePosts).lower, postKey{until: from}.bytes()})
+		maps.DeleteFunc(t.posts, func(_ uint64, p knownPost) bool { return p.until < from })
+	}
+}
