@@ -33,6 +33,9 @@ type Ingest struct {
 // RejectsTopic names the topic that refused records are copied to.
 func (in Ingest) RejectsTopic() string { return in.Topic + ".rejected" }
 
+// RemovalsTopic tells consumers of the accounts and posts that they must remove.
+func (in Ingest) RemovalsTopic() string { return in.Topic + ".removals" }
+
 // AccountsTopic names the compacted topic that keeps erasures.
 func (in Ingest) AccountsTopic() string { return in.Topic + ".accounts" }
 

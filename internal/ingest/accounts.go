@@ -55,13 +55,15 @@ func (a *accountsTopic) load(ctx context.Context) error {
 	var rows [][2][]byte
 	merge := func() (err error) {
 		if len(rows) > 0 {
-			err, rows = a.store.MergeAccountRows(rows), nil
+			err = a.store.MergeAccountRows(rows)
+			rows = nil
 		}
 		return err
 	}
 	reached, err := a.ReadToEnd(ctx, topic, a.cursors, func(r *kgo.Record) error {
 		a.saved[xxh3.Hash(r.Key)] = xxh3.Hash(r.Value)
-		if rows = append(rows, [2][]byte{r.Key, r.Value}); len(rows) < accountRowsAtOnce {
+		rows = append(rows, [2][]byte{r.Key, r.Value})
+		if len(rows) < accountRowsAtOnce {
 			return nil
 		}
 		return merge()
@@ -106,7 +108,8 @@ func (a *accountsTopic) save(ctx context.Context) error {
 			checked = true
 		}
 		if a.saved[xxh3.Hash(key)] != xxh3.Hash(value) && failed == nil {
-			if unsaved = append(unsaved, stream.Message{Key: bytes.Clone(key), Value: bytes.Clone(value)}); len(unsaved) == accountRowsAtOnce {
+			unsaved = append(unsaved, stream.Message{Key: bytes.Clone(key), Value: bytes.Clone(value)})
+			if len(unsaved) == accountRowsAtOnce {
 				failed = write()
 			}
 		}
@@ -164,7 +167,8 @@ func (g *Ingester) saveAccounts(ctx context.Context) {
 	}
 	_ = g.accounts.load(ctx) // only so as not to save rows twice; a session reports the error
 	for pause := time.Duration(0); retry.Sleep(ctx, pause); {
-		if pause = 250 * time.Millisecond; g.accounts.changes.Load() != savedChanges || time.Since(savedAt) > time.Minute {
+		pause = 250 * time.Millisecond
+		if g.accounts.changes.Load() != savedChanges || time.Since(savedAt) > time.Minute {
 			pause = save(ctx)
 		}
 	}

@@ -25,6 +25,7 @@ type batch struct {
 	entries   []votes.Entry
 	forwarded []forwarded
 	rejects   []reject
+	removals  []removal
 	reached   map[source]position
 	unsent    map[int32]int64 // see [notes]
 
@@ -92,6 +93,9 @@ func (d *batcher) add(ctx context.Context, b *batch, r *kgo.Record, latest step.
 		if err := outcomes[i].Err; err == nil {
 			entry.Record = outcomes[i].Record
 			d.router.route(b, &entry)
+			if r.Offset >= d.router.reread[r.Partition] {
+				b.addRemoval(&entry)
+			}
 		} else if refusal, ok := errors.AsType[*step.Refusal](err); !ok {
 			b.ignored++
 		} else if r.Offset >= d.router.reread[r.Partition] {
@@ -102,7 +106,7 @@ func (d *batcher) add(ctx context.Context, b *batch, r *kgo.Record, latest step.
 		}
 	}
 	if first != nil { // a page with several bad events is copied once
-		b.rejects = append(b.rejects, reject{Refusal: *first, partition: r.Partition, offset: r.Offset, key: r.Key, value: r.Value})
+		b.rejects = append(b.rejects, reject{Refusal: *first, origin: origin{r.Partition, r.Offset}, key: r.Key, value: r.Value})
 	}
 	return nil
 }
@@ -126,6 +130,6 @@ func (b *batch) addOversize(in *stream.Batch) {
 		"this batch of %d records, copied as Kafka stores it, needs more than a sixteenth of --memory once decompressed; "+
 			"to count them, raise that and run `ingest rebuild`", in.Oversize.Records)}
 	b.refused[step.TooLarge] += in.Oversize.Records
-	b.rejects = append(b.rejects, reject{Refusal: refusal, partition: in.Partition, offset: in.Oversize.Offset, value: in.Oversize.Raw})
+	b.rejects = append(b.rejects, reject{Refusal: refusal, origin: origin{in.Partition, in.Oversize.Offset}, value: in.Oversize.Raw})
 	b.bytes += len(in.Oversize.Raw)
 }

@@ -46,8 +46,11 @@ func (g *Ingester) consume(ctx context.Context) error {
 		g.retention = keeps
 		g.warnOfRetention(keeps, compacted)
 	}
-	if err := g.ensureRejectsTopic(ctx); err != nil && ctx.Err() == nil {
-		g.log.Warn("refused records cannot be copied until the rejects topic can be written", "cause", err)
+	g.rejects.keeps = min(rejectsRetention, g.retention) // a copy is not kept for longer than its original
+	for _, c := range g.copyTopics() {
+		if err := g.ensure(ctx, c); err != nil && ctx.Err() == nil {
+			g.log.Warn(c.what+" cannot be copied until their topic can be written", "cause", err)
+		}
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
@@ -63,7 +66,9 @@ func (g *Ingester) consume(ctx context.Context) error {
 		})
 	})
 	group.Go(func() error { return g.runSessions(ctx, assignments) })
-	group.Go(func() error { return g.copyRejectsLater(ctx) })
+	for _, c := range g.copyTopics() {
+		group.Go(func() error { return g.copyLater(ctx, c) })
+	}
 	group.Go(func() error { g.saveAccounts(ctx); return nil })
 	group.Go(func() error { g.watchLag(ctx); return nil })
 	group.Go(func() error {

@@ -13,7 +13,6 @@ import (
 	"log/slog"
 	"net"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -35,16 +34,16 @@ type Ingester struct {
 	log      *slog.Logger
 	store    *votes.Store
 	clock    wallClock
-	// A decoder is not safe for concurrent use, so the goroutine that copies refused records has its own.
-	decoder, rejectsDecoder *registry.Decoder
+	// A decoder is not safe for concurrent use, so records that are read again have their own.
+	decoder, rereadDecoder *registry.Decoder
+	rereading              sync.Mutex // guards the second
 
 	member             *stream.Member
 	input, repartition topicClient
 	accounts           accountsTopic
 	retention          time.Duration // of the input, if it may be asked
-	rejects            *stream.Writer
-	rejectsFailing     atomic.Bool // so commits do not wait for that topic
-	writing            sync.Mutex  // orders changes to the notes
+	rejects, removals  copyTopic
+	writing            sync.Mutex // orders changes to the notes
 
 	server  *httpd.Server
 	control net.Listener
@@ -59,7 +58,7 @@ type Ingester struct {
 	// accountsLoaded says that the accounts topic has been read since the last assignment.
 	accountsLoaded bool
 	// Each of these could otherwise flood the log.
-	warnings struct{ waits, refusals, rejects, accounts, late rate.Sometimes }
+	warnings struct{ waits, refusals, accounts, late rate.Sometimes }
 }
 
 // New opens the store and binds the address. It does not touch Kafka. Call
@@ -70,7 +69,15 @@ func New(ctx context.Context, settings config.Ingest, log *slog.Logger) (_ *Inge
 		settings: settings, log: log, clock: newWallClock(), retention: stream.Forever,
 		feeds: make(chan struct{}, maxFeeds), recalled: map[int32]bool{},
 	}
-	for _, kind := range []*rate.Sometimes{&g.warnings.waits, &g.warnings.refusals, &g.warnings.rejects, &g.warnings.accounts, &g.warnings.late} {
+	g.rejects = copyTopic{
+		what: "refused records", origins: (*batch).rejectOrigins, write: g.writeRejects,
+		uncopied: func(n *notes) map[int32]Span { return n.Uncopied },
+	}
+	g.removals = copyTopic{
+		what: "removals", keeps: removalsRetention, origins: (*batch).removalOrigins, write: g.writeRemovals,
+		uncopied: func(n *notes) map[int32]Span { return n.Unpublished },
+	}
+	for _, kind := range []*rate.Sometimes{&g.warnings.waits, &g.warnings.refusals, &g.rejects.warnings, &g.removals.warnings, &g.warnings.accounts, &g.warnings.late} {
 		kind.Interval = 10 * time.Second
 	}
 	defer func() {
@@ -79,7 +86,7 @@ func New(ctx context.Context, settings config.Ingest, log *slog.Logger) (_ *Inge
 		}
 	}()
 	memory := &decode.Memory{Limit: int(settings.Memory / 8)}
-	for _, decoder := range []**registry.Decoder{&g.decoder, &g.rejectsDecoder} {
+	for _, decoder := range []**registry.Decoder{&g.decoder, &g.rereadDecoder} {
 		if *decoder, err = registry.New(settings.Registry, settings.Input); err != nil {
 			return nil, err
 		}
@@ -133,7 +140,10 @@ func (g *Ingester) connect() error {
 		}
 		client.Throttled = g.noteThrottle
 	}
-	g.rejects, err = cluster.Writer(s.RejectsTopic())
+	if g.rejects.Writer, err = cluster.Writer(s.RejectsTopic()); err != nil {
+		return err
+	}
+	g.removals.Writer, err = cluster.Writer(s.RemovalsTopic())
 	return err
 }
 
@@ -141,8 +151,10 @@ func (g *Ingester) close() error {
 	g.input.close()
 	g.repartition.close()
 	g.accounts.close()
-	if g.rejects != nil {
-		g.rejects.Close()
+	for _, c := range g.copyTopics() {
+		if c.Writer != nil {
+			c.Close()
+		}
 	}
 	if g.store != nil {
 		return g.store.Close()
@@ -184,7 +196,8 @@ func (g *Ingester) watchStore(ctx context.Context) error {
 		if jump := status.Jump; jump != nil && (logged.Jump == nil || !jump.At.Equal(logged.Jump.At)) {
 			g.log.Error(jumpWarning(jump))
 		}
-		if logged.Jump = status.Jump; status.LateSteps(time.Now()) > 0 && !status.LateAt.Equal(logged.LateAt) {
+		logged.Jump = status.Jump
+		if status.LateSteps(time.Now()) > 0 && !status.LateAt.Equal(logged.LateAt) {
 			g.warnings.late.Do(func() {
 				g.log.Warn(lateWarning(status))
 				logged.LateAt = status.LateAt

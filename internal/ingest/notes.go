@@ -28,6 +28,8 @@ type notes struct {
 	Cursors map[int32]stream.Cursor `json:"cursors"`
 	// Uncopied covers, in each partition, the refused records that the rejects topic still lacks.
 	Uncopied map[int32]Span `json:"uncopied"`
+	// Unpublished likewise covers the removals that their topic lacks.
+	Unpublished map[int32]Span `json:"unpublished"`
 }
 
 // Span is the offsets from First to Last, inclusive.
@@ -39,7 +41,7 @@ type Span struct {
 func readNotes(store *votes.Store) (*notes, error) {
 	n := &notes{
 		Routing: store.Routing(), Unsent: map[int32]int64{}, Reread: map[int32]int64{},
-		Cursors: map[int32]stream.Cursor{}, Uncopied: map[int32]Span{},
+		Cursors: map[int32]stream.Cursor{}, Uncopied: map[int32]Span{}, Unpublished: map[int32]Span{},
 	}
 	if len(n.Note) > 0 {
 		if err := json.Unmarshal(n.Note, n); err != nil {
@@ -50,19 +52,22 @@ func readNotes(store *votes.Store) (*notes, error) {
 }
 
 // noteCommit records what a commit leaves undone, and how far it gets in the repartition topic.
-func (n *notes) noteCommit(b *batch, uncopied []reject, sent map[int32]int64, received map[int32]stream.Cursor) {
+func (n *notes) noteCommit(b *batch, uncopied map[*copyTopic][]origin, sent map[int32]int64, received map[int32]stream.Cursor) {
 	for p, offset := range b.unsent {
 		if first, noted := n.Unsent[p]; !noted || offset < first {
 			n.Unsent[p] = offset
 		}
 	}
 	maps.DeleteFunc(n.Reread, func(p int32, end int64) bool { return b.reached[source{partition: p}].Offset >= end })
-	for _, r := range uncopied {
-		span, noted := n.Uncopied[r.partition]
-		if !noted {
-			span.First = r.offset
+	for c, origins := range uncopied {
+		spans := c.uncopied(n)
+		for _, o := range origins {
+			span, noted := spans[o.partition]
+			if !noted {
+				span.First = o.offset
+			}
+			spans[o.partition] = Span{min(span.First, o.offset), max(span.Last, o.offset)}
 		}
-		n.Uncopied[r.partition] = Span{min(span.First, r.offset), max(span.Last, r.offset)}
 	}
 	for p, end := range sent {
 		n.Sent[p] = max(n.Sent[p], end)

@@ -97,7 +97,8 @@ func (p *pipeline) decode(ctx context.Context, in *stream.Batch, repartition boo
 		} else if !repartition { // ingesters write no batch that large
 			b.addOversize(in)
 		}
-		if b.reached[source{in.Partition, repartition}] = reached; b.isFull() {
+		b.reached[source{in.Partition, repartition}] = reached
+		if b.isFull() {
 			p.full <- b
 		} else {
 			p.open <- b
@@ -155,11 +156,15 @@ func (p *pipeline) nextBatch() *batch {
 	}
 }
 
-// commit forwards a batch's records and copies its refused ones, and then stores it with its offsets.
+// commit forwards a batch's records and copies its refused ones and its removals, and then stores it with its offsets.
 func (p *pipeline) commit(ctx context.Context, b *batch) error {
-	uncopied, err := p.copyRejectsNow(ctx, b)
-	if err != nil {
+	if err := p.redactRejects(b); err != nil {
 		return err
+	}
+	p.logRejects(b)
+	uncopied := map[*copyTopic][]origin{}
+	for _, c := range p.copyTopics() {
+		uncopied[c] = p.copyNow(ctx, c, b)
 	}
 	sent, err := p.forward(ctx, p.router, b.forwarded)
 	if err != nil {
@@ -171,11 +176,13 @@ func (p *pipeline) commit(ctx context.Context, b *batch) error {
 		if at.Offset == was.Offset {
 			continue
 		}
-		if p.stored[from] = at.Cursor; from.repartition {
+		p.stored[from] = at.Cursor
+		if from.repartition {
 			received[from.partition] = at.Cursor
 			continue
 		}
-		if next[from.partition] = at.Offset; at.Epoch != was.Epoch {
+		next[from.partition] = at.Offset
+		if at.Epoch != was.Epoch {
 			if err := p.store.NoteLeaderEpoch(from.partition, at.Epoch); err != nil {
 				return retry.Permanent(err)
 			}

@@ -23,7 +23,8 @@ func (g *Ingester) recall(ctx context.Context, topic stream.Topic, stored map[in
 	topic.Partitions = slices.Clone(topic.Partitions)
 	for i := range topic.Partitions {
 		p, log := int32(i), &topic.Partitions[i]
-		if log.End = log.Start; !g.recalled[p] && stored[p].Offset > log.Start {
+		log.End = log.Start
+		if !g.recalled[p] && stored[p].Offset > log.Start {
 			log.End, from[p] = stored[p].Offset, stream.Cursor{Offset: stored[p].Offset - int64(recalledRecords/len(stored))}
 		}
 	}

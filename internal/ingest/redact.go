@@ -26,7 +26,8 @@ func mayName(text string, erased func(account string) bool) bool {
 				continue
 			}
 			for _, start := range starts {
-				if tried++; tried > maxCandidates || start < i && erased(part[start:i]) {
+				tried++
+				if tried > maxCandidates || start < i && erased(part[start:i]) {
 					return true
 				}
 			}

@@ -112,7 +112,8 @@ func (g *Ingester) repartitionCursors(ctx context.Context, r *router, homes []in
 	if len(r.repartition.Partitions) > 0 {
 		for _, home := range homes {
 			p := r.partitionFor(home)
-			if from[p] = n.Cursors[p]; from[p].Offset == 0 {
+			from[p] = n.Cursors[p]
+			if from[p].Offset == 0 {
 				from[p] = stream.Cursor{Epoch: -1}
 			}
 		}
