@@ -18,56 +18,63 @@ var linkPath = regexp.MustCompile(`[a-zA-Z0-9]\.[a-zA-Z]{2,}(:\d+)?[/?][\p{Latin
 // It follows the rules that X publishes with twitter-text, but leaves out a last tag that the
 // platform may have cut short.
 func Hashtags(text string) (tags []string) {
-	if !strings.ContainsAny(text, "#＃") {
+	if !hasSign(text) {
 		return nil
 	}
-	ellipsis := cutMark(text)
-	if strings.ContainsAny(text, "/?") {
-		text = linkPath.ReplaceAllString(text, "/ ")
+	text, _ = splitCutTag(text)
+	for word := range strings.FieldsSeq(text) {
+		if hasSign(word) {
+			tags = appendHashtags(tags, word)
+		}
 	}
-	for at, sign := range text {
-		if sign != '#' && sign != '＃' || !mayPrecedeTag(text[:at]) {
+	return tags
+}
+
+func hasSign(text string) bool { return strings.Contains(text, "#") || strings.Contains(text, "＃") }
+
+func appendHashtags(tags []string, word string) []string {
+	if strings.ContainsAny(word, "/?") {
+		word = linkPath.ReplaceAllString(word, "/ ")
+	}
+	for at, sign := range word {
+		if sign != '#' && sign != '＃' || !mayPrecedeTag(word[:at]) {
 			continue
 		}
-		rest := text[at+utf8.RuneLen(sign):]
+		rest := word[at+utf8.RuneLen(sign):]
 		after := strings.TrimLeftFunc(rest, inTag)
 		tag := rest[:len(rest)-len(after)]
 		keycap := beginsWithAny(tag, "\ufe0f", "\u20e3")
-		cut := ellipsis != "" && after == ellipsis
-		if strings.ContainsFunc(tag, isTagLetter) && !keycap && !cut && !beginsWithAny(after, "#", "＃", "://") {
+		if strings.ContainsFunc(tag, isTagLetter) && !keycap && !beginsWithAny(after, "#", "＃", "://") {
 			tags = append(tags, tag)
 		}
 	}
 	return tags
 }
 
-// DropCutTag removes the tag, if any, at which a platform cut a text short. X lists that among a retweet's hashtags.
+// DropCutTag removes the tag, if any, at which a platform cut a text short. A platform may list that among a retweet's hashtags.
 func DropCutTag(tags []string, text string) []string {
-	mark := cutMark(text)
-	if mark == "" {
-		return tags
-	}
-	kept := strings.TrimSuffix(text, mark)
-	before := strings.TrimRightFunc(kept, inTag)
-	cut := kept[len(before):]
-	if !strings.HasSuffix(before, "#") && !strings.HasSuffix(before, "＃") || slices.Contains(Hashtags(text), cut) {
+	_, cut := splitCutTag(text)
+	if cut == "" || slices.Contains(Hashtags(text), cut) {
 		return tags
 	}
 	return slices.DeleteFunc(tags, func(tag string) bool { return strings.EqualFold(Tag(tag), cut) })
 }
 
-// cutMark returns the ending with which a platform marked a text as cut short, or "".
-func cutMark(text string) string {
+// splitCutTag splits a text that ends in a tag and a platform's mark for a cut. Any other text stays whole.
+func splitCutTag(text string) (before, tag string) {
 	const oldLimit = 140 // Twitter once marked the cut with three dots, which people also type
-	for _, mark := range []string{" ...", "..."} {
-		if strings.HasSuffix(text, mark) && utf8.RuneCountInString(text) == oldLimit {
-			return mark
-		}
+	kept, cut := strings.CutSuffix(strings.TrimSpace(text), "…")
+	if strings.HasSuffix(text, "...") && utf8.RuneCountInString(text) == oldLimit {
+		kept, cut = strings.TrimSpace(strings.TrimSuffix(text, "...")), true
 	}
-	if kept := strings.TrimRightFunc(text, unicode.IsSpace); strings.HasSuffix(kept, "…") {
-		return "…" + text[len(kept):]
+	if !cut {
+		return text, ""
 	}
-	return ""
+	before = strings.TrimRightFunc(kept, inTag)
+	if !strings.HasSuffix(before, "#") && !strings.HasSuffix(before, "＃") {
+		return text, ""
+	}
+	return before, kept[len(before):]
 }
 
 // mayPrecedeTag refuses the middle of a word, and an HTML entity. An emoji may end in a

@@ -96,7 +96,7 @@ func (h *header) which(field step.Field, candidates []string, cause string) erro
 
 // flagName gives a column's number if --columns could not take its name.
 func (h *header) flagName(name string) string {
-	if column := slices.Index(h.names, name); column >= 0 && (strings.ContainsAny(name, ",=:[]{}\"'\n\\") || name != strings.TrimSpace(name)) {
+	if column := h.exact(name); column >= 0 && (strings.ContainsAny(name, ",=:[]{}\"'\n\\") || name != strings.TrimSpace(name)) {
 		return fmt.Sprint(column + 1)
 	}
 	return name

@@ -14,10 +14,11 @@ import (
 // header is the names of a table's columns, with its first rows as evidence of what they hold.
 type header struct {
 	Table
-	names  []string // those of the table, then those of its constants
-	plain  []string
-	nested []nestedCell // by column
-	sample []Row
+	names   []string // those of the table, then those of its constants
+	plain   []string
+	indexes map[string]int // of the names
+	nested  []nestedCell   // by column
+	sample  []Row
 }
 
 func (h *header) setNames(names []string) {
@@ -26,15 +27,15 @@ func (h *header) setNames(names []string) {
 	for _, constant := range h.Constants {
 		h.names = append(h.names, constant.Name)
 	}
-	seen := map[string]bool{}
+	h.indexes = make(map[string]int, len(h.names))
 	for i, name := range h.names {
-		switch {
-		case seen[name] && i >= len(names): // the table's own column stands
+		switch _, seen := h.indexes[name]; {
+		case seen && i >= len(names): // the table's own column stands
 			h.names[i] = ""
-		case seen[name] && name != "": // so that a question can tell the two apart
+		case seen && name != "": // so that a question can tell the two apart
 			h.names[i] = fmt.Sprintf("%s (%d)", name, i+1)
 		}
-		seen[name] = true
+		h.indexes[h.names[i]] = i
 		h.plain = append(h.plain, plain(h.names[i]))
 	}
 	h.nested = make([]nestedCell, len(h.names))
@@ -58,9 +59,17 @@ func plain(name string) string {
 	return letters
 }
 
+// exact returns the index of the column with just this name, or -1.
+func (h *header) exact(name string) int {
+	if i, found := h.indexes[name]; found && name != "" && h.names[i] == name {
+		return i
+	}
+	return -1
+}
+
 // column returns the index of the column with this name, however it is spelled, or -1.
 func (h *header) column(name string) int {
-	if i := slices.Index(h.names, name); i >= 0 || plain(name) == "" {
+	if i := h.exact(name); i >= 0 || plain(name) == "" {
 		return i
 	}
 	return slices.Index(h.plain, plain(name))
@@ -74,7 +83,7 @@ type path struct {
 
 // path finds a name, a column's number, or keys joined by dots.
 func (h *header) path(name string) (_ path, found bool) {
-	if n, err := strconv.Atoi(name); err == nil && !slices.Contains(h.names, name) {
+	if n, err := strconv.Atoi(name); err == nil && h.exact(name) < 0 {
 		return path{column: n - 1}, n >= 1 && n <= len(h.Names)
 	}
 	keys := strings.Split(name, ".")

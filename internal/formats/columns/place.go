@@ -65,7 +65,7 @@ func submatch(pattern string) func(string) string {
 
 // place leaves out the choices whose columns the table lacks.
 func (h *header) place(text string) (p place) {
-	if column := slices.Index(h.names, text); column >= 0 && text != "" {
+	if column := h.exact(text); column >= 0 {
 		return place{{parts: []path{{column: column}}}}
 	}
 	for name := range strings.SplitSeq(text, "|") {

@@ -29,7 +29,7 @@ func (r *Reader) checkWidth(row *Row) error {
 		// People leave off empty cells at the end.
 	case row.Unended && len(cells) != r.widths.short:
 		return step.Refuse(step.CutOff, "the last line has %d of %d cells and no line break; it was cut off", len(cells), width)
-	case !isTime(r.read(cells, places[step.FieldTargetTime]).Text):
+	case !parsesAsTime(r.read(cells, places[step.FieldTargetTime]).Text):
 		// A time in its place shows that the row is no piece of another.
 		return step.Refuse(step.BadRow, "the row has %d cells, not %d, and no time; a cell that holds a line break needs quotes", len(cells), width)
 	default:
@@ -42,6 +42,11 @@ func (r *Reader) checkWidth(row *Row) error {
 	}
 	r.widths.lastCell = last.Text
 	return nil
+}
+
+func parsesAsTime(text string) bool {
+	_, known := parseTime(text)
+	return known
 }
 
 var wholeTime = regexp.MustCompile(`^(\d{10,}|\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d)`)

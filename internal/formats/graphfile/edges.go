@@ -41,7 +41,7 @@ func HoldsSteps(head string) bool {
 }
 
 func isComment(line *input.Line) bool {
-	return len(line.Cells) == 0 || line.Text[0] == '#' || line.Text[0] == '%'
+	return len(line.Cells) == 0 || line.Text[0] == '#' || line.Text[0] == '%' || strings.HasPrefix(line.Text, "sep=")
 }
 
 func isNumber(cell string) bool {

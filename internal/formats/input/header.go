@@ -23,8 +23,9 @@ type headerSearch struct {
 
 // offer reports whether a row is the best so far.
 func (h *headerSearch) offer(cells []columns.Cell, leastFound int) bool {
-	found, _ := columns.Match(texts(cells), nil, h.Follows, h.Options)
-	width := len(slices.DeleteFunc(texts(cells), func(text string) bool { return text == "" }))
+	names := slices.DeleteFunc(texts(cells), func(text string) bool { return text == "" })
+	found, _ := columns.Match(names, nil, h.Follows, h.Options)
+	width := len(names)
 	if found < leastFound || found < h.found || found == h.found && width <= h.width {
 		return false
 	}

@@ -77,6 +77,9 @@ func listMembers(files fs.FS) (members, skipped []member, err error) {
 			return errors.New("it is a Delta Lake or Hudi table, whose files hold deleted rows too; write the table out as plain Parquet")
 		case hidden && entry.IsDir():
 			return fs.SkipDir
+		case hidden && base[0] == '_' && strings.Contains(base, ".") && dataName.MatchString(base):
+			skipped = append(skipped, member{path: name, cause: "a name that begins with _ is read only if given"})
+			return nil
 		case hidden || entry.IsDir():
 			return nil
 		}

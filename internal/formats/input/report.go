@@ -83,7 +83,7 @@ func (r *Report) Count(_ *File, row *Row) bool {
 		r.Deleted++
 		part.deleted = true
 	case refused:
-		r.Refuse(&File{Path: row.Origin.Name}, row.Line, refusal)
+		r.refuse(place{row.Origin.Name, row.Line}, refusal)
 		part.refused = true
 	case leftOut:
 		r.LeftOut++
@@ -128,8 +128,8 @@ func example(r *step.Record) string {
 	return ""
 }
 
-// Refuse notes that a row that was read is refused.
-func (r *Report) Refuse(f *File, line int, refusal *step.Refusal) {
+// refuse notes that a row that was read is refused.
+func (r *Report) refuse(here place, refusal *step.Refusal) {
 	const linesShown = 3
 	r.Refused++
 	i := slices.IndexFunc(r.reasons, func(t *tally) bool { return t.reason == refusal.Reason })
@@ -137,7 +137,7 @@ func (r *Report) Refuse(f *File, line int, refusal *step.Refusal) {
 		i = len(r.reasons)
 		r.reasons = append(r.reasons, &tally{reason: refusal.Reason, detail: refusal.Detail})
 	}
-	t, here := r.reasons[i], place{f.Name(), line}
+	t := r.reasons[i]
 	t.count++
 	if len(t.places) < linesShown && !slices.Contains(t.places, here) {
 		t.places = append(t.places, here)

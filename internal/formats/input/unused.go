@@ -1,6 +1,7 @@
 package input
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -12,13 +13,17 @@ import (
 // part is what came of one file, member of an archive or sheet.
 type part struct {
 	name                        string
-	steps, others               bool // it gave a step between two accounts; a record that is no step
+	steps, others               bool // it gave a step between two accounts; a follow or a removal
 	selfSteps, refused, deleted bool
 	cause                       error // why it was not read, or advice from a row that is no reshare
 }
 
+var errOnlyPosts = errors.New("it holds posts or handles, and no reshare")
+
 func (p *part) add(record *step.Record) {
 	switch {
+	case record.Op == step.OpPost || record.Op == step.OpName:
+		p.cause = errOnlyPosts
 	case record.Op != step.OpStep:
 		p.others = true
 	case record.Source == record.Target:

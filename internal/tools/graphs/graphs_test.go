@@ -54,6 +54,7 @@ func TestEveryWayToSaveAnEdgeListGivesTheSameGraph(t *testing.T) {
 		"KONECT":           "% asym unweighted\n1 2\n1 3\n2 3",
 		"NetworkX":         "1 2 {}\n1 3 {}\n2 3 {}\n",
 		"Excel":            "\ufeffSource;Target\r\n1;2\r\n1;3\r\n2;3\r\n;\r\n",
+		"Excel's hint":     "sep=;\n1;2\n1;3\n2;3\n",
 		"pandas":           ",source,target\n0,1,2\n1,1,3\n2,2,3\n",
 		"R":                "\"\",\"from\",\"to\"\n\"1\",1,2\n\"2\",1,3\n\"3\",2,3\n",
 		"columns swapped":  "follower,followee\n2,1\n3,1\n3,2\n",
