@@ -87,7 +87,8 @@ func (c Cell) Value() string {
 
 // Escape returns the text that [Cell.Value] turns back into text, and that a spreadsheet does not run.
 func Escape(text string) string {
-	if text = sheet.Escape(text); isGrouped(text) {
+	text = sheet.Escape(text)
+	if isGrouped(text) {
 		return "'" + text
 	}
 	return text

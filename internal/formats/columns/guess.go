@@ -203,7 +203,8 @@ func (g *guess) mayBeCascade(name string) bool {
 	target := g.place(g.columns[step.FieldTarget])
 	by := map[string]string{}
 	for _, row := range g.sample {
-		id, account := g.read(row.Cells, post).filled(), g.read(row.Cells, target).Text
+		id := g.read(row.Cells, post).filled()
+		account := g.read(row.Cells, target).Text
 		if other, seen := by[id]; seen && id != "" && other != account {
 			return true
 		}

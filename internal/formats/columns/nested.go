@@ -47,14 +47,17 @@ func pythonToJSON(text string) string {
 			token, text = pythonString(text)
 		case unicode.IsLetter(rune(c)) && (len(out) == 0 || !isDigit(out[len(out)-1])):
 			end := max(1, strings.IndexAny(text, `(),:]}'"`))
-			token, text = cmp.Or(pythonWords[text[:end]], text[:end]), text[end:]
+			token = cmp.Or(pythonWords[text[:end]], text[:end])
+			text = text[end:]
 			if strings.IndexAny(text, `('"`) == 0 { // a function's name, or a string's prefix
 				continue
 			}
 		case c == '(':
-			calls, text = calls+1, text[1:]
+			calls++
+			text = text[1:]
 		case c == ')':
-			calls, token, text = calls-1, "null", text[1:]
+			calls--
+			token, text = "null", text[1:]
 		default:
 			text = text[1:]
 		}
@@ -77,7 +80,8 @@ func pythonString(text string) (quoted, rest string) {
 		if err != nil {
 			tail = rest[1:]
 		}
-		value, rest = append(value, r), tail
+		value = append(value, r)
+		rest = tail
 	}
 	out, _ := jsontext.AppendQuote(nil, string(value)) // runes are valid UTF-8
 	return string(out), rest[min(1, len(rest)):]

@@ -31,7 +31,8 @@ func Costs(ctx context.Context, path string) ([]engine.Offer, error) {
 	file := os.Stdin
 	if path != "-" {
 		var err error
-		if file, err = os.Open(path); err != nil {
+		file, err = os.Open(path)
+		if err != nil {
 			return nil, err
 		}
 		defer file.Close()

@@ -61,7 +61,7 @@ func report(t *testing.T, paths ...string) (records []step.Record, said string) 
 	for i := 0; i < len(files) && err == nil; i++ {
 		err = files[i].Scan(t.Context(), func(rows []Row) error {
 			for _, row := range rows {
-				if r.Count(&files[i], &row) {
+				if r.Count(&row) {
 					records = append(records, row.Record)
 				}
 			}

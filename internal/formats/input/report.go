@@ -58,7 +58,7 @@ type place struct {
 }
 
 // Count notes that a row was read, and reports whether it holds a record.
-func (r *Report) Count(_ *File, row *Row) bool {
+func (r *Report) Count(row *Row) bool {
 	if row.Origin != r.origin {
 		r.begin(row.Origin)
 	}
@@ -118,7 +118,8 @@ func (r *Report) begin(origin *Origin) {
 }
 
 func example(r *step.Record) string {
-	target, source := cmp.Or(r.TargetName, r.Target), cmp.Or(r.SourceName, r.Source)
+	target := cmp.Or(r.TargetName, r.Target)
+	source := cmp.Or(r.SourceName, r.Source)
 	switch r.Op {
 	case step.OpStep:
 		return columns.Example(target, "reshared", source, r.TargetTime.String())

@@ -107,7 +107,7 @@ func (r *reader) read(ctx context.Context, file *input.File, bar io.Writer) erro
 		return 0
 	}
 	err := file.Scan(ctx, func(rows []input.Row) error {
-		r.addRows(file, rows)
+		r.addRows(rows)
 		return nil
 	})
 	switch {
@@ -119,12 +119,12 @@ func (r *reader) read(ctx context.Context, file *input.File, bar io.Writer) erro
 	return nil
 }
 
-func (r *reader) addRows(file *input.File, rows []input.Row) {
+func (r *reader) addRows(rows []input.Row) {
 	for i := range rows {
 		row := &rows[i]
 		if deletion, ok := errors.AsType[*decode.Deletion](row.Err); ok {
 			r.report.Read, r.deletions[deletion.ID] = r.report.Read+1, deletion.AccountOps
-		} else if r.report.Count(file, row) {
+		} else if r.report.Count(row) {
 			r.log.Add(&row.Record)
 		}
 	}

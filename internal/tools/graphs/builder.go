@@ -105,7 +105,8 @@ func key(e diffusion.Edge) uint64 { return uint64(e.Target)<<32 | uint64(e.Sourc
 
 // renumber puts the accounts in the order of their names, which it returns.
 func (b *builder) renumber() []string {
-	sorted, numbers := make([]string, b.names.Len()), make([]uint32, b.names.Len())
+	sorted := make([]string, b.names.Len())
+	numbers := make([]uint32, b.names.Len())
 	for u := range sorted {
 		sorted[u] = b.names.Name(uint32(u))
 	}

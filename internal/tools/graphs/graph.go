@@ -74,10 +74,10 @@ func Load(ctx context.Context, place string, o Options, stderr io.Writer) (*Grap
 	b := new(builder)
 	head, err := text.Peek(headBytes) // any other failure comes back on the next read
 	if source.path != "" && (errors.Is(err, syscall.EISDIR) || graphfile.HoldsSteps(string(head)) || o.describesSteps()) {
-		if err = b.readSteps(ctx, source.path, o, stderr); err != nil {
+		if err := b.readSteps(ctx, source.path, o, stderr); err != nil {
 			return nil, err
 		}
-	} else if err = b.readEdges(ctx, text, o.Probabilities); err != nil {
+	} else if err := b.readEdges(ctx, text, o.Probabilities); err != nil {
 		return nil, fmt.Errorf("%s: %w", source.name, err)
 	}
 	if o.Undirected != nil {

@@ -39,7 +39,8 @@ func open(ctx context.Context, place, route string, token config.Secret) (*sourc
 	}
 	file := os.Stdin
 	if place != "-" {
-		if file, err = os.Open(place); err != nil {
+		file, err = os.Open(place)
+		if err != nil {
 			return nil, err
 		}
 		if size >= 0 {
@@ -53,7 +54,8 @@ func open(ctx context.Context, place, route string, token config.Secret) (*sourc
 		return nil, err
 	}
 	s := &source{tempFile{copied}, described.Name(), copied.Name()}
-	if _, err = io.Copy(copied, file); err == nil {
+	_, err = io.Copy(copied, file)
+	if err == nil {
 		_, err = copied.Seek(0, io.SeekStart)
 	}
 	if err != nil {

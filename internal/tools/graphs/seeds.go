@@ -28,9 +28,11 @@ type Finder func(name string) (uint32, bool)
 
 // Seeds is [Graph.Seeds] for any accounts.
 func (find Finder) Seeds(ctx context.Context, place string, token config.Secret) (known []uint32, unknown []string, err error) {
-	text, name := []byte(place), fmt.Sprintf("%q is not a file, and as a list", place)
+	text := []byte(place)
+	name := fmt.Sprintf("%q is not a file, and as a list", place)
 	if _, missing := os.Stat(place); missing == nil || place == "-" || isURL(place) {
-		if text, name, err = readAll(ctx, place, token); err != nil {
+		text, name, err = readAll(ctx, place, token)
+		if err != nil {
 			return nil, nil, err
 		}
 		name += ":"

@@ -96,7 +96,7 @@ func (s *Sender) stream(ctx context.Context, pipe *input.File, stderr io.Writer)
 			defer report.PrintNews(stderr)
 			for i := range rows {
 				row := &rows[i]
-				if !report.Count(pipe, row) {
+				if !report.Count(row) {
 					continue
 				}
 				if row.Record.Op == step.OpStep && row.Record.Source == "" {
