@@ -1,36 +1,133 @@
 package main
 
 import (
-	"bufio"
+	"bytes"
 	"context"
 	"encoding/json"
-	"io"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
 	"testing"
+	"time"
 
-	"bellwether/internal/testkit/kafkatest"
-	"bellwether/pkg/seedset"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"bellwether/config"
+	"bellwether/internal/seeder/api/apitest"
+	"bellwether/internal/testkit/seedtest"
+	"bellwether/pkg/step"
 	"bellwether/pkg/stream"
 )
 
-func TestOldVersionsAreDropped(t *testing.T) {
-	kafka := kafkatest.New(t)
-	topic := kafka.Topic(1)
-	set := func(view string, version int64, id string) stream.Message {
-		value, _ := json.Marshal(map[string]any{"view": view, "version": version, "spread": 1.5, "seeds": []seedset.Seed{{Rank: 1, ID: id}}})
-		return stream.Message{Key: []byte(view), Value: value}
+func spell(rows []row) string {
+	var words []string
+	for _, r := range rows {
+		words = append(words, strings.TrimSuffix(fmt.Sprintf("%s/%s/%s/%s", r.View, r.Kind, r.ID, r.State), "/current"))
 	}
-	kafka.Write(topic, set("all", 20, "ada"), set("all", 20, "repeated"), set("all", 19, "older"),
-		stream.Message{Value: []byte("not a set")}, set("sport", 5, "bo"), set("all", 21, "\x1b[2J"))
+	return strings.Join(words, " ")
+}
 
-	ctx, stop := context.WithTimeout(t.Context(), kafkatest.Patience)
-	defer stop()
-	printed, out := io.Pipe()
-	defer printed.Close()
-	go func() { out.CloseWithError(follow(ctx, kafka.Brokers, topic, out)) }()
-	lines := bufio.NewScanner(printed)
-	for _, want := range []string{`all: spread 1.5 from ["ada"]`, `sport: spread 1.5 from ["bo"]`, `all: spread 1.5 from ["\x1b[2J"]`} {
-		if lines.Scan(); lines.Text() != want {
-			t.Fatalf("printed %q (%v), want %q", lines.Text(), lines.Err(), want)
+// start runs a consumer until the test ends, and returns a way to wait for its table.
+func start(t *testing.T, p *apitest.Pipeline) (await func(want string)) {
+	path := filepath.Join(t.TempDir(), "seeds.jsonl")
+	var running sync.WaitGroup
+	t.Cleanup(running.Wait)
+	running.Go(func() {
+		err := follow(t.Context(), p.Kafka.Brokers, p.Settings.OutTopic, inputTopic(p)+".removals", path)
+		if !errors.Is(err, context.Canceled) {
+			t.Error(err)
 		}
+	})
+	return func(want string) {
+		t.Helper()
+		seedtest.Await(t, func() error {
+			text, _ := os.ReadFile(path) // it is missing at first
+			var rows []row
+			for line := range bytes.Lines(text) {
+				rows = append(rows, row{})
+				if err := json.Unmarshal(line, &rows[len(rows)-1]); err != nil {
+					t.Fatal(err)
+				}
+			}
+			if got := spell(rows); got != want {
+				return fmt.Errorf("the table has\n%s\nwant\n%s", got, want)
+			}
+			return nil
+		})
+	}
+}
+
+func inputTopic(p *apitest.Pipeline) string { return strings.TrimSuffix(p.Settings.OutTopic, "-seeds") }
+
+func TestTheTableFollowsThePipeline(t *testing.T) {
+	p := apitest.Start(t, "")
+	post := func(id, author string, n int, tags ...string) []step.Record {
+		steps := p.Fans(author, n, tags...)
+		for i := range steps {
+			steps[i].Cascade = id
+		}
+		return steps
+	}
+	p.Send(post("song", "cy", 10), post("poem", "bo", 20), post("match", "ada", 30, "sport"))
+	await := start(t, p)
+	const all = "all/seed/ada all/seed/bo all/seed/cy all/member/ada all/member/bo all/member/cy all/post/match all/post/poem all/post/song"
+	await(all + " sport/seed/ada sport/member/ada sport/post/match")
+
+	seeding := p.Settings.Seeding
+	seeding.Views = config.Views{}
+	p.Reload(t.Context(), seeding)
+	await(all)
+
+	// With the seeder gone, only the topic of removals can tell the consumer.
+	p.StopSeeder()
+	remove := func(text string) { p.Kafka.Write(inputTopic(p), stream.Message{Value: []byte(text)}) }
+	remove(`{"op":"erase", "account":"ada"}`)
+	remove(`{"op":"delete", "cascade":"song"}`)
+	remove(`{"op":"hide", "account":"bo", "reason":"suspended"}`)
+	await("all/seed/cy all/member/cy")
+	remove(`{"op":"unhide", "account":"bo", "reason":"suspended"}`)
+	remove(`{"op":"purge", "account":"cy", "target_time":"2025-03-02T00:00:00Z"}`)
+	await("all/seed/bo all/member/bo all/post/poem")
+	start(t, p)("all/seed/bo all/member/bo all/post/poem")
+
+	schema := jsonschema.NewCompiler().MustCompile("../../schema/removal.json")
+	for _, record := range p.Kafka.Read(inputTopic(p)+".removals", 5) {
+		var value any
+		_ = json.Unmarshal(record.Value, &value) // nil fails the schema
+		if err := schema.Validate(value); err != nil {
+			t.Errorf("%s: %v", record.Value, err)
+		}
+	}
+}
+
+func TestWhatThePipelineSeldomSends(t *testing.T) {
+	now := time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
+	table := newTable()
+	for _, c := range []struct {
+		read        func(*kgo.Record) error
+		value, want string
+	}{
+		{table.readSet, `{"version":20, "seeds":[{"id":"ada"}], "catching_up":true, "later_field":1}`, "all/seed/ada/stale"},
+		{table.readStatus, `{"publishes":["all"], "now":"2026-03-01T11:59:29Z"}`, "all/seed/ada/stale"},
+		{table.readStatus, `{"publishes":["all"], "now":"2026-03-01T11:59:50Z"}`, "all/seed/ada/catching_up"},
+		{table.readSet, `{"version":21, "seeds":[{"id":"bo"}]}`, "all/seed/bo"},
+		{table.readSet, `{"version":19, "seeds":[{"id":"older"}]}`, "all/seed/bo"},
+		{table.readStatus, `{"publishes":[], "stale":true}`, "all/seed/bo"},
+		{table.readStatus, `{"publishes":["all"], "stale":true, "now":"2026-03-01T11:59:59Z"}`, "all/seed/bo/stale"},
+		{table.readRemoval, `{"op":"unhide", "account":"bo", "at":"2026-03-01T11:00:00Z"}`, "all/seed/bo/stale"},
+		{table.readRemoval, `{"op":"hide", "account":"bo", "at":"2026-03-01T10:00:00Z"}`, "all/seed/bo/stale"},
+		{table.readRemoval, `{"op":"hide", "account":"bo", "reason":"other", "at":"2026-03-01T10:00:00Z"}`, ""},
+	} {
+		err := c.read(&kgo.Record{Key: []byte("all"), Value: []byte(c.value)})
+		if got := spell(table.rows(now)); err != nil || got != c.want {
+			t.Errorf("after %s: %q and %v; want %q", c.value, got, err, c.want)
+		}
+	}
+	if err := table.readSet(&kgo.Record{Value: []byte(`{"schema":2, "seeds":"changed"}`)}); !errors.Is(err, errNewSchema) {
+		t.Errorf("a new schema gave %v", err)
 	}
 }
