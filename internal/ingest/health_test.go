@@ -1,6 +1,8 @@
 package ingest_test
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -9,7 +11,25 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"bellwether/internal/testkit/kafkatest"
+	"bellwether/pkg/stream"
 )
+
+// Redpanda answers 403 for an id that does not exist, and for a subject that the login may not read.
+func TestOneWithheldSchemaDoesNotStallTheStream(t *testing.T) {
+	t.Parallel()
+	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }))
+	t.Cleanup(registry.Close)
+	r := newFixture(t, kafkatest.New(t), 1)
+	r.settings.Registry.URLs = []string{registry.URL}
+	r.Write(r.settings.Topic, stream.Message{Value: []byte{0, 0, 0, 0, 99, 2}})
+	s := r.start()
+	s.await("/readyz", "check the login") // nothing shows yet whose fault it is
+	r.send(2)
+	r.wantSteps(0, s.caughtUp(1))
+	if got := r.rejected(1); got[0]["reason"] != "unknown_schema" {
+		t.Errorf("got %q", got)
+	}
+}
 
 func TestAQuotaIsNoStall(t *testing.T) {
 	t.Parallel()

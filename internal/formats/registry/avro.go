@@ -13,11 +13,16 @@ import (
 	"bellwether/internal/formats/rows"
 )
 
+// maxHollowBytes bounds a record whose schema has an array of items that take no bytes, such as nulls.
+// There, three bytes can stand for thousands of values.
+const maxHollowBytes = 8 << 10
+
 // avroReader reads the records of one Avro schema.
 type avroReader struct {
 	schema *avro.Schema
 	// renamed has the record types in which a field lists its old names as aliases.
 	renamed []*avro.SchemaNode
+	hollow  bool // see [maxHollowBytes]
 
 	// Making the top record's map and listing its keys afresh would take a third of the time.
 	top  map[string]any
@@ -33,7 +38,7 @@ func newAvroReader(files []file) (reader, error) {
 			return nil, err
 		}
 		r.schema = schema
-		r.findRenamed(schema.Root())
+		r.inspect(schema.Root())
 	}
 	if r.renamed == nil {
 		for _, field := range r.schema.Root().Fields {
@@ -43,24 +48,38 @@ func newAvroReader(files []file) (reader, error) {
 	return r, nil
 }
 
-func (r *avroReader) findRenamed(node *avro.SchemaNode) {
+func (r *avroReader) inspect(node *avro.SchemaNode) {
 	if node == nil {
 		return
 	}
 	if slices.ContainsFunc(node.Fields, func(f avro.SchemaField) bool { return len(f.Aliases) > 0 }) {
 		r.renamed = append(r.renamed, node)
 	}
+	if node.Items != nil && takesNoBytes(node.Items) {
+		r.hollow = true
+	}
 	for i := range node.Fields {
-		r.findRenamed(&node.Fields[i].Type)
+		r.inspect(&node.Fields[i].Type)
 	}
 	for i := range node.Branches {
-		r.findRenamed(&node.Branches[i])
+		r.inspect(&node.Branches[i])
 	}
-	r.findRenamed(node.Items)
-	r.findRenamed(node.Values)
+	r.inspect(node.Items)
+	r.inspect(node.Values)
+}
+
+func takesNoBytes(node *avro.SchemaNode) bool {
+	schema, err := node.Schema()
+	if err == nil {
+		_, err = schema.Decode(nil, new(any))
+	}
+	return err == nil
 }
 
 func (r *avroReader) read(data []byte) (rows.Object, error) {
+	if r.hollow && len(data) > maxHollowBytes {
+		return nil, fmt.Errorf("a schema with an array of nulls allows only %d KiB; give that array's items a type", maxHollowBytes>>10)
+	}
 	clear(r.top)
 	var value any = r.top
 	rest, err := r.schema.Decode(data, &value, avro.AliasInput())

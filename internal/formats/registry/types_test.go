@@ -102,6 +102,9 @@ func TestAvroCountsAreNotBelieved(t *testing.T) {
 func TestALargeRecordIsNotDecoded(t *testing.T) {
 	f := newFake(t)
 	expect(t, f.decoder(t, ""), append(f.value("protobuf/step"), make([]byte, maxBytes)...), "too_large", "1 MiB")
+	prefix := f.register("AVRO", `{"type":"record","name":"R","fields":[{"name":"x","type":{"type":"array","items":{"type":"array","items":"null"}}}]}`)
+	nulls := append(binary.AppendVarint(nil, 4000), 0)
+	expect(t, f.decoder(t, ""), slices.Concat(binary.AppendVarint(prefix, 3000), slices.Repeat(nulls, 3000), []byte{0}), "damaged", "array of nulls")
 }
 
 func TestAvroBlocksNamespacesAndRecursion(t *testing.T) {

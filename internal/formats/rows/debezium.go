@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"slices"
 	"strings"
 
 	"bellwether/internal/formats/decode"
@@ -44,7 +45,7 @@ func changeOp(from row) string {
 		return ""
 	}
 	value, _ := from.Get("op")
-	if op, _ := value.(string); len(op) == 1 && strings.Contains("crudtm", op) {
+	if op, _ := value.(string); slices.Contains([]string{"c", "r", "u", "d", "t", "m"}, op) {
 		return op
 	}
 	return ""

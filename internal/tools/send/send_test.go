@@ -97,10 +97,11 @@ func TestALongOutageLosesNothing(t *testing.T) {
 			t.Errorf("it sent %d records, and ended with %v", sender.Sent, err)
 		}
 		close(notes)
-		var said string
+		var all strings.Builder
 		for note := range notes {
-			said += note
+			all.WriteString(note)
 		}
+		said := all.String()
 		if !regexp.MustCompile(`(?s)^Waiting for Kafka.*Still waiting.*again.\n$`).MatchString(said) || strings.Contains(said, "topic not found") {
 			t.Errorf("it said:\n%s", said)
 		}
