@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -28,22 +30,54 @@ import (
 
 const password = "sesame"
 
-// guideRights are those that the operator's guide asks for, and no more.
-func guideRights() (acls []kfake.ACL) {
-	allow := func(resource kmsg.ACLResourceType, name string, ops ...kmsg.ACLOperation) {
-		name, prefix := strings.CutSuffix(name, "*")
-		pattern := map[bool]kmsg.ACLResourcePatternType{false: kmsg.ACLResourcePatternTypeLiteral, true: kmsg.ACLResourcePatternTypePrefixed}[prefix]
-		for _, op := range ops {
-			acls = append(acls, kfake.ACL{Resource: resource, Name: name, Pattern: pattern, Operation: op, Allow: true})
+// guideRights are those of the operator's guide's table, and no more, for the services whose names match.
+func guideRights(t *testing.T, services string) (acls []kfake.ACL) {
+	t.Helper()
+	defaults := strings.NewReplacer("OUT-TOPIC", "influencer-seeds", "TOPIC", "diffusion-steps", "GROUP", "bellwether")
+	row := regexp.MustCompile(`(?m)^\| (?:` + services + `) \| (Topic|Group)(.*) \| (.*) \|$`)
+	for _, cells := range row.FindAllStringSubmatch(contents(t, "../docs/operator.md"), -1) {
+		resource, _ := kmsg.ParseACLResourceType(cells[1]) // the pattern allows only sound ones
+		for _, name := range regexp.MustCompile("`(.*?)`").FindAllStringSubmatch(cells[2], -1) {
+			for right := range strings.SplitSeq(cells[3], ", ") {
+				op, err := kmsg.ParseACLOperation(right)
+				if err != nil {
+					t.Fatal(err)
+				}
+				acls = append(acls, kfake.ACL{Resource: resource, Name: defaults.Replace(name[1]), Pattern: kmsg.ACLResourcePatternTypeLiteral, Operation: op, Allow: true})
+			}
 		}
 	}
-	allow(kmsg.ACLResourceTypeTopic, "diffusion-steps", kmsg.ACLOperationRead, kmsg.ACLOperationDescribeConfigs)
-	for _, prefix := range []string{"diffusion-steps.*", "influencer-seeds*"} {
-		allow(kmsg.ACLResourceTypeTopic, prefix, kmsg.ACLOperationRead, kmsg.ACLOperationWrite, kmsg.ACLOperationCreate)
-	}
-	allow(kmsg.ACLResourceTypeGroup, "bellwether", kmsg.ACLOperationRead)
-	allow(kmsg.ACLResourceTypeGroup, "influencer-seeds.publisher.*", kmsg.ACLOperationRead)
 	return acls
+}
+
+func TestTheDoctorAsksForExactlyTheGuidesRights(t *testing.T) {
+	t.Setenv("BELLWETHER_KAFKA_PASSWORD", password)
+	faults := func(t *testing.T, rights map[string][]kfake.ACL) (found []string) {
+		k := kafkatest.NewFake(t, kfake.EnableSASL(), kfake.EnableACLs(), kfake.SeedTopics(1, "diffusion-steps"),
+			kfake.User("PLAIN", "ingest", password, rights["ingest"]...), kfake.User("PLAIN", "seeder", password, rights["seeder"]...))
+		in, out := config.Defaults[config.Ingest](), config.Defaults[config.Seeder]()
+		in.Kafka = config.Kafka{Brokers: k.Brokers, SASL: "plain", User: "ingest"}
+		out.Kafka = config.Kafka{Brokers: k.Brokers, SASL: "plain", User: "seeder"}
+		doctor.Run(t.Context(), in, out, func(f doctor.Finding) {
+			if strings.Contains(f.Fix, "kafka-acls") {
+				found = append(found, f.Fix)
+			}
+		})
+		return found
+	}
+	all := map[string][]kfake.ACL{"ingest": guideRights(t, "ingest"), "seeder": guideRights(t, "seeder")}
+	if found := faults(t, all); found != nil {
+		t.Fatalf("with the guide's rights, the doctor says %q", found)
+	}
+	for service, acls := range all {
+		for i, acl := range acls {
+			fewer := maps.Clone(all)
+			fewer[service] = slices.Delete(slices.Clone(acls), i, i+1)
+			if found := faults(t, fewer); len(found) != 1 || !strings.HasSuffix(found[0], " "+acl.Name) {
+				t.Errorf("when %s lacks %v on %s, the doctor says %q", service, acl.Operation, acl.Name, found)
+			}
+		}
+	}
 }
 
 // standIn is what a vendor's cluster asks of a client. Every one wants TLS.
@@ -78,7 +112,7 @@ func TestTheGuidesSettingsWorkOnAStandInForEachManagedCluster(t *testing.T) {
 			// These need the ingester's other topics.
 			k.Write(in.Topic, stream.Message{Value: []byte("not a step")}, stream.Message{Value: []byte(`{"op":"erase","account":"cy"}`)})
 			runServices(t, in, out)
-			for topic, want := range map[string]string{out.OutTopic: `"id":"ada"`, out.ChangesTopic(): "ada", out.TrendsTopic(): "", in.RejectsTopic(): "not a step", in.AccountsTopic(): ""} {
+			for topic, want := range map[string]string{out.OutTopic: `"id":"ada"`, out.ChangesTopic(): "ada", out.TrendsTopic(): "", out.StatusTopic(): "", in.RejectsTopic(): "not a step", in.AccountsTopic(): ""} {
 				awaitRecord(t, k, topic, want)
 			}
 		})
@@ -101,7 +135,7 @@ func (s standIn) start(t *testing.T, settings string) (string, *kafkatest.Kafka)
 	secret := kafkatest.File(t, []byte(password+"\n"))
 	if s.user != "" {
 		options = append(options, kfake.EnableSASL(), kfake.EnableACLs(),
-			kfake.Superuser("PLAIN", "admin", password), kfake.User(s.mechanism, s.user, password, guideRights()...))
+			kfake.Superuser("PLAIN", "admin", password), kfake.User(s.mechanism, s.user, password, guideRights(t, "ingest|seeder")...))
 		admin.SASL, admin.User, admin.PasswordFile = "plain", "admin", secret
 	}
 	k := kafkatest.NewFake(t, options...)

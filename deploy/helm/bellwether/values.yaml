@@ -1,4 +1,4 @@
-# docs/deploy.md explains these.
+# docs/deploy.md shows how to install the chart.
 
 # No image is published. Build the Dockerfile, and push it where your cluster can pull it.
 image: bellwether:dev

@@ -63,6 +63,9 @@ func Run(ctx context.Context, in config.Ingest, seeder config.Seeder, report Rep
 	if outputs != nil {
 		outputs.checkOwnTopics(ctx, "seeder", seederTopics(seeder), input)
 		outputs.checkGroup(ctx, "seeder", seeder.PublisherGroup())
+		if !sameLogin && input.exists {
+			outputs.checkSeesInput(ctx, in.Topic)
+		}
 	}
 	if input.exists && input.rights.allow(read) && decoder != nil {
 		inputs.checkRecords(ctx, in, decoder)

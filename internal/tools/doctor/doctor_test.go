@@ -103,6 +103,8 @@ func TestEachMissingRightIsNamed(t *testing.T) {
 		`ok connection ingest .* as reader`, `ok connection seeder .* as writer`, `ok rights ingest has Read on the group`,
 		`warn retention ingest may not read the settings.*--operation DescribeConfigs --topic diffusion-steps`,
 		`fail rights ingest lacks Create on the topic diffusion-steps.rejected`,
+		`fail rights ingest lacks Write, Create on the topic diffusion-steps.removals`,
+		`warn rights seeder lacks Describe, DescribeConfigs on the topic diffusion-steps,`,
 		`warn rights ingest lacks Write, Create on the topic diffusion-steps.repartition`,
 		`fail rights seeder lacks Read, Write, Create on the topic influencer-seeds,`,
 		`fail rights seeder lacks Read, Create on the topic influencer-seeds.trends`,
@@ -142,6 +144,21 @@ func TestRecordsAndTheRegistry(t *testing.T) {
 	expect(t, examine(t, k.Settings(), func(in *config.Ingest, _ *config.Seeder) {
 		_ = in.Input.Columns.UnmarshalText([]byte("source=author,target=user")) // a failure shows below
 	}), `ok records .*bo reshared "ada\\x1b"`)
+
+	// This login may read the topic's subject, and no other.
+	redpanda := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/subjects/diffusion-steps-value/versions/latest" {
+			w.WriteHeader(http.StatusForbidden)
+		}
+		fmt.Fprint(w, `{"schema":"\"string\""}`)
+	}))
+	defer redpanda.Close()
+	send(k, "diffusion-steps", aStep, aStep, "\x00\x00\x00\x00\x63\x02")
+	expect(t, examine(t, k.Settings(), func(in *config.Ingest, _ *config.Seeder) { in.Registry.URLs = []string{redpanda.URL} }),
+		`ok registry`, `warn records .*no schema 99`)
+	expect(t, examine(t, k.Settings(), func(in *config.Ingest, _ *config.Seeder) {
+		in.Registry = config.Registry{URLs: []string{redpanda.URL}, Subject: "other"}
+	}), `warn registry .* the subject other`, `fail records .*check the login`)
 
 	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }))
 	defer registry.Close()

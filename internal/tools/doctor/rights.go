@@ -25,6 +25,7 @@ var (
 	read            = right{"Read", kmsg.ACLOperationRead}
 	write           = right{"Write", kmsg.ACLOperationWrite}
 	create          = right{"Create", kmsg.ACLOperationCreate}
+	describe        = right{"Describe", kmsg.ACLOperationDescribe}
 	describeConfigs = right{"DescribeConfigs", kmsg.ACLOperationDescribeConfigs}
 )
 

@@ -75,6 +75,13 @@ func (c *connection) checkInput(ctx context.Context, in config.Ingest) topic {
 	return t
 }
 
+// checkSeesInput checks that the seeder can make its topics as durable as the input.
+func (c *connection) checkSeesInput(ctx context.Context, name string) {
+	if t, ok := c.describe(ctx, name); ok {
+		c.checkRights("seeder", "topic", name, t.rights, []right{describe, describeConfigs}, Warn, "its topics may not be replicated as that one is")
+	}
+}
+
 func (c *connection) checkRetention(t topic, horizon duration.Duration) {
 	const check, risk = "retention", "a new or rebuilt store would lack steps that still count"
 	keeps, bytes := duration.Duration(t.settings.Retention()), t.settings["retention.bytes"]
@@ -133,6 +140,7 @@ type ownTopic struct {
 func ingestTopics(in config.Ingest) []ownTopic {
 	return []ownTopic{
 		{in.RejectsTopic(), []right{write}, false, Fail, "refused records would not be copied"},
+		{in.RemovalsTopic(), []right{write}, false, Fail, "consumers would not learn what to delete"},
 		{in.AccountsTopic(), []right{read, write}, true, Fail, "erasures would not outlive a store"},
 		{in.RepartitionTopic(), []right{read, write}, false, Warn, "only one ingester can run"},
 	}
