@@ -642,7 +642,7 @@ components:
             properties: {source: {type: string}, target: {type: string}, strength: {type: number}}
     Reshared:
       type: array
-      items: {type: object, required: [id, audience], properties: {id: {type: string}, audience: {type: integer}}}
+      items: {type: object, required: [id, audience], properties: {id: {type: string}, name: {type: string}, text: {type: string}, audience: {type: integer}}}
     Analysis:
       type: object
       required: [view, computed_at, names]
@@ -650,7 +650,6 @@ components:
         view: {type: string}
         as_of: {$ref: '#/components/schemas/Time', description: The stream's clock when the steps were read.}
         computed_at: {$ref: '#/components/schemas/Time'}
-        since: {$ref: '#/components/schemas/Time', description: 'The first step that was read, if the view has over 4 million.'}
         names: {type: object, additionalProperties: {type: string}, description: 'The handles of the accounts named, by id.'}
     Rings:
       allOf:
@@ -683,6 +682,7 @@ components:
               source: {type: string}
               time: {$ref: '#/components/schemas/Time'}
               accounts: {type: integer}
+              text: {type: string}
               seconds: {type: number, description: From the first of their reshares to the last.}
     Communities:
       allOf:

@@ -23,6 +23,7 @@ import (
 	"bellwether/pkg/engine"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 )
 
 const maxCuts = 200
@@ -81,7 +82,7 @@ func (c *backtestCommand) Run(ctx context.Context) error {
 	if len(data.Steps) == 0 {
 		return errors.New("the input holds no steps to cut")
 	}
-	settings := backtest.Settings{Params: fileParams(c.Decay, snapshot.Forecast, data), Beta: c.Model.Beta, Ahead: c.Model.Ahead}
+	settings := backtest.Settings{Params: fileParams(c.Decay, snapshot.Forecast, data.Usual), Beta: c.Model.Beta, Ahead: c.Model.Ahead}
 	plan := backtest.Plan{Timeline: backtest.NewTimeline(data), Cuts: cuts, Window: cmp.Or(c.Window, c.Model.Ahead), K: c.Model.K}
 	first, last := data.Steps[0].Time, data.Steps[len(data.Steps)-1].Time
 	if i := slices.IndexFunc(cuts, func(cut step.Time) bool { return cut < first || cut >= last }); i >= 0 {
@@ -89,7 +90,7 @@ func (c *backtestCommand) Run(ctx context.Context) error {
 			stamp(cuts[i]), stamp(first), stamp(last))
 	}
 	if plan.Window == 0 && settings.HalfLife == duration.Off {
-		plan.Window = (data.HalfLife() / 2).Rough()
+		plan.Window = (data.Usual.HalfLife() / 2).Rough()
 	}
 	if plan.Window = cmp.Or(plan.Window, engine.DefaultAhead(settings.Params).Rough()); len(cuts) == 0 {
 		plan.Cuts = plan.Timeline.Quantiles(c.Cuts, plan.Window)
@@ -157,10 +158,10 @@ func (c *backtestCommand) try(ctx context.Context, plan backtest.Plan, settings 
 	if !c.Tune {
 		report, err := plan.Run(ctx, settings, methods)
 		if err == nil && c.wants("posts") {
-			report.Posts, err = plan.Trends(ctx, settings, engine.Posts)
+			report.Posts, err = plan.Trends(ctx, settings, steplog.Posts)
 		}
 		if err == nil && c.wants("tags") {
-			report.Tags, err = plan.Trends(ctx, settings, engine.Tags)
+			report.Tags, err = plan.Trends(ctx, settings, steplog.Tags)
 		}
 		return report, err
 	}

@@ -29,14 +29,18 @@ func (c *communitiesCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	partition, err := communities.Find(ctx, view.steps(), view.spec.Params.HalfLife)
+	partition, err := communities.Find(ctx, view.steps())
 	if err != nil {
 		return err
 	}
 	if c.Format == "csv" {
 		return render.CommunitiesCSV(os.Stdout, partition)
 	}
-	report := partition.Report(view.solve().Seeds, view.Exclude)
+	r, err := view.open(ctx, view.Choice())
+	if err != nil {
+		return err
+	}
+	report := partition.Report(r.Seeds().Seeds, view.Exclude)
 	if c.Format == "json" {
 		return json.NewEncoder(os.Stdout).Encode(report)
 	}

@@ -34,11 +34,15 @@ func (c *graphCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	partition, err := communities.Find(ctx, view.steps(), view.spec.Params.HalfLife)
+	partition, err := communities.Find(ctx, view.steps())
 	if err != nil {
 		return err
 	}
-	drawing := partition.Drawing(view.solve().Seeds, c.Nodes)
+	r, err := view.open(ctx, view.Choice())
+	if err != nil {
+		return err
+	}
+	drawing := partition.Drawing(r.Seeds().Seeds, c.Nodes)
 	fmt.Fprintf(os.Stderr, "writing %s and %s\n", input.Plural(len(drawing.Nodes), "account"), input.Plural(len(drawing.Edges), "edge"))
 	return render.GEXF(os.Stdout, drawing)
 }

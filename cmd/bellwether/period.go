@@ -2,12 +2,13 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
-	"iter"
 	"os"
 	"time"
 
 	"bellwether/internal/process/cli"
+	"bellwether/pkg/dataset"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/engine"
 	"bellwether/pkg/step"
@@ -88,18 +89,25 @@ func (p periodFlags) times(first, last step.Time) (times []step.Time, err error)
 	return times, nil
 }
 
-// answers yields what ask makes of the view's steps up to each time of a period or, with no period, all of them.
-func answers[T any](v *fileView, p periodFlags, ask func(*engine.Engine) T) (iter.Seq2[step.Time, T], error) {
+// answer gives visit a reader of the view's steps up to each time of a period or, with no period, of all of them.
+func (v *fileView) answer(ctx context.Context, p periodFlags, choice engine.Choice, visit func(step.Time, *engine.Reader) error) error {
 	if !p.At.given && !p.series() {
-		if busy, yes := v.data.Select(v.Tags, v.Ignore, step.NoTime).TailsOff(v.spec.Params.Floor(v.data.Clock), v.spec.Params.Recent(v.data.Clock)); yes {
+		if busy, yes := dataset.TailsOff(v.steps()); yes {
 			fmt.Fprintf(os.Stderr, "the steps tail off: under 1%% are in the last half-life, so this is for a quiet time; --at %s is for when 95%% had happened\n", busy)
 		}
-		return func(yield func(step.Time, T) bool) { yield(v.data.Clock, ask(v.engine())) }, nil
+		r, err := v.open(ctx, choice)
+		if err != nil {
+			return err
+		}
+		return visit(v.all.Clock(), r)
 	}
-	if len(v.data.Steps) == 0 {
-		return nil, cli.Usagef("there is no time to answer for, as the input holds no steps")
+	first, found := v.all.Unexpired().First()
+	if !found {
+		return cli.Usagef("there is no time to answer for, as the input holds no steps")
 	}
-	v.data.SortByTime()
-	times, err := p.times(v.data.Steps[0].Time, v.data.Steps[len(v.data.Steps)-1].Time)
-	return engine.Replay(v.spec, v.data, times, ask), err
+	times, err := p.times(first, v.all.Clock())
+	if err != nil {
+		return err
+	}
+	return engine.Replay(ctx, v.spec, choice, v.all, times, visit)
 }

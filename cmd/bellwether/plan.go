@@ -40,7 +40,11 @@ func (c *planCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	plan, err := view.engine().Plan(view.Choice(), offers, c.Budget)
+	r, err := view.open(ctx, view.Choice())
+	if err != nil {
+		return err
+	}
+	plan, err := r.Plan(ctx, offers, c.Budget)
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,8 @@ import (
 	"bellwether/pkg/duration"
 	"bellwether/pkg/engine"
 	"bellwether/pkg/forecast"
+	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 )
 
 type rankCommand struct {
@@ -51,25 +53,16 @@ func (c *rankCommand) Run(ctx context.Context, command *kong.Context) error {
 	}
 	choice := view.Choice()
 	choice.Weights = weights
-	sets, err := answers(view, c.Period, engine.Sets(choice))
-	if err != nil {
-		return err
-	}
 	out := render.Series{Out: os.Stdout, Format: c.Format, Timed: c.Period.series()}
-	for at, set := range sets {
+	return view.answer(ctx, c.Period, choice, func(at step.Time, r *engine.Reader) error {
+		set := r.Seeds()
 		set.View = view.Name
-		if err := out.Set(at, &set); err != nil {
-			return err
-		}
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-	}
-	return nil
+		return out.Set(at, &set)
+	})
 }
 
 // readWeights returns those of --weights, and takes over the settings that they were learned under.
-func (c *rankCommand) readWeights(ctx context.Context, command *kong.Context) (map[engine.Subject]forecast.Weights, error) {
+func (c *rankCommand) readWeights(ctx context.Context, command *kong.Context) (map[steplog.Subject]forecast.Weights, error) {
 	if c.Weights == "" {
 		return nil, nil
 	}
@@ -108,5 +101,5 @@ func (c *rankCommand) readWeights(ctx context.Context, command *kong.Context) (m
 	if set.Model.Name != "" && model.Model != set.Model.Name {
 		return nil, cli.Usagef("they are for the model %s, not %s", set.Model.Name, model.Model)
 	}
-	return map[engine.Subject]forecast.Weights{engine.Accounts: weights}, nil
+	return map[steplog.Subject]forecast.Weights{steplog.Accounts: weights}, nil
 }

@@ -71,16 +71,16 @@ func (c *reportCommand) fromFiles(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(view.data.Steps) == 0 {
+	first, found := view.all.Unexpired().First()
+	if !found {
 		return report.ErrEmpty
 	}
-	view.data.SortByTime()
-	first, last := view.data.Steps[0].Time, view.data.Steps[len(view.data.Steps)-1].Time
+	last := view.all.Clock()
 	times, err := report.Times(c.From.or(min(first-1, c.To.or(first))), c.To.or(max(last, c.From.or(last))), first, last, time.Duration(c.Every))
 	if err != nil {
 		return cli.Usagef("%w", err)
 	}
-	data, err := report.Replay(ctx, view.spec, view.Choice(), view.data, times)
+	data, err := report.Replay(ctx, view.spec, view.Choice(), view.all, times)
 	if err != nil {
 		return err
 	}

@@ -7,9 +7,8 @@ import (
 
 	"bellwether/internal/render"
 	"bellwether/pkg/engine"
+	"bellwether/pkg/step"
 )
-
-const maxTrends = 200
 
 type trendsCommand struct {
 	Format string      `default:"table" enum:"table,json,csv" help:"Write ${enum}."`
@@ -29,8 +28,8 @@ Examples:
 }
 
 func (c *trendsCommand) Validate() error {
-	if c.Limit < 1 || c.Limit > maxTrends {
-		return fmt.Errorf("limit is %d; it must be from 1 to %d", c.Limit, maxTrends)
+	if c.Limit < 1 || c.Limit > engine.MaxTrends {
+		return fmt.Errorf("limit is %d; it must be from 1 to %d", c.Limit, engine.MaxTrends)
 	}
 	return c.Period.Validate()
 }
@@ -40,18 +39,13 @@ func (c *trendsCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	all, err := answers(view, c.Period, func(e *engine.Engine) engine.Trends { return e.Trends(ctx, view.Choice(), c.Limit) })
-	if err != nil {
-		return err
-	}
+	var trender engine.Trender
 	out := render.Series{Out: os.Stdout, Format: c.Format, Timed: c.Period.series()}
-	for at, trends := range all {
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if err := out.Trends(at, &trends); err != nil {
+	return view.answer(ctx, c.Period, view.Choice(), func(at step.Time, r *engine.Reader) error {
+		trends, err := trender.Trends(ctx, r, c.Limit)
+		if err != nil {
 			return err
 		}
-	}
-	return nil
+		return out.Trends(at, &trends)
+	})
 }

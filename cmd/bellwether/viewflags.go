@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 
@@ -15,8 +14,8 @@ import (
 	"bellwether/pkg/dataset"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/engine"
-	"bellwether/pkg/seedset"
 	"bellwether/pkg/snapshot"
+	"bellwether/pkg/steplog"
 	"bellwether/pkg/voting"
 )
 
@@ -38,7 +37,7 @@ type viewSettings struct {
 // fileView is one view of the steps in some files.
 type fileView struct {
 	config.View
-	data *dataset.Set // all the steps, whether or not they count for the view
+	all  steplog.Steps // whether or not they count for the view
 	spec engine.Spec
 }
 
@@ -47,55 +46,36 @@ func (f *viewFlags) load(ctx context.Context) (*fileView, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := load.Dataset(ctx, f.Paths, f.Files, os.Stderr)
+	records, err := load.Steps(ctx, f.Paths, f.Files, os.Stderr)
 	if err != nil {
 		return nil, err
 	}
 	model := snapshot.Model(f.Model.Model)
-	spec := view.Spec(model, fileParams(f.Decay, model, data))
+	spec := view.Spec(model, fileParams(f.Decay, model, records.Span()))
 	if err := spec.Validate(); err != nil {
 		return nil, cli.Usagef("%w", err)
 	}
-	noteHandles(view, data)
-	return &fileView{view, data, spec}, nil
+	all := records.Load(spec.Params, model.Weighs()).Steps()
+	noteHandles(view, all)
+	return &fileView{view, all, spec}, nil
 }
 
 // noteHandles points out a handle in a view's lists. It has no effect there, since a handle can pass to another account.
-func noteHandles(view config.View, data *dataset.Set) {
-	unknown := map[string]string{}
-	for _, account := range slices.Concat(view.Pin, view.Exclude, view.Ignore) {
-		if _, known := data.Names.Find(account); !known {
-			unknown[engine.FoldHandle(account)] = account
-		}
-	}
-	if len(unknown) == 0 {
-		return
-	}
-	for _, id := range slices.Sorted(maps.Keys(data.Handles)) {
-		if listed, found := unknown[engine.FoldHandle(data.Handles[id])]; found {
-			fmt.Fprintf(os.Stderr, "the view lists %q, which is a handle and has no effect; list its id, %q\n", listed, data.Names.Name(id))
+func noteHandles(view config.View, all steplog.Steps) {
+	listed := slices.Concat(view.Pin, view.Exclude, view.Ignore)
+	for i, id := range engine.Resolve(all, listed, func(uint32) bool { return true }) {
+		if id != listed[i] {
+			fmt.Fprintf(os.Stderr, "the view lists %q, which is a handle and has no effect; list its id, %q\n", listed[i], id)
 		}
 	}
 }
 
-// engine returns one with all the steps that are within the horizon.
-func (v *fileView) engine() *engine.Engine {
-	old, floor := 0, v.spec.Params.Floor(v.data.Clock)
-	for i := range v.data.Steps {
-		if v.data.Steps[i].Time < floor {
-			old++
-		}
-	}
-	if old > 0 {
+// open returns a reader of all the steps that are within the horizon.
+func (v *fileView) open(ctx context.Context, choice engine.Choice) (*engine.Reader, error) {
+	if old := v.all.Unexpired().Count() - v.all.Count(); old > 0 {
 		fmt.Fprintf(os.Stderr, "leaving out %s past the horizon of %v\n", input.Plural(old, "step"), v.spec.Params.Horizon)
 	}
-	return engine.Load(v.spec, v.data)
-}
-
-func (v *fileView) solve() seedset.Set {
-	set, _ := v.engine().Solve(v.Choice())
-	set.View = v.Name
-	return set
+	return engine.Open(ctx, v.spec, choice, v.all)
 }
 
 func (f *viewSettings) view() (config.View, error) {
@@ -111,7 +91,7 @@ func (f *viewSettings) view() (config.View, error) {
 }
 
 // fileParams settles the half-life for a file, and tells the user what it chose.
-func fileParams(decay config.Decay, model snapshot.Model, data *dataset.Set) voting.Params {
+func fileParams(decay config.Decay, model snapshot.Model, span dataset.Span) voting.Params {
 	switch {
 	case model.Static():
 		if !slices.Contains([]duration.Duration{0, duration.Off, config.DefaultHalfLife}, decay.HalfLife) { // a settings file implies the default
@@ -119,13 +99,11 @@ func fileParams(decay config.Decay, model snapshot.Model, data *dataset.Set) vot
 		}
 		decay.HalfLife = duration.Off
 	case decay.HalfLife == 0:
-		decay.HalfLife = data.HalfLife()
+		decay.HalfLife = span.HalfLife()
 		fmt.Fprintf(os.Stderr, "half-life %v, a sixth of the time that the steps span; --half-life sets another\n", render.About(decay.HalfLife))
 	}
 	return decay.Params(0)
 }
 
 // steps returns those that count for the view.
-func (v *fileView) steps() *dataset.Set {
-	return v.data.Select(v.Tags, v.Ignore, v.spec.Params.Floor(v.data.Clock))
-}
+func (v *fileView) steps() steplog.Steps { return v.spec.Select(v.all, v.Choice()) }

@@ -40,7 +40,7 @@ func (c *backfillCommand) Run(ctx context.Context, r *root) error {
 	backfill := seeder.Backfill{
 		Settings: r.Settings, Every: c.Every, Notes: os.Stderr,
 		Params: c.Decay.Params(config.DefaultHalfLife), Ask: c.Decay == config.Defaults[config.Ingest]().Decay,
-		Load: func() (*dataset.Set, error) { return load.Dataset(ctx, c.Paths, c.Files, os.Stderr) },
+		Load: func() (*dataset.Log, error) { return load.Steps(ctx, c.Paths, c.Files, os.Stderr) },
 	}
 	return memory.Within(limit, func() error { return backfill.Run(ctx) })
 }

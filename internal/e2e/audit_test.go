@@ -46,7 +46,7 @@ func (p *pipeline) audit() {
 		// A set may be scrubbed of a later erasure on its way out. Its clock may
 		// be that of a step which a partition's last owner read, and the next has yet to.
 		differ := func(erasures ...step.Record) error {
-			return seedtest.Differ(set.Without(erased), seedtest.Rank(slices.Concat(read, erasures), set.Model, set.AsOf).Without(erased))
+			return seedtest.Differ(set.Without(erased), seedtest.Rank(slices.Concat(read, erasures), set.Model).Without(erased))
 		}
 		// An erasure counts at once, but its offset only when every ingester has had it forwarded.
 		if err := differ(); err != nil && !slices.ContainsFunc(laterErasures, func(r step.Record) bool { return differ(r) == nil }) {

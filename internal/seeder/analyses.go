@@ -1,92 +1,85 @@
 package seeder
 
 import (
+	"cmp"
 	"context"
 	"maps"
-	"runtime"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
+	"bellwether/pkg/engine"
 	"bellwether/pkg/seedset"
 )
 
-// analysis is work that reads all of a view's steps. That takes far longer than a refresh, so it runs beside them.
+// analysis is work on a view that takes longer than a refresh, and so runs beside them.
 type analysis struct {
 	name  string
 	pause time.Duration // as a multiple of the time that a pass over the views took
 	// due says whether a view needs a run, given the set at its last, which is nil before the first.
 	due func(v *view, last *seedset.Set) bool
-	// run returns how to keep its result, which is done only if the graph was complete throughout.
-	run func(context.Context, *view) (keep func())
+	run func(context.Context, *view, *Moment) error
 }
 
-// The pause is divided by catchUpSpeed for a result that is far behind, as after a replay. It is
-// multiplied by pressedSlowing while the refreshes can hardly keep up, as the sets matter more.
-const catchUpSpeed, pressedSlowing = 5, 3
-
-// analyse runs every analysis until ctx ends. On a steady stream they take half of one core at most.
+// analyse runs every analysis until ctx ends.
 func (s *Seeder) analyse(ctx context.Context) error {
 	var running sync.WaitGroup
-	cores := semaphore.NewWeighted(int64(max(1, runtime.GOMAXPROCS(0)/2))) // the rest are left to the refreshes
 	for _, a := range []analysis{
-		{"weights", 10, func(v *view, last *seedset.Set) bool { return v.graph.Spec().Model.Learns() && v.hasNewSteps(last) }, s.learn},
-		{"trend_weights", 20, (*view).hasNewSteps, s.learnTrends},
-		{"trends", 5, (*view).needsTrends, s.findTrends},
-		{"score", 20, (*view).hasNewSteps, s.score},
-		{"rings", 20, (*view).hasNewSteps, s.findRings},
-		{"communities", 20, (*view).needsCommunities, s.findCommunities},
+		{"weights", 20, func(v *view, last *seedset.Set) bool { return v.graph.choice.Weights != nil && v.hasNewSteps(last) }, s.learn},
+		{"trend_weights", 40, (*view).hasNewSteps, s.learnTrends},
+		{"trends", 3, (*view).needsTrends, s.findTrends},
+		{"score", 40, (*view).hasNewSteps, s.score},
+		{"rings", 40, (*view).hasNewSteps, s.findRings},
+		{"communities", 40, (*view).needsCommunities, s.findCommunities},
 	} {
-		running.Go(func() { s.repeat(ctx, a, cores) })
+		running.Go(func() { s.repeat(ctx, a) })
 	}
 	running.Wait()
 	return nil
 }
 
 func (v *view) hasNewSteps(last *seedset.Set) bool {
-	set := v.graph.Set
+	set := v.graph.set
 	return last == nil || set.Steps != last.Steps || !set.AsOf.Equal(last.AsOf) || !maps.Equal(set.Offsets, last.Offsets)
 }
 
-// farFrom reports whether the steps have changed by a tenth since a set, or the clock by a tenth of the time ahead.
-func (v *view) farFrom(last *seedset.Set) bool {
-	set := v.graph.Set
-	return 10*max(set.Steps-last.Steps, last.Steps-set.Steps) > set.Steps || set.AsOf.Sub(last.AsOf).Abs() > time.Duration(v.graph.Spec().Ahead)/10
+// far reports whether the steps of two sets differ by a tenth, or their clocks by a tenth of the time ahead.
+func far(set, last *seedset.Set) bool {
+	ahead := cmp.Or(set.Model.Ahead, engine.DefaultAhead(set.Model.Params))
+	return 10*max(set.Steps-last.Steps, last.Steps-set.Steps) > set.Steps || set.AsOf.Sub(last.AsOf).Abs() > time.Duration(ahead)/10
 }
 
 // repeat makes passes over the views that are due. A view's first run does not wait for the pause.
-func (s *Seeder) repeat(ctx context.Context, a analysis, cores *semaphore.Weighted) {
-	var ended time.Time     // when the last pass did
-	var pause time.Duration // from then
+func (s *Seeder) repeat(ctx context.Context, a analysis) {
+	const catchUpSpeed = 5 // divides the pause for a result that is far behind, as after a replay
+	var ended time.Time    // when the last pass did
+	var took [2]time.Duration
 	for analysed := map[*findings]*seedset.Set{}; ctx.Err() == nil; {
-		news, st, start := s.News(), s.state.read(), time.Now()
-		before, took, soonest := analysed, time.Duration(0), time.Hour
+		news, st := s.News(), s.state.read()
+		// One slow pass, such as the first, says little about the next.
+		pause := a.pause * min(took[0], took[1])
+		before, start, soonest, ran := analysed, time.Now(), time.Hour, false
 		analysed = make(map[*findings]*seedset.Set, len(before))
-		for _, name := range st.names() {
-			v := s.state.read().find(name) // a pass may be long, so it takes each view as it is by then
-			if v == nil || v.graph == nil {
-				continue
-			}
+		for i := range st.views {
+			v := &st.views[i]
 			last := before[v.findings]
-			if analysed[v.findings] = last; !a.due(v, last) {
+			analysed[v.findings] = last
+			if v.graph == nil || !a.due(v, last) {
 				continue
 			}
 			wait := ended.Add(pause).Sub(start)
-			if time.Now().UnixNano() < s.pressedUntil.Load() {
-				wait = min(ended.Add(pause*pressedSlowing).Sub(start), pressedFor)
-			} else if last != nil && st.status.Lag == 0 && v.farFrom(last) {
+			if last != nil && st.status.Lag == 0 && far(v.graph.set, last) {
 				wait = ended.Add(pause / catchUpSpeed).Sub(start)
 			}
 			if last != nil && wait > 0 {
 				soonest = min(soonest, wait)
-			} else if used, kept := a.runOn(ctx, v, cores); kept {
-				analysed[v.findings], took = v.graph.Set, took+used
+			} else if m, err := s.Moment(ctx, v.Name); err == nil && m.findings == v.findings && a.run(ctx, v, m) == nil {
+				analysed[v.findings], ran = m.Set, true
 			}
 		}
-		if took > 0 {
-			s.metrics.analysing.WithLabelValues(a.name).Add(took.Seconds())
-			ended, pause = time.Now(), max(time.Until(ended.Add(pause)), a.pause*took)
+		if ran {
+			ended = time.Now()
+			took = [2]time.Duration{took[1], ended.Sub(start)}
+			s.metrics.analysing.WithLabelValues(a.name).Add(took[1].Seconds())
 			s.state.wake()
 		}
 		select {
@@ -95,19 +88,4 @@ func (s *Seeder) repeat(ctx context.Context, a analysis, cores *semaphore.Weight
 		case <-ctx.Done():
 		}
 	}
-}
-
-// runOn waits for a core, and reports how long it used that and whether a result was kept.
-func (a analysis) runOn(ctx context.Context, v *view, cores *semaphore.Weighted) (time.Duration, bool) {
-	if cores.Acquire(ctx, 1) != nil {
-		return 0, false
-	}
-	defer cores.Release(1)
-	var keep func()
-	start := time.Now()
-	err := v.graph.scan(ctx, func(ctx context.Context, _ *Graph) { keep = a.run(ctx, v) })
-	if err == nil {
-		keep()
-	}
-	return max(1, time.Since(start)), err == nil
 }

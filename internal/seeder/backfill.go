@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -19,6 +18,7 @@ import (
 	"bellwether/pkg/engine"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 	"bellwether/pkg/votes"
 	"bellwether/pkg/voting"
 )
@@ -29,7 +29,7 @@ type Backfill struct {
 	Params   voting.Params
 	Ask      bool              // take the params from an ingester instead, if one answers
 	Every    duration.Duration // between two sets; 0 chooses
-	Load     func() (*dataset.Set, error)
+	Load     func() (*dataset.Log, error)
 	Notes    io.Writer
 }
 
@@ -66,15 +66,18 @@ func (b Backfill) Run(ctx context.Context) (err error) {
 	}
 	fmt.Fprintf(b.Notes, "half-life %v, horizon %v and tau %v, %s\n", b.Params.HalfLife, b.Params.Horizon, b.Params.Tau, source)
 
-	data, err := b.Load()
+	records, err := b.Load()
 	if err != nil {
 		return err
 	}
-	if leaveOut(data, &removed.Standings); len(data.Steps) == 0 {
+	log := records.Load(b.Params, snapshot.Model(b.Settings.Seeding.Model.Model).Weighs())
+	log.Enforce(&removed.Standings, func(string) bool { return true })
+	steps := log.Steps()
+	first, found := steps.Unexpired().First()
+	if !found {
 		return errors.New("the input holds no steps that count")
 	}
-	data.SortByTime()
-	times, err := b.times(data.Steps[0].Time, data.Steps[len(data.Steps)-1].Time)
+	times, err := b.times(first, steps.Clock())
 	if err != nil {
 		return err
 	}
@@ -85,7 +88,7 @@ func (b Backfill) Run(ctx context.Context) (err error) {
 	group.SetLimit(2) // each view works on several times at once
 	for _, settings := range views {
 		group.Go(func() error {
-			return b.fill(ctx, view{View: settings, omitted: removed.Removed}, past, data, times, bar)
+			return b.fill(ctx, view{View: settings}, past, steps, times, bar)
 		})
 	}
 	err = group.Wait()
@@ -105,20 +108,6 @@ func (b Backfill) askIngesters(ctx context.Context) (headers []votes.Header, _ e
 		}
 	}
 	return headers, err
-}
-
-// leaveOut takes out of a dataset what an ingester with these standings would not count.
-func leaveOut(data *dataset.Set, standings *voting.Standings) {
-	known := map[uint32]voting.Standing{}
-	for id := range uint32(data.Names.Len()) {
-		if standing := standings.Of(data.Names.Name(id)); standing != (voting.Standing{}) {
-			known[id] = standing
-		}
-	}
-	data.Steps = slices.DeleteFunc(data.Steps, func(s dataset.Step) bool {
-		return voting.Judge(known[s.Source], known[s.Target], s.Time) != voting.Counts
-	})
-	data.Follows = slices.DeleteFunc(data.Follows, func(f dataset.Follow) bool { return known[f.Source].Removed() || known[f.Target].Removed() })
 }
 
 // times returns the round times, in UTC, between the first step and the last, and then that of the last.
@@ -141,21 +130,25 @@ func (b Backfill) times(first, last step.Time) (times []step.Time, _ error) {
 	return append(times, last), nil
 }
 
-func (b Backfill) fill(ctx context.Context, v view, past *history.Store, data *dataset.Set, times []step.Time, bar *progress.Bar) (err error) {
+func (b Backfill) fill(ctx context.Context, v view, past *history.Store, steps steplog.Steps, times []step.Time, bar *progress.Bar) (err error) {
 	if v.history, err = past.View(v.Name); err != nil {
 		return err
 	}
 	made := map[step.Time]bool{}
-	for at, set := range engine.Replay(v.Spec(snapshot.Model(b.Settings.Seeding.Model.Model), b.Params), data, times, engine.Sets(v.choice())) {
+	spec := v.Spec(snapshot.Model(b.Settings.Seeding.Model.Model), b.Params)
+	err = engine.Replay(ctx, spec, v.Choice(), steps, times, func(at step.Time, r *engine.Reader) error {
+		set := r.Seeds()
 		v.label(&set)
 		v.history.AddBackfilled(&set, at)
 		made[step.At(set.AsOf)] = true
-		if err := cmp.Or(context.Cause(ctx), past.Flush(), bar.Add(1)); err != nil {
-			return err
-		}
+		return cmp.Or(past.Flush(), bar.Add(1))
+	})
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), err)
 	}
+	first, _ := steps.Unexpired().First()
 	// An earlier run may have had other settings or steps, and its sets would alternate with these.
 	return v.history.RemoveBackfilled(func(asOf step.Time) bool {
-		return asOf >= data.Steps[0].Time && asOf <= times[len(times)-1] && !made[asOf]
+		return asOf >= first && asOf <= times[len(times)-1] && !made[asOf]
 	})
 }

@@ -22,7 +22,7 @@ import (
 func (r *rig) backfill(ctx context.Context, steps []step.Record, every time.Duration) error {
 	return seeder.Backfill{
 		Settings: r.settings, Params: config.Decay{Tau: params.Tau}.Params(config.DefaultHalfLife), Ask: true,
-		Every: duration.Duration(every), Notes: io.Discard, Load: func() (*dataset.Set, error) {
+		Every: duration.Duration(every), Notes: io.Discard, Load: func() (*dataset.Log, error) {
 			return dataset.New(steps...), nil
 		},
 	}.Run(ctx)

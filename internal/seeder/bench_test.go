@@ -11,7 +11,7 @@ import (
 	"bellwether/internal/process/cputime"
 	"bellwether/internal/seeder/history"
 	"bellwether/internal/tools/synth"
-	"bellwether/pkg/votes"
+	"bellwether/pkg/steplog"
 	"bellwether/pkg/voting"
 )
 
@@ -34,21 +34,26 @@ func BenchmarkViews(b *testing.B) {
 		var shared sharedState
 		if err == nil {
 			defer past.Close()
-			err = errors.Join(seeding.Views.UnmarshalText([]byte(views)), shared.configure(seeding, past, func(string) bool { return false }))
+			err = errors.Join(seeding.Views.UnmarshalText([]byte(views)), shared.configure(seeding, past))
 		}
 		if err != nil {
 			b.Fatal(err)
 		}
-		from, before := new(feed), liveHeap()
-		s := &session{engines: newEngines(params, nil), held: map[string]votes.Resume{}}
-		s.input = &input{feeds: []*feed{from}, owner: []*feed{from}, positions: map[*feed]*votes.Position{}}
-		s.plan(shared.state, true)
+		before := liveHeap()
+		s := newSession(streamID{Params: params}, steplog.New(steplog.Options{Params: params}))
+		s.plan(shared.state)
 		take := func(changes []voting.Change) float64 {
-			seconds, at := cputime.Start(), &votes.Position{Clock: changes[len(changes)-1].Time, Offsets: map[int32]int64{0: s.solved[0] + 1}}
-			s.apply(update{Update: votes.Update{Changes: changes, Position: at}, from: from})
-			s.advance(s.clock)
-			for i, r := range s.solve(shared.views) {
-				shared.views[i].set = r.Set
+			seconds := cputime.Start()
+			s.log.Apply(changes...)
+			for _, e := range s.engines {
+				r := refresh{shared: e, at: position{loads: 1}, steps: s.log.Steps()}
+				for _, name := range e.views {
+					r.views = append(r.views, *shared.find(name))
+				}
+				r.run(b.Context())
+				for i, name := range e.views {
+					shared.find(name).set, shared.find(name).fresh = r.results[i].set, true
+				}
 			}
 			return seconds()
 		}

@@ -39,6 +39,7 @@ type feed struct {
 	*votes.Feed
 	url      string
 	owned    []int32 // the partitions that are taken from it
+	heard    bool    // the log has taken an update from it
 	ctx      context.Context
 	stop     context.CancelCauseFunc
 	watchdog *time.Timer

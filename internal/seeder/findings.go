@@ -8,23 +8,24 @@ import (
 	"bellwether/internal/analysis/communities"
 	"bellwether/internal/analysis/rings"
 	"bellwether/internal/evaluate/score"
-	"bellwether/pkg/dataset"
 	"bellwether/pkg/engine"
 	"bellwether/pkg/forecast"
 	"bellwether/pkg/seedset"
+	"bellwether/pkg/steplog"
 )
 
 // findings holds the latest results of a view's analyses. A view whose settings change gets new, empty ones.
 type findings struct {
-	weights      atomic.Pointer[forecast.Weights]
+	weights      atomic.Pointer[learnedWeights]
 	trendWeights atomic.Pointer[trendWeights]
 	trends       atomic.Pointer[Trends]
 	rings        atomic.Pointer[Rings]
 	communities  atomic.Pointer[Communities]
 	card         atomic.Pointer[score.Card]
 
-	communitiesAsked atomic.Int64 // when, in Unix seconds
-	rounds           score.Rounds // for the scoring analysis alone
+	communitiesAsked atomic.Int64   // when, in Unix seconds
+	lessons          engine.Lessons // for the learning analyses alone
+	rounds           score.Rounds   // for the scoring analysis alone
 }
 
 func newFindings(v *view) *findings {
@@ -34,17 +35,27 @@ func newFindings(v *view) *findings {
 	return f
 }
 
+// learnedWeights is those of accounts, and the set whose steps taught them.
+type learnedWeights struct {
+	forecast.Weights
+	from *seedset.Set
+}
+
 // learn works out the weights that the view's next sets will use.
-func (s *Seeder) learn(ctx context.Context, v *view) (keep func()) {
-	weights := v.graph.Learn(ctx, v.graph.Choice, engine.Accounts)
-	return func() {
-		if old := v.findings.weights.Swap(&weights); old == nil || *old != weights {
-			select {
-			case s.relearned <- struct{}{}:
-			default:
-			}
+func (s *Seeder) learn(ctx context.Context, v *view, m *Moment) error {
+	old := v.findings.weights.Load()
+	if old != nil && old.from == m.Set {
+		return nil
+	}
+	weights, err := m.Learn(ctx, steplog.Accounts, &v.findings.lessons)
+	// A refresh that has learned meanwhile had later steps.
+	if err == nil && v.findings.weights.CompareAndSwap(old, &learnedWeights{weights, m.Set}) {
+		select {
+		case s.relearned <- struct{}{}:
+		default:
 		}
 	}
+	return err
 }
 
 // Age says how old the result of an analysis is.
@@ -52,21 +63,9 @@ type Age struct {
 	View       string    `json:"view"`
 	AsOf       time.Time `json:"as_of,omitzero"` // the stream's clock
 	ComputedAt time.Time `json:"computed_at"`
-	Since      time.Time `json:"since,omitzero"` // the first step that it saw, if it left older ones out
 }
 
-// CopiedSteps is the most that rings and communities are found in. They work on a copy, which must not double the seeder's memory.
-const CopiedSteps = 4_000_000
-
-// latestSteps returns a copy of the view's steps, or of the latest if they are many, and its age.
-func (v *view) latestSteps(ctx context.Context) (*dataset.Set, Age) {
-	age := Age{View: v.Name, AsOf: v.graph.Set.AsOf, ComputedAt: time.Now().UTC()}
-	steps := v.graph.Dataset(ctx, v.graph.Choice, engine.Selection{Most: CopiedSteps})
-	if v.graph.Set.Steps > CopiedSteps && len(steps.Steps) > 0 {
-		age.Since = steps.First().UTC()
-	}
-	return steps, age
-}
+func (m *Moment) age() Age { return Age{m.Set.View, m.Set.AsOf, m.Set.ComputedAt} }
 
 // finding returns one of a view's results, without waiting for it.
 func finding[T any](s *Seeder, name string, pick func(*findings) *T) (*T, error) {
@@ -86,11 +85,12 @@ type Rings struct {
 	*rings.Report
 }
 
-func (s *Seeder) findRings(ctx context.Context, v *view) (keep func()) {
-	steps, age := v.latestSteps(ctx)
-	found := &Rings{Age: age}
-	found.Report, _ = rings.Find(ctx, steps, rings.Options{}) // it fails only if ctx ends
-	return func() { v.findings.rings.Store(found) }
+func (s *Seeder) findRings(ctx context.Context, v *view, m *Moment) error {
+	report, err := rings.Find(ctx, m.Steps(), rings.Options{})
+	if err == nil {
+		v.findings.rings.Store(&Rings{m.age(), report})
+	}
+	return err
 }
 
 // Rings returns the rings last found in a view.
@@ -120,11 +120,12 @@ func (v *view) needsCommunities(last *seedset.Set) bool {
 	return v.findings.communities.Load() == nil || v.hasNewSteps(last)
 }
 
-func (s *Seeder) findCommunities(ctx context.Context, v *view) (keep func()) {
-	steps, age := v.latestSteps(ctx)
-	found := &Communities{Age: age, Excluded: v.Exclude}
-	found.Partition, _ = communities.Find(ctx, steps, v.graph.Spec().Params.HalfLife) // it fails only if ctx ends
-	return func() { v.findings.communities.Store(found) }
+func (s *Seeder) findCommunities(ctx context.Context, v *view, m *Moment) error {
+	partition, err := communities.Find(ctx, m.Steps())
+	if err == nil {
+		v.findings.communities.Store(&Communities{m.age(), partition, v.Exclude})
+	}
+	return err
 }
 
 // Communities returns the communities last found in a view. The first call starts the search.

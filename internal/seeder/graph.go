@@ -2,82 +2,128 @@ package seeder
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
 
 	"bellwether/pkg/engine"
 	"bellwether/pkg/seedset"
+	"bellwether/pkg/snapshot"
+	"bellwether/pkg/steplog"
 )
 
-// Graph is a view's engine, with the set that it last gave and the choice behind that.
-// A refresh makes a new one, although the engine is the same.
-type Graph struct {
-	*engine.Engine
-	Choice engine.Choice
-	Set    *seedset.Set
+// sharedEngine is the one engine of all the views that have the same spec.
+type sharedEngine struct {
+	// turn is held from the start of a refresh until its sets are served, and while a reader is taken.
+	// It is a channel so that a wait can be cancelled, and is fair.
+	turn   chan struct{}
+	engine *engine.Engine
 
-	complete context.Context // ends when the engine starts to lose votes that count
+	trending sync.Mutex
+	trender  engine.Trender
+
+	// For the goroutine that follows the feeds.
+	key     string // its spec as text
+	views   []string
+	busy    bool
+	started time.Time // its last refresh
+	served  time.Time // when the last that was served started
+	solved  position  // of that one
 }
 
-// withdrawGraphs stops all questions and analyses until the next refresh.
-func (s *Seeder) withdrawGraphs() {
-	s.solving.Lock()
-	defer s.solving.Unlock()
-	s.withdraw()
-	s.complete, s.withdraw = context.WithCancel(context.Background())
-	s.state.update(func(st *state) {
-		for i := range st.views {
-			st.views[i].graph = nil
+// plan gives each view an engine. A new one works its graph out from the log.
+func (s *session) plan(st state) {
+	old := s.engines
+	s.engines = nil
+	for _, v := range st.views {
+		spec := v.Spec(snapshot.Model(st.seeding.Model.Model), s.stream.Params)
+		key := fmt.Sprintf("%#v", spec)
+		same := func(e *sharedEngine) bool { return e.key == key }
+		if !slices.ContainsFunc(s.engines, same) {
+			shared := &sharedEngine{key: key, turn: make(chan struct{}, 1)}
+			shared.engine, _ = engine.New(spec) // checkViews has passed it
+			if i := slices.IndexFunc(old, same); i >= 0 {
+				shared = old[i]
+			}
+			shared.views = nil
+			s.engines = append(s.engines, shared)
 		}
-	})
-}
-
-func (s *Seeder) graph(name string) (*Graph, error) {
-	switch v := s.state.read().find(name); {
-	case v == nil:
-		return nil, ErrNoView
-	case v.graph == nil:
-		return nil, ErrLoading
-	default:
-		return v.graph, nil
+		shared := s.engines[slices.IndexFunc(s.engines, same)]
+		shared.views = append(shared.views, v.Name)
 	}
 }
 
-// Inspect lends a view's graph for a quick question, whose answer then agrees with the graph's set.
-// Refreshes wait meanwhile, so ask must not write to a client.
-func (s *Seeder) Inspect(view string, ask func(*Graph)) error {
-	s.solving.RLock()
-	defer s.solving.RUnlock()
-	g, err := s.graph(view)
-	if err == nil {
-		ask(g)
-	}
-	return err
+// graph is a view as of one refresh.
+type graph struct {
+	shared *sharedEngine
+	choice engine.Choice // with the weights of the set
+	set    *seedset.Set
+	steps  steplog.Steps  // of the whole stream
+	reader *engine.Reader // nil until it is asked for; the engine's turn guards it
 }
 
-// Scan lends a view's graph for a question that reads all its steps. Refreshes go on meanwhile.
-// After an error, whatever ask has found must be thrown away.
-func (s *Seeder) Scan(ctx context.Context, view string, ask func(context.Context, *Graph)) error {
-	g, err := s.graph(view)
-	if err != nil {
-		return err
-	}
-	return g.scan(ctx, ask)
+// Moment is a view at the moment of its latest set. It never changes, so no question holds up a refresh.
+type Moment struct {
+	*engine.Reader
+	Set *seedset.Set // which the reader's answers agree with
+	// Stream is the steps of every view, also those that the log still holds from before the horizon.
+	Stream steplog.Steps
+
+	shared   *sharedEngine
+	findings *findings
 }
 
-func (g *Graph) scan(parent context.Context, ask func(context.Context, *Graph)) error {
-	ctx, stop := context.WithCancel(parent)
-	defer stop()
-	defer context.AfterFunc(g.complete, stop)()
-	if ask(ctx, g); g.complete.Err() != nil {
-		return ErrLoading
+// Moment returns the present one of a view. It waits for a refresh that is under way.
+func (s *Seeder) Moment(ctx context.Context, name string) (*Moment, error) {
+	for {
+		v := s.state.read().find(name)
+		if v == nil {
+			return nil, ErrNoView
+		}
+		if v.graph == nil {
+			return nil, ErrLoading
+		}
+		if m, err := s.momentOn(ctx, v.graph.shared, name); m != nil || err != nil {
+			return m, err
+		}
 	}
-	return parent.Err()
 }
 
-// TagSeeds works out the set that the view would have if it counted only the steps with a tag. It needs a [Seeder.Scan].
-func (g *Graph) TagSeeds(ctx context.Context, tag string) *seedset.Set {
-	choice := g.Choice
-	choice.Weights = nil // it learns its own, as such a view would
-	set, _ := engine.Load(g.Spec(), g.Dataset(ctx, choice, engine.Selection{Tag: tag})).Solve(choice)
-	set.View, set.TopicID, set.Offsets, set.Partial = g.Set.View, g.Set.TopicID, g.Set.Offsets, g.Set.Partial
-	return &set
+// momentOn returns nil if the view has left the engine meanwhile.
+func (s *Seeder) momentOn(ctx context.Context, shared *sharedEngine, name string) (_ *Moment, err error) {
+	select {
+	case shared.turn <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	defer func() { <-shared.turn }()
+	v := s.state.read().find(name)
+	if v == nil || v.graph == nil || v.graph.shared != shared {
+		return nil, nil
+	}
+	g := v.graph
+	if g.reader == nil {
+		reader, err := shared.engine.Reader(ctx, g.choice)
+		if err != nil {
+			return nil, err
+		}
+		g.reader = reader
+	}
+	return &Moment{g.reader, g.set, g.steps, shared, v.findings}, nil
+}
+
+// Trends works out the moment's, with up to n items in each list, by the latest weights of posts and tags.
+func (m *Moment) Trends(ctx context.Context, n int) (engine.Trends, error) {
+	m.shared.trending.Lock()
+	defer m.shared.trending.Unlock()
+	return m.shared.trender.Trends(ctx, m.WithTrendWeights(), n)
+}
+
+// WithTrendWeights returns the reader with the weights that have been learned for posts and tags, if any have.
+func (m *Moment) WithTrendWeights() *engine.Reader {
+	if learned := m.findings.trendWeights.Load(); learned != nil {
+		return m.With(steplog.Posts, learned.posts).With(steplog.Tags, learned.tags)
+	}
+	return m.Reader
 }

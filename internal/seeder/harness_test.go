@@ -60,11 +60,26 @@ func partitionOf(r *step.Record) int32 {
 
 // source is a real store and its feed. The test plays the rest of an ingester, so it can stop at any point.
 type source struct {
-	t     *testing.T
-	url   string
-	store atomic.Pointer[votes.Store]
-	down  atomic.Bool
+	t      *testing.T
+	url    string
+	store  atomic.Pointer[votes.Store]
+	down   atomic.Bool
+	paused sync.RWMutex // holds up the feeds, as a slow seeder would
 }
+
+// pausable is a feed's connection.
+type pausable struct {
+	http.ResponseWriter
+	paused *sync.RWMutex
+}
+
+func (p pausable) Write(data []byte) (int, error) {
+	p.paused.RLock()
+	defer p.paused.RUnlock()
+	return p.ResponseWriter.Write(data)
+}
+
+func (p pausable) Flush() error { return http.NewResponseController(p.ResponseWriter).Flush() }
 
 // newSource claims the given partitions, in generation 1.
 func newSource(t *testing.T, claimed ...int32) *source {
@@ -73,7 +88,7 @@ func newSource(t *testing.T, claimed ...int32) *source {
 		if s.down.Load() {
 			http.Error(w, "down", http.StatusServiceUnavailable)
 		} else {
-			_ = s.store.Load().WriteFeed(r.Context(), w, votes.ParseResume(r.Header.Get(votes.ResumeHeader))) // it always ends with an error
+			_ = s.store.Load().WriteFeed(r.Context(), pausable{w, &s.paused}, votes.ParseResume(r.Header.Get(votes.ResumeHeader))) // it always ends with an error
 		}
 	}))
 	t.Cleanup(server.Close)
@@ -161,7 +176,7 @@ func newRig(t *testing.T, k *kafkatest.Kafka, sources ...*source) *rig {
 // want is the set of a topic that holds these records.
 func (r *rig) want(records []step.Record) *seedset.Set {
 	model := r.settings.Seeding.Model
-	set := seedtest.Rank(records, seedset.Model{Name: model.Model, K: model.K, Beta: model.Beta, Params: params}, time.Time{})
+	set := seedtest.Rank(records, seedset.Model{Name: model.Model, K: model.K, Beta: model.Beta, Params: params})
 	set.View, set.TopicID, set.Offsets = all, topicID, map[int32]int64{0: 0, 1: 0, 2: 0, 3: 0}
 	for i := range records {
 		set.Offsets[partitionOf(&records[i])]++

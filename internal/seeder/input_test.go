@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"bellwether/internal/seeder"
 	"bellwether/internal/testkit/kafkatest"
 	"bellwether/internal/testkit/seedtest"
 )
@@ -46,15 +45,15 @@ func TestSlowSeederCatchesUpWithoutLoadingAgain(t *testing.T) {
 	in.read(steps[:read]...)
 	s.serves(steps[:read], "")
 
-	must(t, s.Inspect(all, func(*seeder.Graph) {
-		// The seeder takes nothing meanwhile. Long tags soon fill the sockets and the memory of the store's queue.
-		for ; read < len(steps); read += 1000 {
-			for i := read; i < read+1000; i++ {
-				steps[i].Tags = []string{fmt.Sprintf("%0500d", i)}
-			}
-			in.read(steps[read : read+1000]...)
+	in.paused.Lock()
+	// The seeder gets nothing meanwhile. Long tags soon fill the memory of the store's queue.
+	for ; read < len(steps); read += 1000 {
+		for i := read; i < read+1000; i++ {
+			steps[i].Tags = []string{fmt.Sprintf("%0500d", i)}
 		}
-	}))
+		in.read(steps[read : read+1000]...)
+	}
+	in.paused.Unlock()
 	s.serves(steps, "")
 	if loads := s.metric("snapshots_total"); loads != 1 {
 		t.Errorf("the votes were loaded %v times", loads)

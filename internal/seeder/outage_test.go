@@ -69,7 +69,7 @@ func TestPublishingOutlastsATenMinuteOutage(t *testing.T) {
 		check(err)
 		defer s.history.Close()
 		s.state.inputTopic = "steps"
-		check(s.state.configure(s.settings.Seeding, s.history, s.Omitted))
+		check(s.state.configure(s.settings.Seeding, s.history))
 		ctx, stop := context.WithCancel(t.Context())
 		done := make(chan error)
 		go func() { done <- s.publish(ctx) }()

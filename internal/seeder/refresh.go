@@ -2,94 +2,167 @@ package seeder
 
 import (
 	"cmp"
-	"errors"
+	"context"
+	"maps"
+	"math"
+	"slices"
 	"time"
 
 	"bellwether/pkg/engine"
 	"bellwether/pkg/forecast"
 	"bellwether/pkg/lim"
 	"bellwether/pkg/seedset"
+	"bellwether/pkg/steplog"
 )
 
-// refresh makes a new set for every view that needs one, and records and serves them.
-func (s *Seeder) refresh() error {
-	current := s.session
-	s.applyRemovals()
-	clock, _, stalled := current.input.progress()
-	if !current.advance(clock) {
-		return s.endSession(errClockBack)
-	}
-	s.solving.Lock()
-	defer s.solving.Unlock()
-	s.state.update(func(st *state) {
-		results, now := current.solve(st.views), time.Now()
-		for i := range st.views {
-			if r := results[i]; r != nil {
-				r.complete = s.complete
-				st.views[i].install(&r.Graph, now)
-				s.metrics.observe(st.views[i].set, r.work)
-			}
-		}
-		if stalled == nil && st.status.Stale != "" {
-			st.status.Cause, st.status.Stale = "", ""
-			s.log.Info("the sets are current")
-		}
-	})
-	return nil
+// position is how far the log goes. Equal ones have equal steps.
+type position struct {
+	loads      int
+	offsets    map[int32]int64
+	catchingUp bool
 }
 
-// result is a view's new graph, and the work that it took.
+func (p position) equal(q position) bool {
+	return p.loads == q.loads && p.catchingUp == q.catchingUp && maps.Equal(p.offsets, q.offsets)
+}
+
+// position needs the input to be whole.
+func (s *session) position() position { return position{s.loads, s.input.offsets(), s.catchingUp} }
+
+// delivered reports whether any engine has given sets since the log was last loaded.
+func (s *session) delivered() bool {
+	return slices.ContainsFunc(s.engines, func(e *sharedEngine) bool { return e.solved.loads == s.loads })
+}
+
+// upToDate reports whether every engine has given sets from the present input, or from just what that has.
+func (s *session) upToDate() bool {
+	now := s.position()
+	return !slices.ContainsFunc(s.engines, func(e *sharedEngine) bool {
+		return !e.solved.equal(now) && (e.solved.loads != s.loads || e.served.Before(s.connected))
+	})
+}
+
+// refresh is the work of one engine on one moment of the log. It runs beside the goroutine that follows the feeds.
+type refresh struct {
+	shared  *sharedEngine
+	at      position
+	partial []int32
+	started time.Time
+	steps   steplog.Steps
+	views   []view
+	results []result // by view; nil if the service is stopping
+}
+
 type result struct {
-	Graph
-	work lim.Work
+	graph
+	work    lim.Work
+	learned bool // the weights were learned for this set
 }
 
-// solve returns a result for each view, or nil if neither its input nor its weights have changed.
-func (s *session) solve(views []view) []*result {
-	due, moved := map[*sharedEngine][]int{}, s.moved()
-	for i, v := range views {
-		if learned := v.findings.weights.Load(); moved || learned != nil && *learned != v.graph.Choice.Weights[engine.Accounts] {
-			due[s.byView[v.Name]] = append(due[s.byView[v.Name]], i)
+// startRefreshes starts one for each engine that is due, and returns a channel for when the next will be.
+func (s *Seeder) startRefreshes(ctx context.Context) (next <-chan time.Time, _ error) {
+	current, st := s.session, s.state.read()
+	at, now, soonest := current.position(), time.Now(), time.Duration(math.MaxInt64)
+	var due []*refresh
+	for _, shared := range current.engines {
+		r := &refresh{shared: shared, at: at, partial: current.input.partial}
+		for _, name := range shared.views {
+			r.views = append(r.views, *st.find(name))
+		}
+		if shared.busy || shared.solved.equal(at) && !slices.ContainsFunc(r.views, view.needsSet) {
+			continue
+		}
+		if wait := shared.started.Add(time.Duration(st.seeding.Interval)).Sub(now); wait > 0 {
+			soonest = min(soonest, wait)
+		} else {
+			due = append(due, r)
 		}
 	}
-	s.solved, s.relearned, s.expired = s.input.offsets(), false, 0
-	results := make([]*result, len(views))
-	s.each(func(shared *sharedEngine) {
-		var sibling *seedset.Set
-		for _, i := range due[shared] {
-			r := views[i].solve(shared.Engine, sibling)
-			sibling = r.Set
-			r.Set.TopicID, r.Set.Offsets, r.Set.Partial = s.input.header.TopicID, s.solved, s.input.partial
-			results[i] = r
-		}
-	})
-	return results
+	if soonest < math.MaxInt64 {
+		next = time.After(soonest)
+	}
+	if len(due) == 0 {
+		return next, nil
+	}
+	s.applyRemovals()
+	steps := current.log.Steps()
+	if clock, _, _ := current.input.progress(); !steps.Whole() && !current.log.Holds(current.stream.Params.Floor(clock)) {
+		s.endSession()
+		return nil, errClockBack
+	}
+	for _, r := range due {
+		r.steps, r.started = steps, time.Now()
+		r.shared.busy, r.shared.started = true, now
+		current.solving++
+		go func() {
+			r.shared.turn <- struct{}{}
+			r.run(ctx)
+			current.solved <- r
+		}()
+	}
+	return next, nil
 }
 
-// solve uses the latest weights. Until some have been learned it uses those of the last set, which may be an earlier
-// run's, or for a new view those of a sibling on the same engine. Without any, the engine learns first. It also learns
-// first after a change of settings. Otherwise the set would change again when the weights caught up, and accounts would
-// be announced although no step had come.
-func (v *view) solve(e *engine.Engine, sibling *seedset.Set) *result {
-	r := &result{Graph: Graph{Engine: e, Choice: v.choice(), Set: new(seedset.Set)}}
-	run := func(weights map[engine.Subject]forecast.Weights) {
-		r.Choice.Weights = weights
-		*r.Set, r.work = e.Solve(r.Choice)
-		v.label(r.Set)
+// needsSet reports whether a view needs a new set although no step has come.
+func (v view) needsSet() bool {
+	learned := v.findings.weights.Load()
+	return v.graph == nil || learned != nil && learned.Weights != v.graph.choice.Weights[steplog.Accounts]
+}
+
+func (r *refresh) run(ctx context.Context) {
+	e := r.shared.engine
+	if e.Refresh(ctx, r.steps) != nil {
+		return
 	}
+	var results []result
+	var sibling *seedset.Set
+	for i := range r.views {
+		v := &r.views[i]
+		found := result{graph: graph{shared: r.shared, steps: r.steps}}
+		if r.shared.solved.equal(r.at) && !v.needsSet() {
+			results = append(results, found)
+			continue
+		}
+		if v.solve(ctx, e, &found, cmp.Or(v.set, sibling), r.at.catchingUp) != nil {
+			return
+		}
+		sibling = found.set
+		results = append(results, found)
+	}
+	r.results = results
+}
+
+// solve uses the latest weights or, until some have been learned, those of an earlier set. It learns first if there are none,
+// or if they are of other settings or of very different steps. Otherwise the set would change again when the weights
+// caught up, and accounts would be announced although no step had come.
+func (v *view) solve(ctx context.Context, e *engine.Engine, r *result, earlier *seedset.Set, catchingUp bool) error {
+	r.choice, r.set = v.Choice(), new(seedset.Set)
+	run := func(weights map[steplog.Subject]forecast.Weights) (err error) {
+		r.choice.Weights, r.learned = weights, weights == nil
+		*r.set, r.work, err = e.Solve(ctx, r.choice)
+		r.set.CatchingUp = catchingUp
+		v.label(r.set)
+		return err
+	}
+	weights, from := weightsOf(earlier), earlier
 	if learned := v.findings.weights.Load(); learned != nil {
-		run(map[engine.Subject]forecast.Weights{engine.Accounts: *learned})
-	} else {
-		run(weightsOf(cmp.Or(v.set, sibling)))
+		weights, from = map[steplog.Subject]forecast.Weights{steplog.Accounts: learned.Weights}, learned.from
 	}
-	if r.Choice.Weights != nil && v.set != nil && r.Set.Differences(v.set) != nil {
-		run(nil)
+	err := run(weights)
+	if err == nil && weights != nil && v.mustLearn(r.set, from) {
+		err = run(nil)
 	}
-	r.Choice.Weights = weightsOf(r.Set)
-	return r
+	r.choice.Weights = weightsOf(r.set)
+	return err
 }
 
-func weightsOf(set *seedset.Set) map[engine.Subject]forecast.Weights {
+// mustLearn reports whether a set was made with weights that do not suit it, given the set whose steps taught them.
+func (v *view) mustLearn(set, from *seedset.Set) bool {
+	arrived := !set.CatchingUp && (!v.fresh || v.set.CatchingUp)
+	return v.set != nil && set.Differences(v.set) != nil || set.Steps > 2*from.Steps || arrived && far(set, from)
+}
+
+func weightsOf(set *seedset.Set) map[steplog.Subject]forecast.Weights {
 	if set == nil || set.Model.Weights == nil {
 		return nil
 	}
@@ -97,18 +170,60 @@ func weightsOf(set *seedset.Set) map[engine.Subject]forecast.Weights {
 	if err != nil { // another release's
 		return nil
 	}
-	return map[engine.Subject]forecast.Weights{engine.Accounts: weights}
+	return map[steplog.Subject]forecast.Weights{steplog.Accounts: weights}
 }
 
-// install makes a graph and its set the view's, and records the set.
-func (v *view) install(g *Graph, now time.Time) {
+// install serves and records the sets of a refresh, and lets questions have the engine again.
+func (s *Seeder) install(r *refresh) {
+	current := s.session
+	defer func() { <-r.shared.turn }()
+	current.solving--
+	r.shared.busy = false
+	if r.results == nil {
+		return
+	}
+	s.applyRemovals()
+	r.shared.solved, r.shared.served = r.at, r.started
+	s.state.update(func(st *state) {
+		for i, found := range r.results {
+			v := st.find(r.views[i].Name)
+			if found.set == nil || v == nil || v.findings != r.views[i].findings { // its settings have changed meanwhile
+				continue
+			}
+			// What the set may name goes by when its steps were taken from the log.
+			found.set.ComputedAt = r.started.UTC()
+			found.set.TopicID, found.set.Offsets, found.set.Partial = current.stream.TopicID, r.at.offsets, r.partial
+			found.set = found.set.Without(s.OmittedFrom(r.started))
+			v.install(&found, time.Now())
+			s.metrics.observe(v.set, found.work)
+		}
+		if _, _, stalled := current.input.progress(); stalled == nil && current.input.whole() && current.upToDate() && st.status.Stale != "" {
+			st.status.Cause, st.status.Stale = "", ""
+			s.log.Info("the sets are current")
+		}
+	})
+}
+
+// finishRefreshes waits for those that are under way.
+func (s *Seeder) finishRefreshes() {
+	for s.session != nil && s.session.solving > 0 {
+		s.install(<-s.session.solved)
+	}
+}
+
+// install makes a result the view's, and records its set.
+func (v *view) install(r *result, now time.Time) {
 	if v.set != nil && !v.fresh {
 		v.announce(now) // the last run may have died between storing a set and its change
 	}
-	if g.Set = g.Set.After(v.set); g.Set.Break != nil {
+	r.set = r.set.After(v.set)
+	if r.set.Break != nil {
 		v.findings = newFindings(v)
 	}
-	v.graph, v.set, v.fresh = g, g.Set, true
+	if weights, learns := r.choice.Weights[steplog.Accounts]; learns && r.learned {
+		v.findings.weights.Store(&learnedWeights{weights, r.set})
+	}
+	v.graph, v.set, v.fresh = &r.graph, r.set, true
 	v.history.Add(v.set)
 	v.announce(now)
 }
@@ -126,27 +241,9 @@ func (v *view) announce(now time.Time) bool {
 func (s *Seeder) announceDepartures(now time.Time) {
 	announced := false
 	for _, v := range s.state.read().views {
-		announced = v.announce(now) || announced
+		announced = v.fresh && v.announce(now) || announced
 	}
 	if announced {
 		s.state.wake()
-	}
-}
-
-// maintainHistory runs every second. It erases, thins once a minute, and retries failed writes.
-func (s *Seeder) maintainHistory(now time.Time) {
-	s.applyRemovals()
-	if s.removals.unsaved && now.Sub(s.removals.saved) > 10*time.Second {
-		s.removals.save(s.history)
-	}
-	if now.Sub(s.thinned) > time.Minute {
-		if s.thinned, s.thinError = now, s.history.Thin(now); s.session != nil {
-			s.removals.Forget(s.session.params.Floor(s.session.clock))
-		}
-	}
-	err := errors.Join(s.eraseError, s.history.Flush(), s.thinError)
-	if s.failures.note(historyFails, "", err); err != nil {
-		s.metrics.historyFailures.Inc()
-		s.logLimit.Do(func() { s.log.Error("cannot write the history; it is held in memory meanwhile", "error", err) })
 	}
 }

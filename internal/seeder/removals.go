@@ -71,7 +71,8 @@ func (r *removals) changed(rows ...voting.Row) {
 		if row.OnlyUnhidden() { // a platform sends one of these for each new account
 			continue
 		}
-		if r.unapplied, r.unsaved = true, true; row.Erased || row.Purge != (voting.Order{}) {
+		r.unapplied, r.unsaved = true, true
+		if row.Erased || row.Purge != (voting.Order{}) {
 			r.unerased = append(r.unerased, row)
 		}
 	}
@@ -101,6 +102,15 @@ func (s *Seeder) OmittedFrom(made time.Time) func(account string) bool {
 	}
 }
 
+// PostOmittedFrom is [Seeder.OmittedFrom] for posts, by their ids.
+func (s *Seeder) PostOmittedFrom(made time.Time) func(post string) bool {
+	omitted := s.OmittedFrom(made)
+	return func(post string) bool {
+		author := voting.AuthorOf(post)
+		return s.removals.HidesPost(post, step.At(made)) || author != "" && omitted(author)
+	}
+}
+
 // applyRemovals takes newly deleted accounts out of the history's files, and them and hidden ones out of the served sets.
 func (s *Seeder) applyRemovals() {
 	r := &s.removals
@@ -113,13 +123,15 @@ func (s *Seeder) applyRemovals() {
 			st.status.Removals = time.Now().UnixMicro()
 			for i := range st.views {
 				v := &st.views[i]
-				if v.damper.Erase(gone); v.set != nil {
+				v.damper.Erase(gone)
+				if v.set != nil {
 					v.set = v.set.Without(gone)
 				}
 			}
 		})
 	}
-	if r.unapplied = false; s.eraseError == nil {
+	r.unapplied = false
+	if s.eraseError == nil {
 		r.notePurges(r.unerased, time.Now())
 		r.unerased = nil
 	}

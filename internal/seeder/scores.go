@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"bellwether/internal/evaluate/score"
-	"bellwether/pkg/step"
 )
 
 // roundsFile has a view's finished rounds, which name no account.
@@ -16,23 +15,20 @@ func (s *Seeder) Scores(view string) (*score.Card, error) {
 }
 
 // score updates a view's open rounds, and opens a new one if that is due.
-func (s *Seeder) score(ctx context.Context, v *view) (keep func()) {
-	g, rounds, finished := v.graph, v.findings.rounds, false
-	if !g.Set.AsOf.IsZero() {
-		clock := step.At(g.Set.AsOf)
-		finished = rounds.Update(func(from, to step.Time, lists ...[]string) []int {
-			return g.Reach(ctx, g.Choice, from, to, lists...)
-		}, clock, g.Spec().Params)
-		if len(g.Set.Seeds) > 0 && rounds.Wants(clock) {
-			rounds.Open(g.Set, g.MostReshared(ctx, g.Choice, clock))
-		}
+func (s *Seeder) score(ctx context.Context, v *view, m *Moment) error {
+	rounds, steps := &v.findings.rounds, m.Steps()
+	if !m.Set.AsOf.IsZero() && rounds.Update(steps) {
+		v.history.Save(roundsFile, rounds.Finished)
 	}
-	return func() {
-		if v.findings.rounds = rounds; finished {
-			v.history.Save(roundsFile, rounds.Finished)
+	if len(m.Set.Seeds) > 0 && rounds.Wants(steps.Clock()) {
+		rivals, err := score.Rivals(ctx, steps, m.Set, v.Pin, v.Exclude)
+		if err != nil {
+			return err
 		}
-		card := rounds.Card(v.Name)
-		v.findings.card.Store(&card)
-		s.metrics.observeScore(card)
+		rounds.Open(m.Set, rivals)
 	}
+	card := rounds.Card(v.Name)
+	v.findings.card.Store(&card)
+	s.metrics.observeScore(card)
+	return nil
 }

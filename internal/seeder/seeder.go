@@ -1,9 +1,9 @@
 // Package seeder is the service that follows the ingesters' feeds, keeps each
 // view's seed set current, and publishes the sets and their changes.
 //
-// One goroutine applies changes and refreshes the sets. Everything else (the API, the
-// publisher and the slower analyses) reads the latest sets from a shared state and
-// waits for it to change, so no reader can hold up a refresh or pile up a queue.
+// One goroutine applies changes to the log, hands moments of it to the engines, and serves the sets that
+// they give. Everything else (the API, the publisher and the slower analyses) reads the latest sets from
+// a shared state, or takes a [Moment], so no reader can hold up a refresh or pile up a queue.
 package seeder
 
 import (
@@ -11,7 +11,6 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -51,23 +50,20 @@ type Seeder struct {
 	failures failures
 	role     atomic.Pointer[role]
 
-	pressedUntil atomic.Int64  // in Unix nanoseconds; see [pacer.pressed]
-	relearned    chan struct{} // an analysis has found new weights
-	solving      sync.RWMutex  // keeps questions out while an engine is ahead of its graph's set
+	relearned chan struct{} // an analysis has found new weights
 
-	// For the goroutine that refreshes.
-	session               *session        // nil until an ingester has answered
-	complete              context.Context // of the graphs to come
-	withdraw              context.CancelFunc
-	logLimit              rate.Sometimes // of the history's failures
-	thinned               time.Time      // when the history was last thinned
-	thinError, eraseError error          // of the last attempts
+	// For the goroutine that follows the feeds.
+	session                 *session       // nil until an ingester has answered, or the cache has been read
+	logLimit, cacheLogLimit rate.Sometimes // of the history's failures, and of the cache's
+	thinned                 time.Time      // when the history was last thinned
+	thinError, eraseError   error          // of the last attempts
 }
 
 // New opens the data directory and binds the address. The last sets of an earlier run are served at once, as stale.
 func New(ctx context.Context, settings config.Seeder, log *slog.Logger) (s *Seeder, err error) {
 	s = &Seeder{settings: settings, log: log, reloads: make(chan config.Seeding), logLimit: rate.Sometimes{Interval: time.Minute}}
-	s.relearned, s.withdraw = make(chan struct{}, 1), func() {}
+	s.relearned = make(chan struct{}, 1)
+	s.cacheLogLimit.Interval = time.Minute
 	s.state.status = Status{Stale: "starting", Cause: Starting}
 	if s.settings.Memory, err = memory.Limit(settings.Memory); err != nil {
 		return nil, err
@@ -87,7 +83,7 @@ func New(ctx context.Context, settings config.Seeder, log *slog.Logger) (s *Seed
 	if s.Server, err = httpd.Listen(ctx, settings.Server, s.ready, log); err == nil {
 		s.Server.Probe("/servingz", s.serving)
 		s.metrics = newMetrics(s.Server.Metrics, s.Status, s.settings.Memory)
-		err = errors.Join(s.Server.SetTokens(settings.Seeding.Tokens), s.state.configure(settings.Seeding, s.history, s.Omitted))
+		err = errors.Join(s.Server.SetTokens(settings.Seeding.Tokens), s.state.configure(settings.Seeding, s.history))
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.history.Close())
@@ -147,7 +143,7 @@ func (s *Seeder) Latest(name string) (*seedset.Set, error) {
 		return nil, ErrNoView
 	case v.set == nil:
 		return nil, ErrLoading
-	case state.status.Stale != "":
+	case state.status.Stale != "" || v.graph == nil:
 		stale := *v.set
 		stale.Stale = true
 		return &stale, nil

@@ -2,14 +2,12 @@ package seeder
 
 import (
 	"maps"
-	"reflect"
 	"slices"
 	"sync"
 	"time"
 
 	"bellwether/config"
 	"bellwether/internal/seeder/history"
-	"bellwether/pkg/engine"
 	"bellwether/pkg/seedset"
 	"bellwether/pkg/step"
 )
@@ -35,18 +33,11 @@ type view struct {
 	set      *seedset.Set // nil before the first
 	fresh    bool         // set was made by this process, and not read from the history
 	history  *history.View
-	graph    *Graph // nil while the votes are not all in memory
+	graph    *graph // nil until its engine has given a set
 	findings *findings
-	omitted  func(account string) bool
 
 	// For the goroutine that refreshes.
 	damper *seedset.Damper
-}
-
-func (v *view) choice() engine.Choice {
-	choice := v.Choice()
-	choice.Pin = slices.DeleteFunc(slices.Clone(v.Pin), v.omitted)
-	return choice
 }
 
 // label marks a set as the view's.
@@ -120,11 +111,11 @@ func (b *sharedState) noteMessage(in *input) {
 }
 
 // configure installs the views of the settings. Each goes on from its last set, if it has one.
-func (b *sharedState) configure(seeding config.Seeding, past *history.Store, omitted func(string) bool) (err error) {
+func (b *sharedState) configure(seeding config.Seeding, past *history.Store) (err error) {
 	var views []view
 	places := map[string]int{}
 	for _, settings := range seeding.AllViews() {
-		v := view{damper: new(seedset.Damper), omitted: omitted}
+		v := view{damper: new(seedset.Damper)}
 		if old := b.read().find(settings.Name); old != nil {
 			v = *old
 		} else if v.history, err = past.View(settings.Name); err == nil {
@@ -133,10 +124,13 @@ func (b *sharedState) configure(seeding config.Seeding, past *history.Store, omi
 		if err != nil {
 			return err
 		}
-		if v.damper.Delay = time.Duration(seeding.Damping); !reflect.DeepEqual(v.View, settings) {
-			v.View, v.graph = settings, nil
+		v.damper.Delay = time.Duration(seeding.Damping)
+		if v.findings == nil || !v.SameSeeds(settings) {
+			v.graph = nil
+			v.Name = settings.Name
 			v.findings = newFindings(&v)
 		}
+		v.View = settings
 		places[v.Name], views = len(views), append(views, v)
 	}
 	b.update(func(s *state) { s.seeding, s.views, s.places = seeding, views, places })

@@ -2,19 +2,19 @@ package seeder
 
 import (
 	"context"
-	"maps"
 	"time"
 
 	"bellwether/pkg/engine"
 	"bellwether/pkg/forecast"
 	"bellwether/pkg/seedset"
+	"bellwether/pkg/steplog"
 )
 
-// How many items each list of the trends has.
-const (
-	keptTrends   = 100
-	ListedTrends = 20 // on their topic, and in the API by default
-)
+// ListedTrends is how many items each list has on the trends topic, and in the API by default.
+const ListedTrends = 20
+
+// keptTrends is how many are kept current, so that an alert can tell of more.
+const keptTrends = 100
 
 // Trends is a record of the trends topic, and the answer of /v1/trends.
 type Trends struct {
@@ -31,28 +31,32 @@ type Trends struct {
 // trendWeights is what was learned about posts and tags. Learning takes far longer than finding the trends, so it runs apart.
 type trendWeights struct{ posts, tags forecast.Weights }
 
-func (s *Seeder) learnTrends(ctx context.Context, v *view) (keep func()) {
-	g := v.graph
-	learned := &trendWeights{g.Learn(ctx, g.Choice, engine.Posts), g.Learn(ctx, g.Choice, engine.Tags)}
-	return func() {
-		if old := v.findings.trendWeights.Load(); old == nil || *old != *learned {
-			v.findings.trendWeights.Store(learned)
-		}
+func (s *Seeder) learnTrends(ctx context.Context, v *view, m *Moment) error {
+	posts, err := m.Learn(ctx, steplog.Posts, &v.findings.lessons)
+	if err != nil {
+		return err
 	}
+	tags, err := m.Learn(ctx, steplog.Tags, &v.findings.lessons)
+	if old := v.findings.trendWeights.Load(); err == nil && (old == nil || *old != trendWeights{posts, tags}) {
+		v.findings.trendWeights.Store(&trendWeights{posts, tags})
+	}
+	return err
 }
 
 func (v *view) needsTrends(last *seedset.Set) bool {
 	weights, found := v.findings.trendWeights.Load(), v.findings.trends.Load()
-	return weights != nil && (v.graph.Set != last || found == nil || found.weights != weights)
+	return weights != nil && (v.graph.set != last || found == nil || found.weights != weights)
 }
 
-func (s *Seeder) findTrends(ctx context.Context, v *view) (keep func()) {
-	choice, learned := v.graph.Choice, v.findings.trendWeights.Load()
-	choice.Weights = map[engine.Subject]forecast.Weights{engine.Posts: learned.posts, engine.Tags: learned.tags}
-	maps.Copy(choice.Weights, v.graph.Choice.Weights)
-	now := time.Now().UTC()
-	found := &Trends{Schema: seedset.Schema, View: v.Name, Version: now.UnixMicro(), ComputedAt: now, Trends: v.graph.Trends(ctx, choice, keptTrends), weights: learned}
-	return func() { v.findings.trends.Store(found) }
+func (s *Seeder) findTrends(ctx context.Context, v *view, m *Moment) error {
+	learned := v.findings.trendWeights.Load()
+	trends, err := m.Trends(ctx, keptTrends)
+	if err == nil {
+		v.findings.trends.Store(&Trends{
+			Schema: seedset.Schema, View: v.Name, Version: time.Now().UnixMicro(), ComputedAt: m.Set.ComputedAt, Trends: trends, weights: learned,
+		})
+	}
+	return err
 }
 
 // Trends returns those last found in a view, with up to n items in each list.
@@ -66,7 +70,7 @@ func (s *Seeder) Trends(view string, n int) (*Trends, error) {
 
 // shown returns some trends without the accounts that have since been removed.
 func (s *Seeder) shown(t Trends) *Trends {
-	t.Trends = t.Without(s.OmittedFrom(t.ComputedAt))
+	t.Trends = t.Without(s.OmittedFrom(t.ComputedAt), s.PostOmittedFrom(t.ComputedAt))
 	return &t
 }
 

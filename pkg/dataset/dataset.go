@@ -3,22 +3,21 @@
 package dataset
 
 import (
-	"bellwether/internal/names"
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
+	"bellwether/pkg/voting"
 )
 
-// Set is the steps and follows that count.
+// Set is the steps and follows that count, as plain lists, for the studies that cut them up. Answers read [Log.Load].
 type Set struct {
-	Names   *names.Table
+	Names   *steplog.Names
 	Steps   []Step     // in order of arrival
 	Follows []Follow   // distinct
 	Tags    [][]string // by Step.Tags; the first list is empty
 	Clock   step.Time  // the latest time of a step; step.NoTime if none
 	Usual   Span       // the zero Span has no strays
 
-	Posts   *names.Table      // the cascades' names, by Step.Post less one; empty for one that names an erased account
-	Handles map[uint32]string // the latest of each account that has one
-	Removed map[string]bool   // the accounts that are erased or hidden, which nothing may show
+	Posts *steplog.Names // the cascades' names, by Step.Post less one
 }
 
 // Step is a step with its text replaced by numbers.
@@ -33,12 +32,32 @@ type Step struct {
 // Follow says that Target follows Source.
 type Follow struct{ Source, Target uint32 }
 
-// New returns what counts of some records.
-func New(records ...step.Record) *Set {
-	var l Log
+// New returns a settled log of some records.
+func New(records ...step.Record) *Log {
+	l := new(Log)
 	for i := range records {
 		l.Add(&records[i])
 	}
 	l.Settle(false)
-	return l.Set()
+	return l
+}
+
+// Log returns the set's steps as an engine reads them, with the same numbers.
+func (s *Set) Log(params voting.Params) steplog.Steps {
+	log := steplog.New(steplog.Options{Params: params, Weights: true, Accounts: s.Names, Posts: s.Posts})
+	for _, x := range s.Steps {
+		var vote voting.Vote
+		if x.Tags != 0 {
+			vote.Tags = s.Tags[x.Tags]
+		}
+		log.Append(steplog.Step{Source: x.Source, Target: x.Target, Post: x.Post, Time: x.Time, Weight: params.Weight(x.Delay)}, &vote)
+	}
+	follow(log, s.Names, s.Follows)
+	return log.Steps()
+}
+
+func follow(log *steplog.Log, accounts *steplog.Names, follows []Follow) {
+	for _, f := range follows {
+		log.Apply(voting.Change{Op: step.OpFollow, Vote: voting.Vote{Source: accounts.Name(f.Source), Target: accounts.Name(f.Target)}})
+	}
 }

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"bellwether/internal/names"
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 )
 
 // Log gathers records, and works out what a store would make of them by the rules of
@@ -29,12 +29,13 @@ type Log struct {
 
 	rows     []row
 	added    int
-	accounts *names.Table // these two are apart from the log, so that a set does not keep the rows in memory
-	cascades *names.Table
-	ids      names.Table
-	handles  names.Table
-	tagLists names.Table
+	accounts *steplog.Names // these two are apart from the log, so that a set does not keep the rows in memory
+	cascades *steplog.Names
+	ids      steplog.Names
+	handles  steplog.Names
+	tagLists steplog.Names
 	tags     [][]string // by row.tags less one
+	span     *Span      // once it has been asked for
 	outcome
 }
 
@@ -60,14 +61,14 @@ const (
 	dropped       // this is not
 )
 
-func number(table *names.Table, text string) uint32 {
+func number(table *steplog.Names, text string) uint32 {
 	if text == "" {
 		return 0
 	}
 	return table.Intern(text) + 1
 }
 
-func text(table *names.Table, number uint32) string {
+func text(table *steplog.Names, number uint32) string {
 	if number == 0 {
 		return ""
 	}
@@ -76,7 +77,7 @@ func text(table *names.Table, number uint32) string {
 
 func (l *Log) init() {
 	if l.accounts == nil {
-		l.accounts, l.cascades = new(names.Table), new(names.Table)
+		l.accounts, l.cascades = new(steplog.Names), new(steplog.Names)
 	}
 }
 

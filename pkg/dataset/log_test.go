@@ -3,7 +3,6 @@ package dataset
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -11,10 +10,12 @@ import (
 	"pgregory.net/rapid"
 
 	"bellwether/pkg/step"
+	"bellwether/pkg/voting"
 )
 
 // spell gives a sorted line for each step, follow and handle, and for the clock.
-func spell(set *Set) []string {
+func spell(l *Log) []string {
+	set := l.Set()
 	lines := []string{fmt.Sprint("clock ", set.Clock)}
 	for _, s := range set.Steps {
 		lines = append(lines, fmt.Sprintf("%s>%s@%d+%d", set.Names.Name(s.Source), set.Names.Name(s.Target), s.Time/1e6, s.Delay/1e6))
@@ -22,7 +23,10 @@ func spell(set *Set) []string {
 	for _, f := range set.Follows {
 		lines = append(lines, set.Names.Name(f.Target)+" follows "+set.Names.Name(f.Source))
 	}
-	for u, handle := range set.Handles {
+	for u, handle := range l.Load(voting.Params{}, false).Steps().Handles() {
+		if l.standings[u].Removed() {
+			continue
+		}
 		lines = append(lines, set.Names.Name(u)+" is "+handle)
 	}
 	slices.Sort(lines)
@@ -66,10 +70,11 @@ func TestWhatCounts(t *testing.T) {
 		other + "{'op':'name','account':'d','name':'Z'} {'op':'name','account':'d','name':'Di'}":                                "d is Di,d>e@5+0",
 		"{'source':'d','target':'e','target_time':5,'source_name':'Di'} {'op':'name','account':'d','name':'Z','target_time':4}": "d is Di,d>e@5+0",
 	} {
-		set := New(parse(t, records)...)
-		got := slices.DeleteFunc(spell(set), func(line string) bool { return strings.HasPrefix(line, "clock") })
+		log := New(parse(t, records)...)
+		set := log.Set()
+		got := slices.DeleteFunc(spell(log), func(line string) bool { return strings.HasPrefix(line, "clock") })
 		if strings.Join(got, ",") != want || set.Clock != set.Steps[0].Time {
-			t.Errorf("%s\ngave %q, want %s", records, spell(set), want)
+			t.Errorf("%s\ngave %q, want %s", records, spell(log), want)
 		}
 	}
 }
@@ -91,7 +96,7 @@ func TestNeitherOrderNorRepeatsMatter(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		records := rapid.SliceOfN(record, 0, 40).Draw(t, "records")
 		l := settled(records)
-		want := spell(l.Set())
+		want := spell(l)
 		for _, again := range [][]step.Record{slices.Collect(l.Records()), rapid.Permutation(slices.Concat(records, records)).Draw(t, "order")} {
 			if got := spell(New(again...)); !slices.Equal(got, want) {
 				t.Fatalf("got %q\nwant %q", got, want)
@@ -116,15 +121,15 @@ func TestRepeatsAreFoundAcrossALargeLog(t *testing.T) {
 	for i := range 63_000 { // seven steps a moment, three times each
 		records = append(records, step.Record{Source: "a", Target: fmt.Sprint(i % 7), TargetTime: step.Time(i / 21)})
 	}
-	if inOrder, lateCopy := len(New(records...).Steps), len(New(append(records, records[0])...).Steps); inOrder != 21_000 || lateCopy != 21_000 {
+	if inOrder, lateCopy := len(New(records...).Set().Steps), len(New(append(records, records[0])...).Set().Steps); inOrder != 21_000 || lateCopy != 21_000 {
 		t.Errorf("in order of time, %d steps stand, and with a late copy %d", inOrder, lateCopy)
 	}
 }
 
 func TestAPostThatNamesAnErasedAccountIsBlank(t *testing.T) {
 	set := New(parse(t, "{'source':'a','target':'b','target_time':1,'cascade':'at://z/post/1'} {'op':'erase','account':'z'}")...)
-	if s := set.Steps[0]; set.Posts.Name(s.Post-1) != "" || !maps.Equal(set.Removed, map[string]bool{"z": true}) {
-		t.Errorf("the post is %q, and %v are removed", set.Posts.Name(s.Post-1), set.Removed)
+	if steps := set.Load(voting.Params{}, false).Steps(); steps.Count() != 1 || steps.PostID(1) != "" || !steps.Removed("z") {
+		t.Errorf("the post is %q, of %d steps", steps.PostID(1), steps.Count())
 	}
 }
 
@@ -137,7 +142,7 @@ func TestDeleteFindsEventsAndAccounts(t *testing.T) {
 	l.Settle(false)
 	l.SortByTime()
 	records := slices.Collect(l.Records())
-	if set := New(records...); len(records) != 5 || len(set.Steps) != 1 || set.Steps[0].Time != 3e6 ||
+	if set := New(records...).Set(); len(records) != 5 || len(set.Steps) != 1 || set.Steps[0].Time != 3e6 ||
 		!slices.IsSortedFunc(records[:3], func(a, b step.Record) int { return cmp.Compare(a.TargetTime, b.TargetTime) }) {
 		t.Errorf("the records are %+v", records)
 	}

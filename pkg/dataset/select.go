@@ -9,32 +9,6 @@ import (
 	"bellwether/pkg/step"
 )
 
-// Selected returns, by [Step.Tags], whether a view of these tags counts a step.
-func (s *Set) Selected(tags []string) []bool {
-	filter, selected := step.NewTagFilter(tags), make([]bool, max(1, len(s.Tags)))
-	selected[0] = filter.Selects(nil)
-	for i, list := range s.Tags {
-		selected[i] = filter.Selects(list)
-	}
-	return selected
-}
-
-// Select returns the steps from floor on that a view counts: with one of its tags, if it has any, and not by an
-// account that it ignores. The result shares all but its steps with s.
-func (s *Set) Select(tags, ignore []string, floor step.Time) *Set {
-	view, selected, ignored := *s, s.Selected(tags), make([]bool, s.Names.Len())
-	for _, account := range ignore {
-		if id, found := s.Names.Find(account); found {
-			ignored[id] = true
-		}
-	}
-	left := func(x Step) bool { return x.Time < floor || !selected[x.Tags] || ignored[x.Target] }
-	if slices.ContainsFunc(s.Steps, left) {
-		view.Steps = slices.DeleteFunc(slices.Clone(s.Steps), left)
-	}
-	return &view
-}
-
 // First returns the time of the earliest step. There must be one.
 func (s *Set) First() step.Time { return slices.MinFunc(s.Steps, byTime).Time }
 

@@ -1,10 +1,12 @@
 package dataset
 
 import (
+	"iter"
 	"math"
 	"slices"
 
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 	"bellwether/pkg/voting"
 )
 
@@ -82,67 +84,57 @@ func (l *Log) settleFollows() {
 func (l *Log) Set() *Set {
 	set := &Set{
 		Names: l.accounts, Posts: l.cascades, Steps: make([]Step, 0, len(l.rows)), Follows: l.follows,
-		Tags: append([][]string{nil}, l.tags...), Clock: step.NoTime, Handles: l.latestHandles(), Removed: map[string]bool{},
+		Tags: append([][]string{nil}, l.tags...), Usual: l.Span(),
 	}
-	for i := range l.rows {
-		if r := &l.rows[i]; r.op == step.OpStep && r.fate == counts {
-			delay := (&step.Record{SourceTime: r.sourceTime, TargetTime: r.time}).Delay()
-			set.Steps = append(set.Steps, Step{Source: r.source, Target: r.target, Post: r.cascade, Tags: r.tags, Time: r.time, Delay: delay})
-			set.Clock = max(set.Clock, r.time)
-		}
-	}
-	if !l.KeepStrays {
-		set.Usual = set.usualSpan()
-	}
-	erased := map[string]bool{}
-	for u, standing := range l.standings {
-		if name := l.accounts.Name(u); standing.Erased {
-			set.Removed[name], erased[name] = true, true
-		} else if standing.Removed() {
-			set.Removed[name] = true
-		}
-	}
-	for c := uint32(0); len(erased) > 0 && int(c) < l.cascades.Len(); c++ {
-		if voting.Mentions(l.cascades.Name(c), func(account string) bool { return erased[account] }) {
-			if set.Posts == l.cascades {
-				set.Posts = l.cascades.Clone()
-			}
-			set.Posts.Release(c)
-		}
+	set.Clock = set.Usual.Clock
+	for r := range l.steps() {
+		set.Steps = append(set.Steps, Step{Source: r.source, Target: r.target, Post: r.cascade, Tags: r.tags, Time: r.time, Delay: r.delay()})
 	}
 	return set
 }
 
-func (l *Log) latestHandles() map[uint32]string {
-	handles := map[uint32]string{}
-	if l.handles.Len() == 0 {
-		return handles
-	}
-	type latest struct {
-		time   step.Time
-		handle uint32
-	}
-	all := make([]latest, l.accounts.Len())
-	offer := func(u, handle uint32, t step.Time) {
-		switch old := &all[u]; {
-		case handle == old.handle:
-			old.time = max(old.time, t)
-		case old.handle == 0 || handle != 0 && (voting.Handle{Name: text(&l.handles, handle), Time: t}).Supersedes(voting.Handle{Name: text(&l.handles, old.handle), Time: old.time}):
-			*old = latest{t, handle}
+// steps yields the rows of those that count.
+func (l *Log) steps() iter.Seq[*row] {
+	return func(yield func(*row) bool) {
+		for i := range l.rows {
+			if r := &l.rows[i]; r.op == step.OpStep && r.fate == counts && !yield(r) {
+				return
+			}
 		}
 	}
+}
+
+func (r *row) delay() int64 {
+	return (&step.Record{SourceTime: r.sourceTime, TargetTime: r.time}).Delay()
+}
+
+// Load returns what counts in a settled log, as a seeder would hold it. It keeps the steps that are behind
+// the horizon too, so that it can answer for the past. Weights are needed by the models that read them.
+func (l *Log) Load(params voting.Params, weights bool) *steplog.Log {
+	standings := new(voting.Standings)
+	for account, standing := range l.standings {
+		standings.Update(l.accounts.Name(account), standing)
+	}
+	log := steplog.New(steplog.Options{Params: params, Weights: weights, Standings: standings, Accounts: l.accounts, Posts: l.cascades})
+	for r := range l.steps() {
+		vote := voting.Vote{Tags: l.tagsOf(r)}
+		if r.sourceName|r.targetName != 0 {
+			vote.Source, vote.SourceName = l.accounts.Name(r.source), text(&l.handles, r.sourceName)
+			vote.Target, vote.TargetName = l.accounts.Name(r.target), text(&l.handles, r.targetName)
+		}
+		x := steplog.Step{Source: r.source, Target: r.target, Post: r.cascade, Time: r.time}
+		if weights {
+			x.Weight = params.Weight(r.delay())
+		}
+		log.Append(x, &vote)
+	}
+	follow(log, l.accounts, l.follows)
 	for i := range l.rows {
-		if r := &l.rows[i]; r.op == step.OpStep && r.fate == counts {
-			offer(r.source, r.sourceName, r.time)
-			offer(r.target, r.targetName, r.time)
-		} else if t := r.order(i).Time; r.op == step.OpName && !l.standings[r.target].Deletes(t) {
-			offer(r.target, r.targetName, t)
+		if r := &l.rows[i]; r.op == step.OpName && !l.standings[r.target].Deletes(r.order(i).Time) {
+			log.Apply(voting.Change{Op: step.OpName, Vote: voting.Vote{
+				Target: l.accounts.Name(r.target), TargetName: text(&l.handles, r.targetName), Time: r.order(i).Time,
+			}})
 		}
 	}
-	for u, h := range all {
-		if h.handle != 0 && !l.standings[uint32(u)].Removed() {
-			handles[uint32(u)] = text(&l.handles, h.handle)
-		}
-	}
-	return handles
+	return log
 }

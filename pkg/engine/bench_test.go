@@ -8,45 +8,56 @@ import (
 	"slices"
 	"testing"
 
-	"bellwether/internal/names"
 	"bellwether/internal/testkit/benchdata"
 	"bellwether/internal/tools/synth"
 	"bellwether/pkg/engine"
-	"bellwether/pkg/forecast"
 	"bellwether/pkg/lim"
 	"bellwether/pkg/seedset"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 	"bellwether/pkg/voting"
 )
 
-// workload is an engine that holds one horizon of a stream, and the rest of that stream.
+// workload is a log that holds one horizon of a stream, the rest of that stream, and an engine that follows it.
 type workload struct {
 	*engine.Engine
-	held  int
-	next  func() (step.Record, bool)
-	clock step.Time
-	byID  map[string]voting.Vote // the latest votes, for their retractions
-	older map[string]voting.Vote
+	log    *steplog.Log
+	choice engine.Choice // with weights that a seeder would have learned beside the refreshes
+	held   int
+	next   func() (step.Record, bool)
+	byID   map[string]voting.Vote // the latest votes, for their retractions
+	older  map[string]voting.Vote
 }
 
-func newWorkload(b *testing.B, model snapshot.Model, beta float64) *workload {
+func check[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func newWorkload(b *testing.B, model snapshot.Model, k int) *workload {
 	stream := benchdata.Generated(benchdata.AccountsFor(*benchdata.Steps), *benchdata.Steps)
-	if stream.Steps = benchdata.Shaped(b, stream.Steps); *benchdata.File != "" {
+	stream.Steps = benchdata.Shaped(b, stream.Steps)
+	if *benchdata.File != "" {
 		stream = benchdata.Recorded(b, 0.9)
 	}
 	next, stop := iter.Pull(stream.Steps)
 	b.Cleanup(stop)
-	spec := engine.Spec{Model: model, Params: stream.Decay.Params(0), Beta: beta}
-	w := &workload{Engine: engine.New(spec), held: stream.Held, next: next, clock: step.NoTime}
+	spec := engine.Spec{Model: model, Params: stream.Decay.Params(0), Beta: 0.05}
+	log := steplog.New(steplog.Options{Params: spec.Params, Weights: model.Weighs()})
+	w := &workload{Engine: check(engine.New(spec)), log: log, held: stream.Held, next: next}
 	w.feed(b, w.held+w.held/100) // a little past the horizon, so that expiry is running
-	w.Refresh()
+	w.choice.K = k
+	w.choice = w.reader(b).Choice()
 	return w
 }
 
-// feed does a store's part, and gives the engine the changes.
+// feed does a store's part, and refreshes the engine.
 func (w *workload) feed(b *testing.B, records int) {
-	const remembered = 120_000
+	const remembered, commit = 120_000, 10_000
+	var changes []voting.Change
 	for range records {
 		r, more := w.next()
 		if !more {
@@ -55,22 +66,26 @@ func (w *workload) feed(b *testing.B, records int) {
 		if w.byID == nil || len(w.byID) == remembered {
 			w.byID, w.older = map[string]voting.Vote{}, w.byID
 		}
-		switch {
-		case r.Op == step.OpRetract:
-			w.Apply(voting.Change{Op: r.Op, Vote: w.byID[r.ID]}, voting.Change{Op: r.Op, Vote: w.older[r.ID]})
-		case r.Source != r.Target:
-			vote := w.Spec().Params.Cast(&r)
-			w.Apply(voting.Change{Vote: vote})
-			w.byID[r.ID], w.clock = vote, max(w.clock, r.TargetTime)
+		vote, known := w.byID[r.ID]
+		if !known {
+			vote, known = w.older[r.ID]
+		}
+		if r.Op == step.OpRetract && known {
+			changes = append(changes, voting.Change{Op: r.Op, Vote: vote})
+		} else if r.Op == step.OpStep && r.Source != r.Target {
+			w.byID[r.ID] = w.Spec().Params.Cast(&r)
+			changes = append(changes, voting.Change{Vote: w.byID[r.ID]})
+		}
+		if len(changes) == commit {
+			w.log.Apply(changes...)
+			changes = changes[:0]
 		}
 	}
-	w.Advance(w.clock)
+	w.log.Apply(changes...)
+	check(0, w.Refresh(b.Context(), w.log.Steps()))
 }
 
-// choice asks for 200 seeds, with weights that a seeder would have learned beside the refreshes.
-func (w *workload) choice(b *testing.B) engine.Choice {
-	return engine.Choice{K: 200, Weights: map[engine.Subject]forecast.Weights{engine.Accounts: w.Learn(b.Context(), engine.Choice{}, engine.Accounts)}}
-}
+func (w *workload) reader(b *testing.B) *engine.Reader { return check(w.Reader(b.Context(), w.choice)) }
 
 func median(xs []float64) float64 { return slices.Sorted(slices.Values(xs))[len(xs)/2] }
 
@@ -78,7 +93,7 @@ func median(xs []float64) float64 { return slices.Sorted(slices.Values(xs))[len(
 func BenchmarkRefresh(b *testing.B) {
 	for _, model := range []snapshot.Model{snapshot.Forecast, snapshot.Live} {
 		b.Run(string(model), func(b *testing.B) {
-			w := newWorkload(b, model, 0.05)
+			w := newWorkload(b, model, 200)
 			b.Run("new=0.1%", func(b *testing.B) { w.compare(b, 0.001) })
 			b.Run("new=20", func(b *testing.B) { w.compare(b, 20.5/float64(w.held)) })
 		})
@@ -87,17 +102,26 @@ func BenchmarkRefresh(b *testing.B) {
 
 // BenchmarkQuestions times what a seeder does beside the refreshes, and what it answers on request.
 func BenchmarkQuestions(b *testing.B) {
-	w, ctx := newWorkload(b, snapshot.Forecast, 0.05), b.Context()
-	choice := w.choice(b)
-	choice.K, choice.Weights[engine.Posts], choice.Weights[engine.Tags] = 50, w.Learn(ctx, choice, engine.Posts), w.Learn(ctx, choice, engine.Tags)
-	w.Trends(ctx, choice, 1)
-	set, _ := w.Solve(choice)
+	w, ctx := newWorkload(b, snapshot.Forecast, 50), b.Context()
+	for _, kind := range []steplog.Subject{steplog.Posts, steplog.Tags} {
+		w.choice.Weights[kind] = check(w.reader(b).Learn(ctx, kind, nil))
+	}
+	var trender engine.Trender
+	check(trender.Trends(ctx, w.reader(b), 100))
+	seed := w.reader(b).Seeds().Seeds[0].ID
 	for name, ask := range map[string]func(){
-		"learn":    func() { w.Learn(ctx, choice, engine.Accounts) },
-		"trends":   func() { w.Trends(ctx, choice, 20) },
-		"explain":  func() { w.Explain(choice, set.Seeds[0].ID) },
-		"evidence": func() { w.Evidence(ctx, choice, set.Seeds[0].ID) },
-		"search":   func() { w.Search("ab", 10) },
+		"learn":       func() { check(w.reader(b).Learn(ctx, steplog.Accounts, nil)) },
+		"learn posts": func() { check(w.reader(b).Learn(ctx, steplog.Posts, nil)) },
+		"learn tags":  func() { check(w.reader(b).Learn(ctx, steplog.Tags, nil)) },
+		"trends": func() {
+			w.feed(b, 5000)
+			check(trender.Trends(ctx, w.reader(b), 100))
+		},
+		"reader":   func() { w.reader(b) },
+		"explain":  func() { check(w.reader(b).Explain(ctx, seed)) },
+		"evidence": func() { check(w.reader(b).Evidence(ctx, seed)) },
+		"search":   func() { check(w.reader(b).Search(ctx, steplog.Accounts, "ab", 10)) },
+		"tag":      func() { check(engine.Open(ctx, w.Spec(), w.choice, w.log.Steps().Tagged(synth.Tags[0]))).Seeds() },
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
@@ -109,7 +133,7 @@ func BenchmarkQuestions(b *testing.B) {
 
 // BenchmarkTwoHop is the job of other two-hop solvers: from edges with the probability 1/in-degree to 200 seeds. Run it with -cpu 1.
 func BenchmarkTwoHop(b *testing.B) {
-	var accounts names.Table
+	var accounts steplog.Names
 	var columns [][]lim.Edge
 	for r := range synth.Week(benchdata.AccountsFor(*benchdata.Steps), *benchdata.Steps, 1).First(*benchdata.Steps) {
 		u, v := accounts.Intern(r.Source), accounts.Intern(r.Target)
@@ -136,21 +160,25 @@ func BenchmarkTwoHop(b *testing.B) {
 // compare times a refresh and a solve from scratch, and checks that they agree.
 // Each round is several refreshes in a row, so that most follow a refresh, as in service, and then the solve.
 func (w *workload) compare(b *testing.B, share float64) {
-	choice := w.choice(b)
-	w.Solve(choice)
+	solve := func(e *engine.Engine) (seedset.Set, lim.Work) {
+		set, work, err := e.Solve(b.Context(), w.choice)
+		return check(set, err), work
+	}
+	solve(w.Engine)
 	var refreshes, solves, reused []float64
 	var set seedset.Set
 	for b.Loop() {
 		runtime.GC()
 		for range min(5, 1+int(0.1/share)) {
 			w.feed(b, int(share*float64(w.held)))
-			next, work := w.Solve(choice)
+			next, work := solve(w.Engine)
 			set, refreshes = next, append(refreshes, next.RefreshSeconds)
 			reused = append(reused, float64(work.Reused)/float64(work.Reused+work.Recomputed))
 		}
 		runtime.GC()
-		w.Forget()
-		scratch, _ := w.Solve(choice)
+		afresh := check(engine.New(w.Spec()))
+		check(0, afresh.Refresh(b.Context(), w.log.Steps()))
+		scratch, _ := solve(afresh)
 		solves = append(solves, scratch.RefreshSeconds)
 		if !slices.Equal(set.IDs(), scratch.IDs()) || math.Abs(set.Spread/scratch.Spread-1) > 1e-12 {
 			b.Fatalf("a refresh gave %v, and a solve from scratch %v", set.Seeds, scratch.Seeds)

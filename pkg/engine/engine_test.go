@@ -2,19 +2,26 @@ package engine
 
 import (
 	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
 	"gonum.org/v1/gonum/floats"
 
+	"bellwether/internal/tools/synth"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/seedset"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 	"bellwether/pkg/voting"
 )
 
@@ -28,20 +35,67 @@ var (
 
 func near(a, b float64) bool { return math.Abs(a-b) <= 1e-13+1e-8*math.Abs(b) }
 
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func logOf(params voting.Params, steps []voting.Vote) *steplog.Log {
+	log := steplog.New(steplog.Options{Params: params, Weights: true})
+	for _, v := range steps {
+		log.Apply(voting.Change{Vote: v})
+	}
+	return log
+}
+
+// opened returns a reader of some steps.
+func opened(spec Spec, choice Choice, steps []voting.Vote) *Reader {
+	return must(Open(context.Background(), spec, choice, logOf(spec.Params, steps).Steps()))
+}
+
 // walk sends one random stream to an engine and to its twin.
 type walk struct {
 	*rand.Rand
+	log      *steplog.Log
 	engine   *Engine
+	trender  Trender
 	twin     *twin
+	now      step.Time
 	accounts int
 	coarse   bool // whole hours and equal weights, which makes ties
+}
+
+func newWalk(spec Spec, random *rand.Rand, accounts int) *walk {
+	return &walk{
+		Rand: random, log: logOf(spec.Params, nil), engine: must(New(spec)), accounts: accounts, now: 1e15,
+		twin: &twin{spec: spec, follows: map[pair]bool{}},
+	}
+}
+
+// reader brings the engine and the twin to the log's present.
+func (w *walk) reader(choice Choice) *Reader {
+	ctx, t := context.Background(), w.twin
+	if !w.log.Steps().Whole() { // as a seeder loads afresh
+		w.log = logOf(t.spec.Params, t.steps)
+		for e := range t.follows {
+			w.apply(step.OpFollow, voting.Vote{Source: e.u, Target: e.v})
+		}
+	}
+	t.clock = step.NoTime
+	for _, v := range t.steps {
+		t.clock = max(t.clock, v.Time)
+	}
+	must(0, w.engine.Refresh(ctx, w.log.Steps()))
+	return must(w.engine.Reader(ctx, choice))
 }
 
 func (w *walk) account() string {
 	return fmt.Sprint("a", int(float64(w.accounts)*math.Pow(w.Float64(), 2.5)))
 }
 
-func (w *walk) apply(op step.Op, v voting.Vote) { w.engine.Apply(voting.Change{Op: op, Vote: v}) }
+func (w *walk) apply(op step.Op, v voting.Vote) { w.log.Apply(voting.Change{Op: op, Vote: v}) }
 
 func (w *walk) change() {
 	const micros = step.Time(time.Hour / time.Microsecond)
@@ -49,12 +103,12 @@ func (w *walk) change() {
 	switch roll := w.IntN(400); {
 	case u == v:
 	case roll == 0:
-		t.clock += micros * step.Time(w.IntN(3000)) // thousands of half-lives
+		w.now += micros * step.Time(w.IntN(3000)) // thousands of half-lives
 	case roll < 6 && roll > 1:
 		w.rewind()
 	case roll == 1:
 		w.apply(step.OpErase, voting.Vote{Target: v})
-		w.engine.Refresh() // the name may then be used again
+		w.log.Reclaim()
 		t.steps = slices.DeleteFunc(t.steps, func(s voting.Vote) bool { return s.Source == v || s.Target == v })
 		for e := range t.follows {
 			if e.u == v || e.v == v {
@@ -72,39 +126,42 @@ func (w *walk) change() {
 		w.apply(step.OpRetract, t.steps[i])
 		t.steps = slices.Delete(t.steps, i, i+1)
 	default:
+		if roll%2 == 0 && u != "a0" { // a busy resharer, which has more sources than it counts for
+			u, v = fmt.Sprint("a", 1+w.IntN(w.accounts)), "a0"
+		}
 		vote := voting.Vote{Source: u, Target: v, Weight: w.Float64(), Cascade: uint64(w.IntN(6))}
 		if vote.Tags = [][]string{nil, nil, {"x"}, {"Y", "x"}, {"y", "z"}}[w.IntN(5)]; vote.Cascade != 0 {
 			vote.Post = fmt.Sprint("p", vote.Cascade)
 		}
-		vote.Time = t.clock + step.Time(w.Int64N(int64(micros/20)))
+		vote.Time = w.now + step.Time(w.Int64N(int64(micros/20)))
 		if w.IntN(4) == 0 { // out of order, and sometimes late
 			vote.Time -= step.Time(w.Int64N(int64(9 * micros)))
 		}
-		if t.clock = max(t.clock, vote.Time); w.coarse {
+		w.now = max(w.now, vote.Time)
+		if w.coarse {
 			vote.Time, vote.Weight = vote.Time-vote.Time%micros, 1
 		}
 		w.apply(step.OpStep, vote)
 		t.steps = append(t.steps, vote)
 	}
-	w.engine.Advance(t.clock)
 }
 
-// rewind retracts the latest step, and sets the clock back to the one before if the engine can follow.
+// rewind retracts the latest step, which sets the clock back.
 func (w *walk) rewind() {
-	t, byTime := w.twin, func(a, b voting.Vote) int { return cmp.Compare(a.Time, b.Time) }
-	if slices.SortFunc(t.steps, byTime); len(t.steps) < 2 {
+	t := w.twin
+	slices.SortFunc(t.steps, func(a, b voting.Vote) int { return cmp.Compare(a.Time, b.Time) })
+	if len(t.steps) < 2 {
 		return
 	}
 	w.apply(step.OpRetract, t.steps[len(t.steps)-1])
-	if t.steps = t.steps[:len(t.steps)-1]; w.engine.Advance(t.steps[len(t.steps)-1].Time) {
-		t.clock = t.steps[len(t.steps)-1].Time
-	}
+	t.steps = t.steps[:len(t.steps)-1]
+	w.now = t.steps[len(t.steps)-1].Time
 }
 
 // checkSubjects requires the posts or the tags in order of their forecasts.
-func checkSubjects(t *testing.T, w *walk, choice Choice, kind Subject) {
+func checkSubjects(t *testing.T, w *walk, r *Reader, kind steplog.Subject) {
 	t.Helper()
-	want, got := w.twin.subjects(w.twin.counted(choice), kind), w.engine.Forecasts(t.Context(), choice, kind, 99)
+	want, got := w.twin.subjects(w.twin.counted(r.choice), kind), must(w.trender.Forecasts(t.Context(), r, kind, 99))
 	for i, trend := range got {
 		if s := want[trend.ID]; !near(trend.Expected, crowded(s.reach)) || trend.Audience != s.audience || i > 0 && trend.Expected > got[i-1].Expected*(1+1e-8) {
 			t.Fatalf("%+v at place %d; want %+v", trend, i, s)
@@ -123,6 +180,7 @@ func TestMatchesTheTwinAfterEveryBatch(t *testing.T) {
 		{Model: snapshot.Forecast, Params: ageing},
 		{Model: snapshot.Forecast, Params: endless},
 		{Model: snapshot.Forecast, Params: still},
+		{Model: snapshot.Forecast, Params: ageing, columns: 6},
 		{Model: snapshot.Live, Params: ageing},
 		{Model: snapshot.Live, Params: endless},
 		{Model: snapshot.Paper, Params: still},
@@ -133,10 +191,8 @@ func TestMatchesTheTwinAfterEveryBatch(t *testing.T) {
 		spec.Beta = []float64{0, 0.05, 0.25}[random.IntN(3)]
 		t.Run(fmt.Sprint(spec.Model, "/", seed), func(t *testing.T) {
 			t.Parallel()
-			w := &walk{
-				Rand: random, engine: New(spec), accounts: 4 + random.IntN(30), coarse: random.IntN(3) == 0,
-				twin: &twin{spec: spec, follows: map[pair]bool{}, clock: 1e15},
-			}
+			w := newWalk(spec, random, 4+random.IntN(30))
+			w.coarse = random.IntN(3) == 0
 			for range 40 {
 				for range 1 + w.IntN(1<<w.IntN(9)) {
 					w.change()
@@ -148,14 +204,19 @@ func TestMatchesTheTwinAfterEveryBatch(t *testing.T) {
 				if w.IntN(4) == 0 {
 					choice.Pin, choice.Exclude = []string{w.account()}, []string{w.account()}
 				}
-				set, _ := w.engine.Solve(choice)
+				r := w.reader(choice)
 				g := w.twin.graph(choice)
-				checkSet(t, g, choice, set)
-				checkSnapshot(t, g, w.engine, choice)
-				checkSubjects(t, w, choice, Posts)
-				checkSubjects(t, w, choice, Tags)
-				if w.IntN(16) == 0 {
-					w.engine.Forget()
+				set, _, _ := w.engine.Solve(t.Context(), choice)
+				afresh := must(Open(t.Context(), spec, choice, w.log.Steps()))
+				choice.Pin = slices.DeleteFunc(slices.Clone(choice.Pin), func(pin string) bool { _, known := g.weight[pin]; return !known })
+				for _, set := range []seedset.Set{set, r.Seeds(), afresh.Seeds()} {
+					checkSet(t, g, choice, set)
+				}
+				checkSnapshot(t, g, r)
+				checkSubjects(t, w, r, steplog.Posts)
+				checkSubjects(t, w, r, steplog.Tags)
+				if got, want := must(w.trender.Trends(t.Context(), r, 3)), must(new(Trender).Trends(t.Context(), afresh, 3)); rounded(got) != rounded(want) {
+					t.Fatalf("kept current, the trends are\n%s\nand afresh\n%s", rounded(got), rounded(want))
 				}
 			}
 		})
@@ -163,9 +224,9 @@ func TestMatchesTheTwinAfterEveryBatch(t *testing.T) {
 }
 
 // checkSet requires each seed to be the best at its turn, and of tied accounts the first by name.
-func checkSet(t *testing.T, g graph, choice Choice, set seedset.Set) {
+func checkSet(t *testing.T, g plainGraph, choice Choice, set seedset.Set) {
 	t.Helper()
-	if got := (snapshot.Size{Steps: set.Steps, Accounts: set.Accounts, Edges: set.Edges, Kept: set.EdgesKept}); got != g.size {
+	if got := (size{Steps: set.Steps, Accounts: set.Accounts, Edges: set.Edges, Kept: set.EdgesKept}); got != g.size {
 		t.Fatalf("size %+v; want %+v", got, g.size)
 	}
 	phi, ids, spread := g.influence(), set.IDs(), 0.0
@@ -186,7 +247,7 @@ func checkSet(t *testing.T, g graph, choice Choice, set seedset.Set) {
 }
 
 // rivals gives the gain of each account that could follow those chosen.
-func (g graph) rivals(phi map[pair]float64, choice Choice, chosen []string) map[string]float64 {
+func (g plainGraph) rivals(phi map[pair]float64, choice Choice, chosen []string) map[string]float64 {
 	gains := map[string]float64{}
 	for u := range g.weight {
 		if !slices.Contains(chosen, u) && !slices.Contains(choice.Exclude, u) {
@@ -197,7 +258,7 @@ func (g graph) rivals(phi map[pair]float64, choice Choice, chosen []string) map[
 }
 
 // checkBound also requires that the search did not stop while there was something to gain.
-func checkBound(t *testing.T, g graph, phi map[pair]float64, choice Choice, set seedset.Set, spread float64) {
+func checkBound(t *testing.T, g plainGraph, phi map[pair]float64, choice Choice, set seedset.Set, spread float64) {
 	t.Helper()
 	ids := set.IDs()
 	var rest []float64
@@ -224,62 +285,142 @@ func checkBound(t *testing.T, g graph, phi map[pair]float64, choice Choice, set 
 	}
 }
 
-func checkSnapshot(t *testing.T, g graph, e *Engine, choice Choice) {
+var decimals = regexp.MustCompile(`\d+\.\d+(e[-+]\d+)?`)
+
+// rounded spells an answer with no rounding errors.
+func rounded(answer any) string {
+	return decimals.ReplaceAllStringFunc(string(must(json.Marshal(answer))), func(number string) string {
+		return fmt.Sprintf("%.6g", must(strconv.ParseFloat(number, 64)))
+	})
+}
+
+func checkSnapshot(t *testing.T, g plainGraph, r *Reader) {
 	t.Helper()
 	n := 0
-	for edge := range e.Snapshot(choice) {
+	err := r.Edges(t.Context(), func(edge Edge) {
 		if want, kept := g.p[pair{edge.Source, edge.Target}]; !kept || !near(edge.P, want) {
-			t.Fatalf("edge %+v; want p %v", edge, want)
+			t.Errorf("edge %+v; want p %v", edge, want)
 		}
 		n++
-	}
-	if n != len(g.p) || e.names.Len() > 34 {
-		t.Fatalf("%d edges and %d names; want %d edges", n, e.names.Len(), len(g.p))
+	})
+	if n != len(g.p) || err != nil {
+		t.Fatalf("%d edges; want %d: %v", n, len(g.p), err)
 	}
 }
 
 func TestTwentyEqualEdgesSurviveTheDefaultBeta(t *testing.T) {
 	for sources, want := range map[int]int{20: 20, 21: 0} {
-		e := New(Spec{Model: snapshot.Paper, Params: still, Beta: 0.05})
+		var steps []voting.Vote
 		for u := range sources {
-			e.Apply(voting.Change{Vote: voting.Vote{Source: fmt.Sprint(u), Target: "v", Time: 1, Weight: 0.1}})
+			steps = append(steps, voting.Vote{Source: fmt.Sprint(u), Target: "v", Time: 1, Weight: 0.1})
 		}
-		e.Advance(1)
-		if set, _ := e.Solve(Choice{K: 1}); set.EdgesKept != want {
+		if set := opened(Spec{Model: snapshot.Paper, Params: still, Beta: 0.05}, Choice{K: 1}, steps).Seeds(); set.EdgesKept != want {
 			t.Errorf("%d equal edges: %d kept; want %d", sources, set.EdgesKept, want)
 		}
 	}
 }
 
 func TestTagsAndIgnoreSelectSteps(t *testing.T) {
-	e := New(Spec{Model: snapshot.Live, Params: ageing, Tags: []string{"Éte", "ski"}})
-	for _, v := range []voting.Vote{
+	spec := Spec{Model: snapshot.Live, Params: ageing, Tags: []string{"Éte", "ski"}}
+	steps := []voting.Vote{
 		{Source: "twice-tagged", Target: "x", Tags: []string{"éTE", "ski"}},
 		{Source: "other-tag", Target: "x", Tags: []string{"news"}},
 		{Source: "no-tag", Target: "x"},
 		{Source: "boosted", Target: "bot", Tags: []string{"ski"}},
 		{Source: "bot", Target: "y", Tags: []string{"ski"}},
-	} {
-		e.Apply(voting.Change{Vote: v})
 	}
-	e.Advance(0)
-	if set, _ := e.Solve(Choice{K: 9, Ignore: []string{"bot"}}); set.Steps != 2 || !slices.Equal(set.IDs(), []string{"bot", "twice-tagged"}) {
+	if set := opened(spec, Choice{K: 9, Ignore: []string{"bot"}}, steps).Seeds(); set.Steps != 2 || !slices.Equal(set.IDs(), []string{"bot", "twice-tagged"}) {
 		t.Errorf("got %d steps and seeds %v", set.Steps, set.IDs())
 	}
 }
 
 func TestMemoryFollowsTheHorizon(t *testing.T) {
-	e := New(Spec{Model: snapshot.Live, Params: ageing, Beta: 0.05})
-	const perHour = 100
+	const perHour = 2000
+	log, e, most := logOf(ageing, nil), must(New(Spec{Model: snapshot.Live, Params: ageing, Beta: 0.05})), 0
 	for i := range 20 * 7 * perHour {
 		now := step.Time(int64(i) * hour.Micros() / perHour)
-		e.Apply(voting.Change{Vote: voting.Vote{Source: fmt.Sprint("s", i/3), Target: fmt.Sprint("t", i), Time: now, Weight: 1,
+		log.Apply(voting.Change{Vote: voting.Vote{Source: fmt.Sprint("s", i/3), Target: fmt.Sprint("t", i), Time: now, Weight: 1,
 			Cascade: uint64(1 + i), Tags: []string{fmt.Sprint(i)}}})
-		if e.Advance(now); i%perHour == 0 {
-			e.Solve(Choice{K: 5})
+		if i%perHour == 0 {
+			log.Reclaim()
+			steps := log.Steps()
+			must(0, e.Refresh(t.Context(), steps))
+			most = max(most, steps.Len(steplog.Accounts)*3/4, steps.Len(steplog.Posts), steps.Len(steplog.Tags), len(e.graph.accounts)*3/4)
 		}
 	}
-	if most := 9 * perHour * 4 / 3; max(e.names.Len(), e.posts.index.Len(), e.tags.names.Len(), e.tags.lists.Len()) > most {
-		t.Errorf("%d accounts, %d posts and %d tags after 20 horizons of new ones; want at most %d", e.names.Len(), e.posts.index.Len(), e.tags.names.Len(), most)
+	if most > 3*7*perHour {
+		t.Errorf("it held the names of %d steps, in 20 horizons of %d new ones", most, 7*perHour)
+	}
+}
+
+func TestAZeroSpecWorksAndACancelledCallFails(t *testing.T) {
+	steps := logOf(voting.Params{}, week(1)).Steps()
+	e, r := must(New(Spec{})), must(Open(t.Context(), Spec{}, Choice{K: 3}, steps))
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, opening := Open(ctx, Spec{}, Choice{}, steps)
+	_, learning := r.Learn(ctx, steplog.Posts, nil)
+	_, trending := new(Trender).Trends(ctx, r, 3)
+	_, evidence := r.Evidence(ctx, r.Seeds().Seeds[0].ID)
+	for i, err := range []error{opening, learning, trending, evidence, e.Refresh(ctx, steps)} {
+		if !errors.Is(err, context.Canceled) {
+			t.Errorf("call %d gave %v", i, err)
+		}
+	}
+	must(0, e.Refresh(t.Context(), steps))
+	if set, _, err := e.Solve(t.Context(), Choice{K: 3}); err != nil || len(set.Seeds) != 3 || rounded(set.Seeds) != rounded(r.Seeds().Seeds) {
+		t.Errorf("after a cancelled refresh the seeds are %v: %v", set.Seeds, err)
+	}
+	if _, err := New(Spec{Model: "other"}); err == nil {
+		t.Error("an unknown model was taken")
+	}
+}
+
+func TestReplayGivesWhatOpenGives(t *testing.T) {
+	spec, votes := Spec{Params: voting.Params{HalfLife: 6 * hour, Horizon: 42 * hour}, Beta: 0.05}, week(3)
+	var times []step.Time
+	for i := 500; i < len(votes); i += 900 {
+		times = append(times, votes[i].Time)
+	}
+	visited := 0
+	err := Replay(t.Context(), spec, Choice{K: 10}, logOf(spec.Params, votes).Steps(), times, func(at step.Time, r *Reader) error {
+		got, want := r.Seeds(), opened(spec, Choice{K: 10}, votes[:500+900*visited+1]).Seeds()
+		got.ComputedAt = want.ComputedAt
+		if at != times[visited] || rounded(got) != rounded(want) {
+			t.Errorf("at %v: got %s; want %s", at, rounded(got), rounded(want))
+		}
+		visited++
+		return nil
+	})
+	if err != nil || visited != len(times) {
+		t.Errorf("%d of %d times: %v", visited, len(times), err)
+	}
+}
+
+func TestTheEngineOfARareTagAnswersAsTheWholeLogDoes(t *testing.T) {
+	made := synth.Week(2000, 20_000, 4)
+	made.Scenes = true
+	spec := Spec{Params: voting.Params{HalfLife: 6 * hour, Horizon: 42 * hour}, Tags: []string{"Rare"}}
+	log, e, choice := logOf(spec.Params, nil), must(New(spec)), withGiven(Choice{K: 5, Ignore: []string{synth.Name(7)}})
+	var trender Trender
+	for records := range slices.Chunk(slices.Collect(made.First(20_000)), 1000) {
+		for i := range records {
+			vote := spec.Params.Cast(&records[i])
+			if vote.Cascade%12 == 0 {
+				vote.Tags, vote.Text = append(slices.Clone(vote.Tags), "rare"), "about "+vote.Post
+			}
+			log.Apply(voting.Change{Vote: vote})
+		}
+		log.Apply(voting.Change{Op: step.OpErase, Vote: voting.Vote{Target: records[0].Source}})
+		log.Reclaim()
+		must(0, e.Refresh(t.Context(), log.Steps()))
+		kept, whole := must(e.Reader(t.Context(), choice)), must(Open(t.Context(), spec, choice, log.Steps()))
+		got := rounded([]any{kept.Seeds().Seeds, must(trender.Trends(t.Context(), kept, 3)), must(kept.Search(t.Context(), steplog.Posts, "about", 3))})
+		if want := rounded([]any{whole.Seeds().Seeds, trendsOf(whole, 3), must(whole.Search(t.Context(), steplog.Posts, "about", 3))}); got != want {
+			t.Fatalf("got\n%s\nwant\n%s", got, want)
+		}
+	}
+	if own, all := e.steps.Len(steplog.Posts), log.Steps().Len(steplog.Posts); 2*own > all {
+		t.Errorf("the engine numbers %d posts, of the log's %d", own, all)
 	}
 }

@@ -17,33 +17,47 @@ type Evaluation struct {
 	Additions    []seedset.Seed `json:"additions"`        // the best accounts to add, in order
 }
 
-// Evaluate values a list of accounts, and finds up to additions more that complement it.
-func (e *Engine) Evaluate(choice Choice, accounts []string, additions int) Evaluation {
-	q := e.ask(choice)
-	defer e.mu.Unlock()
+// Evaluate values a list of accounts, by id or handle, and finds up to additions more that complement it.
+func (r *Reader) Evaluate(accounts []string, additions int) (x Evaluation) {
+	r.ask(func(q question) { x = q.evaluate(r.Resolve(accounts...), additions) })
+	return x
+}
+
+func (q question) evaluate(accounts []string, additions int) Evaluation {
 	var list []string
 	x := Evaluation{Accounts: []seedset.Seed{}, Unknown: []string{}, Additions: []seedset.Seed{}}
-	for _, account := range e.resolve(accounts) {
-		if slices.Contains(list, account) {
+	for _, account := range accounts {
+		if slices.Contains(list, account) || slices.Contains(x.Unknown, account) {
 			continue
 		}
-		list = append(list, account)
-		if _, known := e.find(account); !known {
+		if _, known := q.find(account); known {
+			list = append(list, account)
+		} else {
 			x.Unknown = append(x.Unknown, account)
 		}
 	}
+	choice := q.choice
 	_, seeds := q.choose(Choice{K: len(list) + additions, Pin: list, Exclude: choice.Exclude})
-	for _, seed := range seeds {
-		if seed.Pinned {
-			seed.Pinned = false
-			x.Accounts = append(x.Accounts, seed)
-		} else {
-			x.Additions = append(x.Additions, seed)
+	x.Additions = append(x.Additions, seeds[len(list):]...)
+	seen := map[string]bool{}
+	for _, account := range accounts { // an unknown account keeps its place in the list, with no gain
+		if seen[account] || q.steps.Removed(account) {
+			continue
 		}
+		seen[account] = true
+		seed := seedset.Seed{ID: account}
+		if i := slices.Index(list, account); i >= 0 {
+			seed = seeds[i]
+		}
+		seed.Rank, seed.Pinned = len(x.Accounts)+1, false
+		x.Accounts = append(x.Accounts, seed)
+	}
+	for i := range x.Additions {
+		x.Additions[i].Rank = len(x.Accounts) + i + 1
 	}
 	x.Spread = spreadOf(x.Accounts)
 	x.Range = q.interval(x.Spread)
-	_, seeds = q.choose(Choice{K: max(choice.K, len(list)), Pin: choice.Pin, Exclude: choice.Exclude})
-	x.ChosenSpread, x.SameSize = spreadOf(seeds[:min(len(seeds), choice.K)]), spreadOf(seeds[:min(len(seeds), len(list))])
+	_, seeds = q.choose(Choice{K: max(choice.K, len(x.Accounts)), Pin: choice.Pin, Exclude: choice.Exclude})
+	x.ChosenSpread, x.SameSize = spreadOf(seeds[:min(len(seeds), choice.K)]), spreadOf(seeds[:min(len(seeds), len(x.Accounts))])
 	return x
 }

@@ -2,11 +2,9 @@ package engine
 
 import (
 	"context"
-	"maps"
-	"slices"
 
-	"bellwether/pkg/snapshot"
-	"bellwether/pkg/step"
+	"bellwether/internal/greedy"
+	"bellwether/pkg/steplog"
 )
 
 // Evidence is what the steps themselves say of an account.
@@ -23,10 +21,10 @@ type History struct {
 	Counts []int `json:"counts"`
 }
 
-// Reshared is a post or a tag, and how many distinct accounts reshared it from one account.
+// Reshared is a subject, and how many distinct accounts reshared it.
 type Reshared struct {
-	ID       string `json:"id"`
-	Audience int    `json:"audience"`
+	Label
+	Audience int `json:"audience"`
 }
 
 // Support describes an account's resharers within the horizon.
@@ -38,47 +36,52 @@ type Support struct {
 }
 
 // Evidence gathers that of an account. It is empty for one that nobody has reshared.
-func (e *Engine) Evidence(ctx context.Context, choice Choice, account string) Evidence {
+func (r *Reader) Evidence(ctx context.Context, account string) (x Evidence, err error) {
 	const most = 5
-	r := e.read(ctx, choice)
-	defer r.close()
-	var ids []uint32
-	r.locked(func() { ids = e.numbers([]string{account}) })
-	var x Evidence
-	var seen activity
-	var own []snapshot.Vote
-	calendar, audiences := r.calendar(), map[Subject]map[uint32]int{Posts: {}, Tags: {}}
-	r.each(step.NoTime, func(target uint32, votes []snapshot.Vote) {
-		own = own[:0]
-		for i := range votes {
-			if v := &votes[i]; len(ids) > 0 && v.Source == ids[0] {
-				own = append(own, *v)
-				seen.add(calendar, target, v.Time)
-			}
-		}
-		if len(own) == 0 {
-			return
-		}
-		if x.Support.Resharers++; len(own) == len(votes) {
-			x.Support.OnlyHere++
-		}
-		for s, audience := range audiences {
-			var ids []uint32
-			e.eachSubject(s, own, func(id uint32, _ step.Time) { ids = append(ids, id) })
-			slices.Sort(ids)
-			for _, id := range slices.Compact(ids) {
-				audience[id]++
-			}
-		}
-	})
-	x.History, x.Support.OnlyHere = History{calendar.axis(), seen.buckets[:]}, x.Support.OnlyHere/float64(max(1, x.Support.Resharers))
-	leading := func(s Subject) []Reshared {
-		list := []Reshared{}
-		for _, a := range e.greatestAudiences(s, maps.All(audiences[s]), most) {
-			list = append(list, Reshared{e.nameOf(s, a.id), a.size})
-		}
-		return list
+	numbers := r.steps.Numbers([]string{account})
+	own := r.Steps().Only(steplog.Source, numbers...).Collect()
+	calendar := newCalendar(r.Steps(), r.spec.Ahead)
+	x.History = History{calendar.axis(), make([]int, buckets)}
+	for i, bucket := range calendar.buckets() {
+		x.History.Counts[i] = own.Between(bucket.from, bucket.to).Distinct(steplog.Target)
 	}
-	r.locked(func() { x.Posts, x.Tags = leading(Posts), leading(Tags) })
-	return x
+	seen := make([]bool, r.steps.Accounts().Len())
+	for s := range own.All() {
+		if !seen[s.Target] {
+			x.Support.Resharers++
+			if r.degrees.At(s.Target).sources == 1 {
+				x.Support.OnlyHere++
+			}
+		}
+		seen[s.Target] = true
+	}
+	x.Support.OnlyHere /= float64(max(1, x.Support.Resharers))
+	x.Posts, err = Leading(ctx, own, steplog.Posts, most)
+	if err != nil {
+		return x, err
+	}
+	x.Tags, err = Leading(ctx, own, steplog.Tags, most)
+	return x, err
+}
+
+// Leading returns the n subjects of a kind that most distinct accounts reshared in some steps, of those that may be shown.
+func Leading(ctx context.Context, steps steplog.Steps, kind steplog.Subject, n int) ([]Reshared, error) {
+	audiences, err := steps.Audiences(ctx, kind)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		top := greedy.Top(audiences, n, steps.Order(kind))
+		list := []Reshared{}
+		for i, label := range Labels(steps, kind, top) {
+			if label.ID == "" {
+				audiences[top[i]] = 0
+			} else {
+				list = append(list, Reshared{label, int(audiences[top[i]])})
+			}
+		}
+		if len(list) == len(top) {
+			return list, nil
+		}
+	}
 }

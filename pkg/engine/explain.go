@@ -1,9 +1,15 @@
 package engine
 
 import (
+	"context"
+	"errors"
 	"slices"
 
+	"bellwether/internal/greedy"
 	"bellwether/pkg/lim"
+	"bellwether/pkg/seedset"
+	"bellwether/pkg/snapshot"
+	"bellwether/pkg/steplog"
 )
 
 // listed is the length of each list in an [Explanation].
@@ -57,38 +63,71 @@ type Link struct {
 	Strength float64 `json:"strength"`
 }
 
-// Explain reports on an account against the seeds of a choice. It is false if no vote that counts names the account.
-func (e *Engine) Explain(choice Choice, account string) (Explanation, bool) {
-	q := e.ask(choice)
-	defer e.mu.Unlock()
-	u, known := e.find(account)
-	if !known {
-		return Explanation{}, false
-	}
-	x := Explanation{
-		ID: account, Name: e.Handles.Of(account), Excluded: slices.Contains(choice.Exclude, account),
-		Influence: q.influence(u), Susceptibility: e.table.Column(u).Susceptibility, Overlaps: []Overlap{}, Parts: []Part{},
-	}
-	x.Audience, _ = e.tally.Audience(u)
-	lost := q.splitReach(&x, u)
+// ErrUnknown is the error for an account, a post or a tag that no step which counts names.
+var ErrUnknown = errors.New("no step within the horizon names it")
 
-	_, seeds := q.choose(choice)
-	var above []string
-	for _, seed := range seeds {
-		if s, known := e.find(seed.ID); seed.ID == account {
-			x.Rank, x.Gain = seed.Rank, seed.Gain
-		} else if known {
-			if shared := q.shared(lost, s); shared > 0 {
-				x.Overlaps = append(x.Overlaps, Overlap{seed.ID, seed.Name, seed.Rank, shared})
-			}
-			if seed.Rank < choice.K {
-				above = append(above, seed.ID)
-			}
+// Explain reports on an account against the seeds.
+func (r *Reader) Explain(ctx context.Context, account string) (x Explanation, err error) {
+	number, found := r.steps.Find(steplog.Accounts, account)
+	if !found || !r.known(number) || r.steps.Removed(account) {
+		return x, ErrUnknown
+	}
+	seeds := r.Seeds().Seeds
+	r.ask(func(q question) { x = q.explain(account, seeds) })
+	x.Susceptibility = r.normalise(snapshot.Pairs{}).Susceptibility
+	err = r.columns(ctx, r.steps.Only(steplog.Target, number), func(_ uint32, c *snapshot.Column) { x.Susceptibility = c.Susceptibility })
+	if err == nil && r.oneIn > 1 && len(x.Reaches) < listed {
+		x.Reaches, x.Links, err = r.nearby(ctx, number)
+	}
+	return x, err
+}
+
+// nearby finds whom an account reaches when a sample has too few of them: among its latest resharers, and theirs.
+func (r *Reader) nearby(ctx context.Context, account uint32) ([]Reached, []Link, error) {
+	accounts := []uint32{account}
+	for range 2 {
+		sources := slices.Clone(accounts)
+		for x := range r.Steps().Only(steplog.Source, sources...).Newest(4 * listed).All() {
+			accounts = append(accounts, x.Target)
 		}
 	}
-	x.Overlaps = top(slices.Values(x.Overlaps), listed, falling(func(o Overlap) float64 { return o.Shared }))
+	local := r.state
+	local.startGraph(1)
+	err := r.columns(ctx, r.steps.Only(steplog.Target, accounts...), func(target uint32, c *snapshot.Column) {
+		local.graph.set(target, c, r.aged(c.Latest))
+	})
+	reached, links := local.question(r.choice, local.graph).neighbourhood(local.graph.node(account), listed)
+	return reached, links, err
+}
+
+func (q question) explain(account string, seeds []seedset.Seed) Explanation {
+	choice := q.choice
+	u, _ := q.find(account)
+	x := Explanation{
+		ID: account, Name: q.handle(u), Excluded: slices.Contains(choice.Exclude, account),
+		Influence: q.influence(u), Overlaps: []Overlap{}, Parts: []Part{},
+	}
+	x.Audience, _ = q.tally.Audience(q.graph.accounts[u])
+	lost := q.splitReach(&x, u)
+
+	var above []string
+	for _, seed := range seeds {
+		if seed.ID == account {
+			x.Rank, x.Gain = seed.Rank, seed.Gain
+			continue
+		}
+		s, _ := q.find(seed.ID)
+		if shared := q.shared(lost, s); shared > 0 {
+			x.Overlaps = append(x.Overlaps, Overlap{seed.ID, seed.Name, seed.Rank, shared})
+		}
+		if seed.Rank < choice.K {
+			above = append(above, seed.ID)
+		}
+	}
+	x.Overlaps = greedy.First(slices.Values(x.Overlaps), listed, greedy.Falling(func(o Overlap) float64 { return o.Shared }, func(a, b Overlap) int { return a.Rank - b.Rank }))
 	if x.Rank == 0 {
-		if x.Gain = q.lastGain(append(above, account)); len(seeds) == choice.K {
+		x.Gain = q.lastGain(append(above, account))
+		if len(seeds) == choice.K && choice.K > 0 {
 			x.Shortfall = max(0, seeds[choice.K-1].Gain-x.Gain)
 		}
 	}
@@ -98,7 +137,7 @@ func (e *Engine) Explain(choice Choice, account string) (Explanation, bool) {
 		}
 	}
 	x.Reaches, x.Links = q.neighbourhood(u, listed)
-	return x, true
+	return x
 }
 
 // lastGain is what the last of some accounts adds to the others.
@@ -112,12 +151,13 @@ func (q question) splitReach(x *Explanation, u uint32) (lost []float64) {
 	alone := q.graph.Begin(q.query(lim.Query{})).Gain(u)
 	x.Reach = q.spread(alone)
 	scale, known := x.Reach/max(alone, lim.MinGain), 0.0
-	direct, lost := make([]float64, q.names.Len()), make([]float64, q.names.Len())
+	direct, lost := make([]float64, len(q.graph.accounts)), make([]float64, len(q.graph.accounts))
 	for v, strength := range q.graph.Out(u) {
 		direct[v] = strength
 	}
 	for v, share := range q.graph.Shares(q.query(lim.Query{}), u) {
-		if lost[v] = share.Lost; v != u {
+		lost[v] = share.Lost
+		if v != u {
 			known += scale * share.Reach
 			x.FirstHop += scale * share.Reach * direct[v] / share.Phi
 		}
@@ -155,18 +195,19 @@ func (q question) neighbourhood(u uint32, n int) ([]Reached, []Link) {
 	}
 	reached, links := []Reached{}, []Link{}
 	link := func(from, to uint32, strength float64) {
-		if l := (Link{q.names.Name(from), q.names.Name(to), strength}); strength > 0 && !slices.Contains(links, l) {
+		if l := (Link{q.id(from), q.id(to), strength}); strength > 0 && !slices.Contains(links, l) {
 			links = append(links, l)
 		}
 	}
-	for _, x := range top(entries, n, falling(func(x entry) float64 { return x.Reach })) {
-		id := q.names.Name(x.v)
-		reached = append(reached, Reached{id, q.Handles.Of(id), x.Phi, x.Reach})
+	for _, x := range greedy.First(entries, n, greedy.Falling(func(x entry) float64 { return x.Reach }, func(a, b entry) int { return q.compare(a.v, b.v) })) {
+		id := q.id(x.v)
+		reached = append(reached, Reached{id, q.handle(x.v), x.Phi, x.Reach})
 		link(u, x.v, q.graph.Strength(u, x.v))
 		var via uint32
 		var first, second float64
 		for w, strength := range q.graph.In(x.v) {
-			if direct := q.graph.Strength(u, w); direct*strength > first*second {
+			direct := q.graph.Strength(u, w)
+			if path := float32(direct * strength); path > float32(first*second) || path > 0 && path == float32(first*second) && q.compare(w, via) < 0 {
 				via, first, second = w, direct, strength
 			}
 		}

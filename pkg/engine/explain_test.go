@@ -1,22 +1,22 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"testing"
 
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 	"bellwether/pkg/voting"
 )
 
 func busyWalk(spec Spec) *walk {
-	w := &walk{
-		Rand: rand.New(rand.NewPCG(5, 0)), engine: New(spec), accounts: 20,
-		twin: &twin{spec: spec, follows: map[pair]bool{}, clock: 1e15},
-	}
+	w := newWalk(spec, rand.New(rand.NewPCG(5, 0)), 20)
 	for len(w.twin.steps) < 80 {
 		w.change()
 	}
@@ -28,11 +28,12 @@ func TestExplanationsAgreeWithTheTwin(t *testing.T) {
 		{Model: snapshot.Forecast, Params: ageing, Beta: 0.05}, {Model: snapshot.Live, Params: ageing, Beta: 0.05}, {Model: snapshot.Paper, Params: still},
 	} {
 		w, choice := busyWalk(spec), withGiven(Choice{K: 3})
-		set, _ := w.engine.Solve(choice)
+		r := w.reader(choice)
+		set := r.Seeds()
 		g, ids := w.twin.graph(choice), set.IDs()
 		phi := g.influence()
 		for u := range g.weight {
-			x, known := w.engine.Explain(choice, u)
+			x, err := r.Explain(t.Context(), u)
 			rank := slices.Index(ids, u) + 1
 			gain, shortfall, firstHop := 0.0, 0.0, 0.0
 			if rank > 0 {
@@ -51,34 +52,32 @@ func TestExplanationsAgreeWithTheTwin(t *testing.T) {
 			for _, part := range x.Parts {
 				parts += part.Gain
 			}
-			if !known || x.Audience != g.accounts[u].audience || math.Abs(parts-x.Gain) > 1e-9 || x.Rank != rank || !near(x.Gain, gain) || math.Abs(x.Shortfall-shortfall) > 1e-9 || !near(x.FirstHop, firstHop) ||
+			if err != nil || x.Audience != g.accounts[u].audience || math.Abs(parts-x.Gain) > 1e-9 || x.Rank != rank || !near(x.Gain, gain) || math.Abs(x.Shortfall-shortfall) > 1e-9 || !near(x.FirstHop, firstHop) ||
 				!near(x.Reach, g.gain(phi, nil, u)) || !near(x.Own+x.FirstHop+x.SecondHop, x.Reach) {
 				t.Errorf("%s: got %+v; want rank %d, gain %v, shortfall %v, first hop %v", spec.Model, x, rank, gain, shortfall, firstHop)
 			}
 			checkLists(t, g, phi, x)
 		}
-		if _, known := w.engine.Explain(choice, "stranger"); known {
+		if _, err := r.Explain(t.Context(), "stranger"); !errors.Is(err, ErrUnknown) {
 			t.Error("explained an account that has no votes")
 		}
 	}
 }
 
 func TestAStarHasNoSecondHop(t *testing.T) {
-	e := New(Spec{Model: snapshot.Forecast, Params: ageing})
+	var steps []voting.Vote
 	for i := range 200 {
-		time := step.Time(i) * 1e6
-		e.Apply(voting.Change{Vote: voting.Vote{Source: fmt.Sprint("hub", i%23), Target: fmt.Sprint(i % 60), Time: time, Weight: 1, Cascade: 1}})
-		e.Advance(time)
+		steps = append(steps, voting.Vote{Source: fmt.Sprint("hub", i%23), Target: fmt.Sprint(i % 60), Time: step.Time(i) * 1e6, Weight: 1, Cascade: 1})
 	}
-	e.Refresh()
+	r := opened(Spec{Params: ageing}, Choice{K: 3}, steps)
 	for i := range 23 {
-		if x, _ := e.Explain(Choice{K: 3}, fmt.Sprint("hub", i)); x.FirstHop == 0 || x.SecondHop != 0 {
+		if x := must(r.Explain(t.Context(), fmt.Sprint("hub", i))); x.FirstHop == 0 || x.SecondHop != 0 {
 			t.Errorf("%s has hops of %v and %v", x.ID, x.FirstHop, x.SecondHop)
 		}
 	}
 }
 
-func checkLists(t *testing.T, g graph, phi map[pair]float64, x Explanation) {
+func checkLists(t *testing.T, g plainGraph, phi map[pair]float64, x Explanation) {
 	t.Helper()
 	u := x.ID
 	for _, o := range x.Overlaps {
@@ -95,9 +94,10 @@ func checkLists(t *testing.T, g graph, phi map[pair]float64, x Explanation) {
 
 func TestEvaluatingTheFirstSeedsSuggestsTheRest(t *testing.T) {
 	w, choice := busyWalk(Spec{Model: snapshot.Live, Params: ageing}), Choice{K: 5}
-	set, _ := w.engine.Solve(choice)
+	r := w.reader(choice)
+	set := r.Seeds()
 	ids := set.IDs()
-	x := w.engine.Evaluate(choice, []string{ids[1], "stranger", ids[0], ids[1]}, 3)
+	x := r.Evaluate([]string{ids[1], "stranger", ids[0], ids[1]}, 3)
 	var added []string
 	for _, seed := range x.Additions {
 		added = append(added, seed.ID)
@@ -109,32 +109,60 @@ func TestEvaluatingTheFirstSeedsSuggestsTheRest(t *testing.T) {
 	}
 }
 
-func TestSearchFindsIDsAndHandlesInAnyCase(t *testing.T) {
-	e := New(Spec{Params: ageing})
+func TestSearchFindsNamesAndTextsInAnyCaseAndWithoutAccents(t *testing.T) {
+	log := logOf(ageing, nil)
 	for i, source := range []string{"NASA_fan", "NASA_fan", "NASA_fan", "my-nasa", "my-nasa", "11348282", "ÉCOLE"} {
-		e.Apply(voting.Change{Vote: voting.Vote{Source: source, Target: fmt.Sprint("t", i), Time: 1}})
+		log.Apply(voting.Change{Vote: voting.Vote{Source: source, Target: fmt.Sprint("t", i), Time: 1}})
 	}
-	e.Apply(voting.Change{Op: step.OpName, Vote: voting.Vote{Target: "11348282", TargetName: "NASA"}})
-	e.Advance(1)
-	e.Refresh()
-	for text, want := range map[string][]Match{
-		"@nasa": {{"11348282", "NASA"}, {ID: "NASA_fan"}, {ID: "my-nasa"}}, "école": {{ID: "ÉCOLE"}}, "1134": {{"11348282", "NASA"}}, "nobody": {},
+	log.Apply(
+		voting.Change{Op: step.OpName, Vote: voting.Vote{Target: "11348282", TargetName: "NASA"}},
+		voting.Change{Vote: voting.Vote{Source: "a", Target: "b", Time: 1, Post: "p", Cascade: voting.Cascade("p"), Text: "Hola, José", Tags: []string{"José"}}},
+	)
+	r := must(Open(t.Context(), Spec{Params: ageing}, Choice{}, log.Steps()))
+	for text, want := range map[string][]Label{
+		"@nasa": {{ID: "11348282", Name: "NASA"}, {ID: "NASA_fan"}, {ID: "my-nasa"}}, "ecole": {{ID: "ÉCOLE"}}, "1134": {{ID: "11348282", Name: "NASA"}},
+		"nobody": nil, "#jose": {{ID: "p", Text: "Hola, José"}, {ID: "josé", Name: "José"}},
 	} {
-		if got := e.Search(text, 5); !slices.Equal(got, want) {
+		var got []Label
+		for _, kind := range steplog.Subjects {
+			got = append(got, must(r.Search(t.Context(), kind, text, 5))...)
+		}
+		if !slices.Equal(got, want) {
 			t.Errorf("%s: got %v; want %v", text, got, want)
 		}
 	}
 }
 
-func TestAnExplanationAgreesWithTheLastSet(t *testing.T) {
+func TestAReaderStaysAtItsMomentWhileTheEngineGoesOn(t *testing.T) {
 	w, choice := busyWalk(Spec{Params: ageing, Beta: 0.05}), withGiven(Choice{K: 3})
-	set, _ := w.engine.Solve(choice)
+	r := w.reader(choice)
+	set, _, _ := w.engine.Solve(t.Context(), choice)
 	first := set.Seeds[0]
-	for i := range 100 {
-		w.apply(step.OpStep, voting.Vote{Source: first.ID, Target: fmt.Sprint("new", i), Time: w.twin.clock + 1})
+	var asking sync.WaitGroup
+	for range 3 {
+		asking.Go(func() {
+			for range 20 {
+				if x := must(r.Explain(t.Context(), first.ID)); x.Gain != first.Gain || x.Audience != first.Audience {
+					t.Errorf("%+v is explained as %+v", first, x)
+				}
+			}
+		})
 	}
-	w.engine.Advance(w.twin.clock + 1)
-	if x, _ := w.engine.Explain(choice, first.ID); x.Gain != first.Gain || x.Audience != first.Audience {
-		t.Errorf("with steps waiting, %+v is explained as %+v", first, x)
+	for i := range 100 {
+		w.apply(step.OpStep, voting.Vote{Source: first.ID, Target: fmt.Sprint("new", i), Time: w.now + 1})
+		must(0, w.engine.Refresh(t.Context(), w.log.Steps()))
+		_, _, _ = w.engine.Solve(t.Context(), choice)
+	}
+	asking.Wait()
+}
+
+func TestASmallAccountIsExplainedThoughTheSampleMissesItsResharers(t *testing.T) {
+	spec, steps := daily, week(1)
+	spec.columns = 10
+	now := steps[len(steps)-1].Time
+	steps = append(steps, voting.Vote{Source: "small", Target: "fan", Time: now}, voting.Vote{Source: "fan", Target: "friend", Time: now})
+	x := must(opened(spec, Choice{K: 5}, steps).Explain(t.Context(), "small"))
+	if len(x.Reaches) != 2 || x.Reaches[0].ID != "fan" || x.Reaches[1].ID != "friend" || x.Audience != 1 || x.Reach <= 0 {
+		t.Errorf("got %+v", x)
 	}
 }

@@ -17,20 +17,9 @@ import (
 	"bellwether/pkg/seedset"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 	"bellwether/pkg/voting"
 )
-
-// loaded returns an engine with some steps, and its clock at the last of them.
-func loaded(spec Spec, steps []voting.Vote) *Engine {
-	e, clock := New(spec), step.NoTime
-	for _, v := range steps {
-		e.Apply(voting.Change{Vote: v})
-		clock = max(clock, v.Time)
-	}
-	e.Advance(clock)
-	e.Refresh()
-	return e
-}
 
 var daily = Spec{Params: voting.Params{Tau: hour, HalfLife: 24 * hour, Horizon: 168 * hour}, Beta: 0.05}
 
@@ -95,15 +84,14 @@ func TestFakeAccountsBuyAtMostTwoEach(t *testing.T) {
 		for i := range 200 * random.IntN(2) {
 			steps = append(steps, voting.Vote{Source: fmt.Sprint("other", i), Target: "client", Time: now})
 		}
-		if x, _ := loaded(daily, steps).Explain(Choice{K: 5}, "client"); !(x.Gain > 0 && x.Reach <= 2*float64(m)) {
+		if x, _ := opened(daily, Choice{K: 5}, steps).Explain(t.Context(), "client"); !(x.Gain > 0 && x.Reach <= 2*float64(m)) {
 			t.Errorf("seed %d: %d fakes bought a new account %v", seed, m, x.Reach)
 		}
 
 		// A client that has an audience already.
-		e := loaded(daily, honest)
-		choice := Choice{K: 1, Weights: map[Subject]forecast.Weights{Accounts: e.Learn(t.Context(), Choice{}, Accounts)}}
-		before, _ := e.Solve(choice)
-		after, _ := loaded(daily, slices.Concat(honest, fakes(random, m, before.Seeds[0].ID, now))).Explain(choice, before.Seeds[0].ID)
+		r := opened(daily, Choice{K: 1}, honest)
+		before := r.Seeds()
+		after, _ := opened(daily, r.Choice(), slices.Concat(honest, fakes(random, m, before.Seeds[0].ID, now))).Explain(t.Context(), before.Seeds[0].ID)
 		if bought := after.Reach - before.Spread; !(bought > 0 && bought <= 2*float64(m)) {
 			t.Errorf("seed %d: %d fakes took the first seed from %v to %v", seed, m, before.Spread, after.Reach)
 		}
@@ -118,7 +106,7 @@ func TestARingSharesOneAudience(t *testing.T) {
 			steps = append(steps, voting.Vote{Source: fmt.Sprint("ring", i/50), Target: fmt.Sprint("ring", i%50), Time: now})
 		}
 	}
-	set, _ := loaded(daily, steps).Solve(Choice{K: 50})
+	set := opened(daily, Choice{K: 50}, steps).Seeds()
 	ring := slices.DeleteFunc(set.Seeds, func(s seedset.Seed) bool { return !strings.HasPrefix(s.ID, "ring") })
 	if len(ring) > 10 || spreadOf(ring) > 2*50*1.1 {
 		t.Errorf("a ring of 50 has %d seats, and gains of %v", len(ring), spreadOf(ring))
@@ -127,13 +115,13 @@ func TestARingSharesOneAudience(t *testing.T) {
 
 func TestCascadesAndDelaysDoNotChangeAGain(t *testing.T) {
 	steps, choice := week(1), withGiven(Choice{K: 20})
-	want, _ := loaded(daily, steps).Solve(choice)
+	want := opened(daily, choice, steps).Seeds()
 	for i := range steps {
 		if steps[i].Weight = float64(i % 2); i%3 == 0 {
 			steps[i].Cascade, steps[i].Post = 0, ""
 		}
 	}
-	if got, _ := loaded(daily, steps).Solve(choice); !slices.Equal(got.IDs(), want.IDs()) || !near(got.Spread, want.Spread) {
+	if got := opened(daily, choice, steps).Seeds(); !slices.Equal(got.IDs(), want.IDs()) || !near(got.Spread, want.Spread) {
 		t.Errorf("got %v; want %v", got.Seeds, want.Seeds)
 	}
 }
@@ -150,10 +138,10 @@ func TestLearningFindsWhatPredicts(t *testing.T) {
 			steps = append(steps, voting.Vote{Source: fmt.Sprint("flash", h), Target: fmt.Sprint(h, "f", i), Time: time})
 		}
 	}
-	e := loaded(daily, steps)
-	set, _ := e.Solve(Choice{K: 1})
-	if counted := e.MostReshared(t.Context(), Choice{K: 1}, e.clock); set.Seeds[0].ID != "steady0" || counted[0] != "flash156" || set.Range == nil {
-		t.Errorf("the seeds are %v with the range %v, and the most reshared %v", set.Seeds, set.Range, counted)
+	r := opened(daily, Choice{K: 1}, steps)
+	set, counted := r.Seeds(), must(Leading(t.Context(), r.Steps().Between(r.steps.Clock()-step.Time(hour.Micros()), r.steps.Clock()), steplog.Accounts, 1))
+	if set.Seeds[0].ID != "steady0" || counted[0].ID != "flash156" || set.Range == nil {
+		t.Errorf("the seeds are %v with the range %v, and the most reshared of late %v", set.Seeds, set.Range, counted)
 	}
 }
 
@@ -167,7 +155,7 @@ func TestFewLessonsGiveASaneForecast(t *testing.T) {
 	for name, steps := range map[string][]voting.Vote{
 		"no steps": nil, "one step": at(0), "no lesson": at(0, 1, 2), "one lesson": at(0, 0, 12), "a gap": at(0, 1, 2, 3, 150, 151), "one time": at(5, 5, 5, 5),
 	} {
-		set, _ := loaded(daily, steps).Solve(Choice{K: 5})
+		set := opened(daily, Choice{K: 5}, steps).Seeds()
 		if _, err := forecast.ParseWeights(set.Model.Weights); err != nil || len(set.Seeds) != min(2, len(steps)) || !(set.Spread <= 2*float64(len(steps))) {
 			t.Errorf("%s: %+v, %v", name, set, err)
 		}
@@ -175,20 +163,19 @@ func TestFewLessonsGiveASaneForecast(t *testing.T) {
 }
 
 func TestErasureReachesTheLessons(t *testing.T) {
-	steps := week(2)
-	e := loaded(daily, steps)
-	set, _ := e.Solve(Choice{K: 1})
-	before, gone := e.Learn(t.Context(), Choice{}, Accounts), set.Seeds[0].ID
-	e.Apply(voting.Change{Op: step.OpErase, Vote: voting.Vote{Target: gone}})
-	never := loaded(daily, slices.DeleteFunc(steps, func(v voting.Vote) bool { return v.Source == gone || v.Target == gone }))
-	never.Advance(e.clock)
-	never.Refresh()
-	if got, want := e.Learn(t.Context(), Choice{}, Accounts), never.Learn(t.Context(), Choice{}, Accounts); got != want || got == before {
+	steps, lessons := week(2), new(Lessons)
+	log := logOf(daily.Params, steps)
+	r := must(Open(t.Context(), daily, Choice{K: 1}, log.Steps()))
+	before, gone := must(r.Learn(t.Context(), steplog.Accounts, lessons)), r.Seeds().Seeds[0].ID
+	log.Apply(voting.Change{Op: step.OpErase, Vote: voting.Vote{Target: gone}})
+	got := must(must(Open(t.Context(), daily, r.Choice(), log.Steps())).Learn(t.Context(), steplog.Accounts, lessons))
+	never := opened(daily, Choice{}, slices.DeleteFunc(steps, func(v voting.Vote) bool { return v.Source == gone || v.Target == gone }))
+	if want := never.Choice().Weights[steplog.Accounts]; got != want || got == before {
 		t.Errorf("before the erasure %v, after it %v, and had it never been there %v", before, got, want)
 	}
 }
 
-// The twin is too slow for a graph that fills many batches and splits its hubs into pages.
+// The twin is too slow for a graph that fills many batches.
 func TestOrderAndBatchingLeaveNoTrace(t *testing.T) {
 	made := synth.Week(2000, 20_000, 3)
 	params := voting.Params{Tau: hour, HalfLife: 12 * hour, Horizon: 84 * hour}
@@ -198,15 +185,13 @@ func TestOrderAndBatchingLeaveNoTrace(t *testing.T) {
 			changes = append(changes, voting.Change{Vote: params.Cast(&r)})
 		}
 		solve := func(batch int) []string {
-			e, clock := New(Spec{Model: model, Params: params, Beta: 0.05}), step.NoTime
-			for i := range changes {
-				e.Apply(changes[i])
-				clock = max(clock, changes[i].Time)
-				if e.Advance(clock); i%batch == batch-1 {
-					e.Solve(withGiven(Choice{K: 30}))
-				}
+			e, log := must(New(Spec{Model: model, Params: params, Beta: 0.05})), logOf(params, nil)
+			for changes := range slices.Chunk(changes, batch) {
+				log.Apply(changes...)
+				must(0, e.Refresh(t.Context(), log.Steps()))
+				_, _, _ = e.Solve(t.Context(), withGiven(Choice{K: 30}))
 			}
-			set, _ := e.Solve(Choice{K: 30})
+			set, _, _ := e.Solve(t.Context(), Choice{K: 30})
 			return append(set.IDs(), fmt.Sprintf("%.8g %d %d %v", set.Spread, set.Edges, set.EdgesKept, set.Model.Weights))
 		}
 		want, inOrder := solve(len(changes)), solve(150)
@@ -214,20 +199,6 @@ func TestOrderAndBatchingLeaveNoTrace(t *testing.T) {
 		if shuffled := solve(1000); !slices.Equal(inOrder, want) || !slices.Equal(shuffled, want) {
 			t.Errorf("%s: at once %v\nin batches %v\nshuffled %v", model, want, inOrder, shuffled)
 		}
-	}
-}
-
-func TestAClockThatComesLateLeavesNoTrace(t *testing.T) {
-	steps, e := week(7), New(daily)
-	for _, v := range steps {
-		e.Apply(voting.Change{Vote: v})
-	}
-	e.Advance(0)
-	e.Refresh()
-	e.Advance(steps[len(steps)-1].Time)
-	got, _ := e.Solve(Choice{K: 10})
-	if want, _ := loaded(daily, steps).Solve(Choice{K: 10}); !slices.Equal(got.IDs(), want.IDs()) || !near(got.Spread, want.Spread) {
-		t.Errorf("got %v; want %v", got.Seeds, want.Seeds)
 	}
 }
 
@@ -246,9 +217,9 @@ func TestAnyStepsAndSettingsGiveFiniteAnswers(t *testing.T) {
 				Time: step.Time(float64(span) * math.Pow(random.Float64(), float64(1+seed%5))),
 			})
 		}
-		e := loaded(spec, steps)
-		set, _ := e.Solve(Choice{K: 5})
-		_, notFinite := json.Marshal([]any{set, e.Trends(t.Context(), Choice{}, 3), e.Evidence(t.Context(), Choice{}, "0")})
+		r := opened(spec, Choice{K: 5}, steps)
+		set := r.Seeds()
+		_, notFinite := json.Marshal([]any{set, trendsOf(r, 3), must(r.Evidence(t.Context(), "0"))})
 		if _, err := forecast.ParseWeights(set.Model.Weights); err != nil || notFinite != nil || len(set.Seeds) == 0 {
 			t.Errorf("seed %d, %+v: %v, %v, %+v", seed, spec, err, notFinite, set)
 		}

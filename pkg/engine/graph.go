@@ -1,88 +1,55 @@
 package engine
 
 import (
-	"iter"
+	"slices"
 
-	"bellwether/pkg/forecast"
-	"bellwether/pkg/seedset"
+	"bellwether/internal/paged"
+	"bellwether/pkg/lim"
+	"bellwether/pkg/snapshot"
 )
 
-// Trait is what the model has learned about one account.
-type Trait struct {
-	Account uint32 // for an engine made by [Load], its number in the dataset
-	// Influence is its forecast if the model has one, and otherwise the sum of the strengths of its edges.
-	Influence      float64
-	Susceptibility float64
+// graph numbers afresh the accounts that it has edges for. Those of a sample are few, and its tables stay small.
+type graph struct {
+	*lim.Graph
+	nodes    paged.Array[lim.Account] // by account, plus one
+	accounts []uint32                 // by node
+	kept     paged.Array[uint32]      // by node: the edges into it that survive pruning
+	edges    []lim.Edge               // a buffer
 }
 
-// Traits returns those of every account that a vote names.
-func (e *Engine) Traits() (traits []Trait) {
-	q := e.ask(Choice{})
-	defer e.mu.Unlock()
-	for c := range e.table.Columns() {
-		traits = append(traits, Trait{c.Account, q.influence(c.Account), c.Susceptibility})
+// node returns that of an account, and gives it one if need be.
+func (g *graph) node(account uint32) lim.Account {
+	if g.nodes.At(account) == 0 {
+		g.accounts = append(g.accounts, account)
+		*g.nodes.Edit(account) = lim.Account(len(g.accounts))
 	}
-	return traits
+	return g.nodes.At(account) - 1
 }
 
-func (q question) influence(u uint32) (sum float64) {
-	if f := q.forecast(); f != nil {
-		return q.spread(f.Reach(u))
+func (g *graph) nodesOf(accounts []uint32) (nodes []lim.Account) {
+	for _, account := range accounts {
+		nodes = append(nodes, g.node(account))
 	}
-	for _, strength := range q.graph.Out(u) {
-		sum += strength
-	}
-	return sum
+	return nodes
 }
 
-// Neighbourhood returns the seeds of a choice, and the edges that lead from each to the n accounts it reaches most.
-func (e *Engine) Neighbourhood(choice Choice, n int) ([]seedset.Seed, []Link) {
-	q := e.ask(choice)
-	defer e.mu.Unlock()
-	_, seeds := q.choose(choice)
-	var all []Link
-	seen := map[Link]bool{}
-	for _, seed := range seeds {
-		u, known := e.find(seed.ID)
-		if !known {
-			continue
-		}
-		_, links := q.neighbourhood(u, n)
-		for _, link := range links {
-			if !seen[link] {
-				seen[link], all = true, append(all, link)
-			}
+// set gives an account its column, and returns how many more edges survive pruning.
+func (g *graph) set(account uint32, c *snapshot.Column, aged float64) (more int) {
+	g.edges = g.edges[:0]
+	for _, edges := range [...][]snapshot.Edge{c.Edges, c.Burst} {
+		for _, edge := range edges {
+			g.edges = append(g.edges, lim.Edge{From: g.node(edge.Source), Strength: edge.Share})
 		}
 	}
-	return seeds, all
+	v := g.node(account)
+	g.SetScaled(v, c.Weight*aged, c.PerShare*c.Susceptibility, g.edges)
+	kept := g.kept.Edit(v)
+	more = len(c.Edges) - int(*kept)
+	*kept = uint32(len(c.Edges))
+	return more
 }
 
-// Edge is an edge of the normalised, pruned graph.
-type Edge struct {
-	Source, Target string
-	P              float64
-}
-
-// Snapshot copies the graph of a choice. The result may be read while the engine moves on.
-func (e *Engine) Snapshot(choice Choice) iter.Seq[Edge] {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.focus(choice, forecast.Untrained)
-	type edge struct {
-		source, target uint32
-		p              float64
-	}
-	edges, names := make([]edge, 0, e.table.Size().Kept), e.names.Clone()
-	for column := range e.table.Columns() {
-		for _, in := range column.Edges {
-			edges = append(edges, edge{in.Source, column.Account, in.Share * column.PerShare})
-		}
-	}
-	return func(yield func(Edge) bool) {
-		for _, x := range edges {
-			if !yield(Edge{names.Name(x.source), names.Name(x.target), x.p}) {
-				return
-			}
-		}
-	}
+// clone returns a copy for questions, which are never given a column.
+func (g *graph) clone() *graph {
+	return &graph{Graph: g.Clone(), nodes: g.nodes.Clone(), accounts: slices.Clip(g.accounts)}
 }

@@ -39,29 +39,42 @@ func (knownReach) parts(_ uint32, x *Explanation) []Part {
 
 // expectedReach values seeds by the accounts that they are forecast to reach.
 type expectedReach struct {
-	tally   *forecast.Tally
+	state   *state
+	graph   *graph
 	weights forecast.Weights
-	compare func(a, b uint32) int
 }
 
-func (o expectedReach) Reach(u uint32) float64 { return o.weights.Reach(o.tally.Signals(u)) }
-func (o expectedReach) Ranked() iter.Seq2[uint32, float64] {
-	return o.tally.Ranked(o.weights, o.compare)
+func (o expectedReach) signals(u lim.Account) forecast.Signals {
+	return o.state.tally.Signals(o.graph.accounts[u])
+}
+
+func (o expectedReach) Reach(u lim.Account) float64 { return o.weights.Reach(o.signals(u)) }
+
+func (o expectedReach) Ranked() iter.Seq2[lim.Account, float64] {
+	return func(yield func(lim.Account, float64) bool) {
+		for account, reach := range o.state.tally.Ranked(o.weights, o.state.steps.Accounts().Compare) {
+			if !yield(o.graph.node(account), reach) {
+				return
+			}
+		}
+	}
 }
 
 func (o expectedReach) forecast() lim.Forecast      { return o }
 func (o expectedReach) spread(sum float64) float64  { return o.weights.Spread(sum) }
 func (o expectedReach) learned() map[string]float64 { return o.weights.Map() }
 
-func (o expectedReach) interval(spread float64) *seedset.Range {
-	if low, high, known := o.weights.Range(spread); known && spread > 0 {
+func (o expectedReach) interval(spread float64) *seedset.Range { return rangeOf(o.weights, spread) }
+
+func rangeOf(w forecast.Weights, spread float64) *seedset.Range {
+	if low, high, known := w.Range(spread); known && spread > 0 {
 		return &seedset.Range{Low: low, High: high}
 	}
 	return nil
 }
 
 func (o expectedReach) parts(u uint32, x *Explanation) []Part {
-	parts := o.weights.Parts(o.tally.Signals(u))
+	parts := o.weights.Parts(o.signals(u))
 	for i := range parts { // crowding takes its share of each
 		parts[i].Gain *= x.Reach / max(o.Reach(u), lim.MinGain)
 	}

@@ -2,12 +2,13 @@ package engine
 
 import (
 	"context"
-	"maps"
+	"iter"
 	"slices"
+	"sync"
 	"time"
 
-	"bellwether/pkg/snapshot"
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 )
 
 // Period is the posts and tags that most accounts reshared between two times. An account counts once for each, at
@@ -18,117 +19,50 @@ type Period struct {
 	Tags  []Trend   `json:"tags"`
 }
 
-// periodItem is one of a period's posts or tags, while their steps are read.
-type periodItem struct {
-	subject Subject
-	audience
-	counts  [buckets]int
-	sources map[uint32]int
-	first   *snapshot.Vote // of all its steps, even before the period
-}
-
-// Period returns the n leading posts and tags of the steps after from, up to to, or nil if there are no such steps.
-func (e *Engine) Period(ctx context.Context, choice Choice, from, to step.Time, n int) *Period {
-	r := e.read(ctx, choice)
-	defer r.close()
-	r.clock = min(r.clock, to)
-	items, since := r.leadingAfter(from, n)
-	if since > r.clock {
-		return nil
+// PeriodOf returns the n leading posts and tags of the steps after from, up to to, or nil if there are no such steps.
+func PeriodOf(ctx context.Context, all steplog.Steps, from, to step.Time, n int) (*Period, error) {
+	steps := all.Between(from, to)
+	since, found := steps.First()
+	if !found {
+		return nil, ctx.Err()
 	}
-	r.each(step.NoTime, func(_ uint32, votes []snapshot.Vote) {
-		for _, it := range items {
-			if v := r.firstReshare(it, votes, from); v != nil {
-				it.counts[buckets*max(0, v.Time-since)/(to-since+1)]++
-				it.sources[v.Source]++
-			}
-		}
-	})
 	p := &Period{Since: since.UTC(), Posts: []Trend{}, Tags: []Trend{}}
-	r.locked(func() {
-		for _, it := range items {
-			p.add(e, it)
+	for kind, list := range map[steplog.Subject]*[]Trend{steplog.Posts: &p.Posts, steplog.Tags: &p.Tags} {
+		leading, err := Leading(ctx, steps, kind, n)
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range leading {
+			t := Trend{ID: item.ID, Name: item.Name, Text: item.Text, Audience: item.Audience, Counts: make([]int, buckets)}
+			t.number, _ = steps.Find(kind, item.ID)
+			sources, err := firstReshares(ctx, steps.About(kind, t.number), func(x steplog.Step) { t.Counts[buckets*(x.Time-since)/(to-since+1)]++ })
+			if err != nil {
+				return nil, err
+			}
+			t.Carriers = leadingCarriers(steps, sources, 3)
+			if kind == steplog.Posts {
+				t.setAuthor(all, slices.Collect(all.Between(step.NoTime, to).About(kind, t.number).All()))
+			}
+			*list = append(*list, t)
+		}
+	}
+	return p, nil
+}
+
+// firstReshares visits the earliest step of each account, and returns how many of those each source has.
+func firstReshares(ctx context.Context, steps steplog.Steps, visit func(steplog.Step)) (map[uint32]int, error) {
+	var mu sync.Mutex
+	sources := map[uint32]int{}
+	return sources, steps.ByTarget(ctx, func(_ int, targets iter.Seq[[]steplog.Step]) {
+		var firsts []steplog.Step
+		for own := range targets {
+			firsts = append(firsts, slices.MinFunc(own, earlier(steps)))
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		for _, x := range firsts {
+			sources[x.Source]++
+			visit(x)
 		}
 	})
-	return p
-}
-
-// leadingAfter returns the n posts and the n tags that most accounts reshared after a time, and when the first such step was.
-func (r *reading) leadingAfter(from step.Time, n int) (items []*periodItem, since step.Time) {
-	var sizes [subjectCount][]uint32
-	var last [subjectCount][]uint32 // the resharer that was counted last, plus one
-	since = r.clock + 1
-	r.each(from, func(target uint32, votes []snapshot.Vote) {
-		for i := range votes {
-			since = min(since, votes[i].Time)
-		}
-		for s := Posts; s <= Tags; s++ {
-			r.eachSubject(s, votes, func(id uint32, _ step.Time) {
-				if int(id) >= len(sizes[s]) {
-					put(&sizes[s], id, 0)
-					put(&last[s], id, 0)
-				}
-				if last[s][id] != target+1 {
-					sizes[s][id], last[s][id] = sizes[s][id]+1, target+1
-				}
-			})
-		}
-	})
-	for s := Posts; s <= Tags; s++ {
-		all := func(yield func(uint32, int) bool) {
-			for id, size := range sizes[s] {
-				if !yield(uint32(id), int(size)) {
-					return
-				}
-			}
-		}
-		r.locked(func() {
-			for _, a := range r.greatestAudiences(s, all, n) {
-				items = append(items, &periodItem{subject: s, audience: a, sources: map[uint32]int{}})
-			}
-		})
-	}
-	return items, since
-}
-
-// firstReshare returns the earliest of one account's steps that reshared an item after a time, or nil.
-func (e *Engine) firstReshare(it *periodItem, votes []snapshot.Vote, after step.Time) (first *snapshot.Vote) {
-	// Ties go by name, so that the order of arrival has no say.
-	before := func(a, b *snapshot.Vote) bool {
-		return b == nil || a.Time < b.Time || a.Time == b.Time && e.names.Compare(a.Source, b.Source) < 0
-	}
-	for i := range votes {
-		v := &votes[i]
-		if it.subject == Posts && v.Post != it.id || it.subject == Tags && !slices.Contains(e.tags.of(v.Tags), it.id) {
-			continue
-		}
-		if before(v, it.first) {
-			it.first = new(*v)
-		}
-		if v.Time > after && before(v, first) {
-			first = v
-		}
-	}
-	return first
-}
-
-func (p *Period) add(e *Engine, it *periodItem) {
-	const carriers = 3
-	t := Trend{ID: e.nameOf(it.subject, it.id), Audience: it.size, Counts: it.counts[:], Carriers: []Carrier{}}
-	for _, a := range e.greatestAudiences(Accounts, maps.All(it.sources), carriers) {
-		id := e.names.Name(a.id)
-		t.Carriers = append(t.Carriers, Carrier{id, e.Handles.Of(id), a.size})
-	}
-	if it.subject == Tags {
-		p.Tags = append(p.Tags, t)
-		return
-	}
-	if !e.shows(t.ID) { // its author has been erased meanwhile
-		return
-	}
-	if it.first != nil && e.table.Has(it.first.Source) && !e.erased(e.names.Name(it.first.Source)) {
-		t.Author = e.names.Name(it.first.Source)
-		t.AuthorName = e.Handles.Of(t.Author)
-	}
-	p.Posts = append(p.Posts, t)
 }

@@ -44,7 +44,7 @@ func TestAPeriodCountsEachResharerOnce(t *testing.T) {
 	slices.SortFunc(steps, func(a, b voting.Vote) int {
 		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Source, b.Source))
 	})
-	e, from, to := loaded(Spec{Params: endless}, steps), steps[2000].Time, steps[5000].Time
+	all, from, to := logOf(endless, steps).Steps(), steps[2000].Time, steps[5000].Time
 	describe := func(items []Trend) (lines []string) {
 		for _, it := range items {
 			sum := 0
@@ -55,7 +55,7 @@ func TestAPeriodCountsEachResharerOnce(t *testing.T) {
 		}
 		return lines
 	}
-	p := e.Period(t.Context(), Choice{}, from, to, 4)
+	p := must(PeriodOf(t.Context(), all, from, to, 4))
 	if got, want := describe(p.Posts), plainPeriod(steps, from, to, func(v voting.Vote) []string { return []string{v.Post} }); !slices.Equal(got, want) {
 		t.Errorf("posts %q; want %q", got, want)
 	}
@@ -65,12 +65,7 @@ func TestAPeriodCountsEachResharerOnce(t *testing.T) {
 	if post := p.Posts[0]; post.Author != steps[slices.IndexFunc(steps, func(v voting.Vote) bool { return v.Post == post.ID })].Source {
 		t.Errorf("%s is not by %s", post.ID, post.Author)
 	}
-	if p := e.Period(t.Context(), Choice{}, to, to, 4); p != nil {
+	if p := must(PeriodOf(t.Context(), all, to, to, 4)); p != nil {
 		t.Errorf("an empty period gave %+v", p)
-	}
-
-	data := e.Dataset(t.Context(), Choice{}, Selection{From: from, To: to})
-	if within := slices.DeleteFunc(steps, func(v voting.Vote) bool { return v.Time <= from || v.Time > to }); len(data.Steps) != len(within) || !data.First().UTC().Equal(p.Since) {
-		t.Errorf("the copy has %d steps from %v; want %d from %v", len(data.Steps), data.First(), len(within), p.Since)
 	}
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -73,27 +74,35 @@ func CheckOffers(offers []Offer, budget float64) error {
 }
 
 // Plan chooses among the offers, by the cost-aware lazy greedy of Leskovec et al. (2007). Of the choice, K and Pin do not apply.
-func (e *Engine) Plan(choice Choice, offers []Offer, budget float64) (Plan, error) {
+func (r *Reader) Plan(ctx context.Context, offers []Offer, budget float64) (plan Plan, err error) {
 	if err := CheckOffers(offers, budget); err != nil {
 		return Plan{}, err
 	}
-	q := e.ask(choice)
-	defer e.mu.Unlock()
-	plan := Plan{Seeds: []PricedSeed{}, Budget: budget, Unknown: []string{}, Note: PlanNote}
-	p, seen := planner{question: q, costs: map[uint32]float64{}}, map[string]bool{}
-	search := e.graph.Begin(q.query(lim.Query{}))
+	offers = slices.Clone(offers)
 	listed := make([]string, len(offers))
 	for i, o := range offers {
 		listed[i] = o.ID
 	}
-	for i, id := range e.resolve(listed) {
-		o := Offer{ID: id, Cost: offers[i].Cost}
-		switch u, known := e.find(o.ID); {
+	for i, id := range r.Resolve(listed...) {
+		offers[i].ID = id
+	}
+	r.ask(func(q question) { plan, err = q.plan(ctx, offers, budget) })
+	return plan, err
+}
+
+func (q question) plan(ctx context.Context, offers []Offer, budget float64) (Plan, error) {
+	plan := Plan{Seeds: []PricedSeed{}, Budget: budget, Unknown: []string{}, Note: PlanNote}
+	p, seen := planner{question: q, costs: map[uint32]float64{}}, map[string]bool{}
+	search := q.graph.Begin(q.query(lim.Query{}))
+	for _, o := range offers {
+		u, known := q.find(o.ID)
+		switch {
 		case seen[o.ID]:
 		case !known:
 			plan.Unknown = append(plan.Unknown, o.ID)
-		case !slices.Contains(choice.Exclude, o.ID):
-			p.alone, p.costs[u] = append(p.alone, lim.Seed{Account: u, Gain: search.Gain(u)}), o.Cost
+		case !slices.Contains(q.choice.Exclude, o.ID):
+			p.alone = append(p.alone, lim.Seed{Account: u, Gain: search.Gain(u)})
+			p.costs[u] = o.Cost
 		}
 		seen[o.ID] = true
 	}
@@ -101,10 +110,13 @@ func (e *Engine) Plan(choice Choice, offers []Offer, budget float64) (Plan, erro
 		return Plan{}, fmt.Errorf("no step of the view names any of the candidates, such as %q", plan.Unknown[0])
 	}
 	slices.SortFunc(p.alone, func(a, b lim.Seed) int {
-		return cmp.Or(cmp.Compare(float32(b.Gain), float32(a.Gain)), e.names.Compare(a.Account, b.Account))
+		return cmp.Or(cmp.Compare(float32(b.Gain), float32(a.Gain)), q.compare(a.Account, b.Account))
 	})
 	var best basket
 	for tenths := 1.0; tenths <= 10; tenths++ {
+		if ctx.Err() != nil {
+			return Plan{}, ctx.Err()
+		}
 		best = p.improve(best, budget*tenths/10)
 		plan.Curve = append(plan.Curve, PlanPoint{budget * tenths / 10, best.cost, q.spread(best.gain)})
 	}
@@ -167,7 +179,7 @@ func (p planner) fill(budget float64, price func(uint32) float64, first ...lim.S
 			return gain / price(u)
 		}
 		return 0
-	}, p.names.Compare)
+	}, p.compare)
 	for _, seed := range p.alone {
 		if !slices.Contains(first, seed) {
 			queue.Add(seed.Account, seed.Gain/price(seed.Account))
@@ -182,7 +194,8 @@ func (p planner) fill(budget float64, price func(uint32) float64, first ...lim.S
 // ceiling is what the budget would buy if accounts did not overlap, and a part of one could be had. No plan does better.
 func (p planner) ceiling(budget float64) (sum float64) {
 	left := budget
-	for _, seed := range slices.SortedStableFunc(slices.Values(p.alone), falling(func(s lim.Seed) float64 { return s.Gain / p.cost(s.Account) })) {
+	dearer := func(a, b lim.Seed) int { return cmp.Compare(b.Gain/p.cost(b.Account), a.Gain/p.cost(a.Account)) }
+	for _, seed := range slices.SortedStableFunc(slices.Values(p.alone), dearer) {
 		if cost := p.cost(seed.Account); cost <= budget {
 			sum, left = sum+seed.Gain*min(1, left/cost), max(0, left-cost)
 		}

@@ -17,7 +17,7 @@ func TestPlansAreNearlyAsGoodAsBruteForce(t *testing.T) {
 	for seed := range uint64(cases) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		w, choice := busyWalk(Spec{Model: snapshot.Models[seed%2], Params: ageing}), withGiven(Choice{K: 1})
-		w.engine.Refresh()
+		r := w.reader(choice)
 		var offers []Offer
 		for _, u := range random.Perm(12)[:8] {
 			offers = append(offers, Offer{fmt.Sprint("a", u), float64(random.IntN(20))})
@@ -32,11 +32,11 @@ func TestPlansAreNearlyAsGoodAsBruteForce(t *testing.T) {
 				}
 			}
 			if cost <= budget {
-				most = max(most, w.engine.Evaluate(choice, ids, 0).Spread)
+				most = max(most, r.Evaluate(ids, 0).Spread)
 			}
 		}
-		plan, err := w.engine.Plan(choice, offers, budget)
-		worth := w.engine.Evaluate(choice, plan.IDs(), 0).Spread
+		plan, err := r.Plan(t.Context(), offers, budget)
+		worth := r.Evaluate(plan.IDs(), 0).Spread
 		if err != nil || plan.Cost > budget || !near(plan.Spread, worth) || !near(plan.Curve[9].Spread, worth) || worth < max(0.9, plan.Bound-1e-9)*most {
 			t.Errorf("seed %d: %+v is worth %v, and the best %v: %v", seed, plan, worth, most, err)
 		}
@@ -50,12 +50,12 @@ func TestPlansAreNearlyAsGoodAsBruteForce(t *testing.T) {
 }
 
 func TestBadOffersAreNamed(t *testing.T) {
-	e := loaded(daily, []voting.Vote{{Source: "a", Target: "b", Time: 1}})
+	r := opened(daily, Choice{}, []voting.Vote{{Source: "a", Target: "b", Time: 1}})
 	for want, offers := range map[string][]Offer{
 		"0 candidates": nil, `the cost of "a" is -1`: {{"a", -1}}, "is NaN": {{"a", math.NaN()}},
 		"listed twice": {{"a", 1}, {"a", 2}}, `such as "x"`: {{"x", 1}},
 	} {
-		if _, err := e.Plan(Choice{}, offers, 10); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := r.Plan(t.Context(), offers, 10); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v: got %v; want %q", offers, err, want)
 		}
 	}

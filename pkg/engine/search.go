@@ -2,77 +2,102 @@ package engine
 
 import (
 	"cmp"
+	"context"
+	"maps"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
+	"bellwether/internal/greedy"
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 )
 
-// Match is an account that a search found.
-type Match struct {
-	ID   string `json:"id"`
-	Name string `json:"name,omitempty"`
+// Search returns up to n subjects of a kind that have some text in them: accounts in their id or handle, and posts in
+// their text, or as their whole id. Letter case, accents and a leading @ or # make no difference. Whole matches
+// come first, then those that start with the text, and then the most reshared.
+func (r *Reader) Search(ctx context.Context, kind steplog.Subject, text string, n int) ([]Label, error) {
+	steps, matches := r.Steps(), r.matches(kind, text)
+	resharers := func(account uint32) uint32 { return r.degrees.At(account).resharers }
+	if kind == steplog.Accounts {
+		maps.DeleteFunc(matches, func(account uint32, _ int) bool { return !r.known(account) })
+	} else if len(matches) > 0 {
+		counts := steps.About(kind, slices.Collect(maps.Keys(matches))...).Reshared(kind)
+		resharers = func(subject uint32) uint32 { return counts[subject] }
+		maps.DeleteFunc(matches, func(subject uint32, _ int) bool { return counts[subject] == 0 })
+	}
+	byName := steps.Order(kind)
+	order := func(a, b uint32) int {
+		if by := cmp.Or(matches[b]-matches[a], cmp.Compare(resharers(b), resharers(a))); by != 0 {
+			return by
+		}
+		return byName(a, b)
+	}
+	labels := Labels(steps, kind, greedy.First(maps.Keys(matches), 2*n, order))
+	labels = slices.DeleteFunc(labels, func(l Label) bool { return l.ID == "" })
+	return labels[:min(n, len(labels))], ctx.Err()
 }
 
-// Search returns up to n accounts whose id or handle has some text in it, in any letter case and with or
-// without a leading @. Whole matches come first, then those that start with it, and then the most reshared.
-func (e *Engine) Search(text string, n int) []Match {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.table.Erasing() {
-		e.refresh()
-	}
-	type hit struct {
-		id                   uint32
-		closeness, resharers int
-	}
-	order := func(a, b hit) int {
-		return cmp.Or(cmp.Compare(b.closeness, a.closeness), cmp.Compare(b.resharers, a.resharers), e.names.Compare(a.id, b.id))
-	}
-	var hits []hit
-	offer := func(id uint32, closeness int) {
-		h := hit{id: id, closeness: closeness}
-		if _, h.resharers = e.tally.Audience(id); !e.table.Has(id) || len(hits) == n && order(h, hits[n-1]) >= 0 {
-			return
-		}
-		if i := slices.IndexFunc(hits, func(old hit) bool { return old.id == id }); i >= 0 { // by its id and by its handle
-			h.closeness, hits = max(closeness, hits[i].closeness), slices.Delete(hits, i, i+1)
-		}
-		at, _ := slices.BinarySearchFunc(hits, h, order)
-		hits = slices.Insert(hits, at, h)[:min(n, len(hits)+1)]
-	}
-	wanted := step.FoldTag(cmp.Or(strings.TrimPrefix(text, "@"), text))
-	for id := uint32(0); n > 0 && int(id) < e.names.Len(); id++ {
-		if c := closeness(string(e.names.Bytes(id)), text, wanted); c > 0 {
-			offer(id, c)
+// matches returns the closeness of each subject that has some.
+func (r *Reader) matches(kind steplog.Subject, text string) map[uint32]int {
+	wanted, matches := plain(cmp.Or(strings.TrimLeft(text, "@#＃"), text)), map[uint32]int{}
+	offer := func(subject uint32, name string) {
+		if c := closeness(plain(name), wanted); c > 0 {
+			matches[subject] = max(matches[subject], c)
 		}
 	}
-	e.Handles.each(func(account, name string) {
-		if c := closeness(name, "", wanted); c > 0 && n > 0 {
-			if id, found := e.names.Find(account); found {
-				offer(id, c)
-			}
-		}
-	})
-	matches := make([]Match, len(hits))
-	for i, h := range hits {
-		matches[i].ID = e.names.Name(h.id)
-		matches[i].Name = e.Handles.Of(matches[i].ID)
+	names, others := r.steps.Accounts(), r.steps.Handles()
+	switch kind {
+	case steplog.Posts:
+		names, others = new(steplog.Names), r.steps.Texts()
+	case steplog.Tags:
+		names, others = r.steps.Tags(), maps.All(map[uint32]string{})
+	default:
+	}
+	for subject := range uint32(names.Len()) {
+		offer(subject, string(names.Bytes(subject)))
+	}
+	for subject, name := range others {
+		offer(subject, name)
+	}
+	if subject, found := r.steps.Find(kind, text); found {
+		matches[subject] = sameID
 	}
 	return matches
 }
 
-// closeness ranks a name against what was typed, and the same in folded case. It is 0 for no match.
-func closeness(name, typed, wanted string) int {
-	switch folded := step.FoldTag(name); {
-	case !strings.Contains(folded, wanted):
-		return 0
-	case name == typed:
-		return 4
-	case strings.TrimPrefix(folded, "@") == wanted:
-		return 3
-	case strings.HasPrefix(strings.TrimPrefix(folded, "@"), wanted):
-		return 2
+// plain returns some text in lower case, and without accents.
+func plain(text string) string {
+	if utf8.RuneCountInString(text) == len(text) {
+		return strings.ToLower(text)
 	}
-	return 1
+	return step.FoldTag(strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Mn, r) {
+			return -1
+		}
+		return r
+	}, norm.NFKD.String(text)))
+}
+
+// The kinds of closeness.
+const (
+	contains = 1 + iota
+	begins
+	equal
+	sameID
+)
+
+func closeness(name, wanted string) int {
+	switch bare := strings.TrimPrefix(name, "@"); {
+	case name == "" || !strings.Contains(name, wanted):
+		return 0
+	case bare == wanted:
+		return equal
+	case strings.HasPrefix(bare, wanted):
+		return begins
+	}
+	return contains
 }

@@ -1,78 +1,89 @@
 package engine
 
 import (
-	"context"
 	"slices"
 	"time"
 
-	"bellwether/pkg/forecast"
 	"bellwether/pkg/lim"
 	"bellwether/pkg/seedset"
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 )
 
-// question is an engine that is locked, and turned to one choice.
+// question is a state turned to one choice, with a graph that it alone is using.
 type question struct {
-	*Engine
+	*state
 	objective
+	graph  *graph
 	choice Choice
 }
 
-// ask locks the engine for a question. The caller must unlock it.
-func (e *Engine) ask(choice Choice) question {
-	var w forecast.Weights
-	if e.spec.Model.Learns() {
-		w = e.weights(context.Background(), choice, Accounts)
+func (s *state) question(choice Choice, g *graph) question {
+	if s.spec.Model.Learns() {
+		return question{s, expectedReach{s, g, choice.Weights[steplog.Accounts]}, g, choice}
 	}
-	e.mu.Lock()
-	return e.focus(choice, w)
-}
-
-// focus makes the graph and the tally leave out the accounts that a choice ignores. The lock must be held.
-func (e *Engine) focus(choice Choice, w forecast.Weights) question {
-	if e.table.Erasing() {
-		e.refresh()
-	}
-	e.table.Ignore(e.numbers(choice.Ignore), e.follow)
-	if e.spec.Model.Learns() {
-		return question{e, expectedReach{e.tally, w, e.names.Compare}, choice}
-	}
-	return question{e, knownReach{}, choice}
+	return question{s, knownReach{}, g, choice}
 }
 
 func (q question) query(query lim.Query) lim.Query {
-	query.Forecast, query.Unit, query.Compare = q.forecast(), q.table.Unit(), q.names.Compare
+	query.Forecast = q.forecast()
+	query.OneIn = float64(q.oneIn)
+	query.Unit = q.aged(q.steps.Clock())
+	query.Compare = q.compare
 	return query
 }
 
-// Solve takes in the changes so far and returns the seeds, in a set that lacks only what the caller knows: view, versions and offsets.
-func (e *Engine) Solve(choice Choice) (seedset.Set, lim.Work) {
-	e.Refresh()
-	q := e.ask(choice)
-	defer e.mu.Unlock()
-	start := time.Now()
-	e.refresh() // another goroutine may have applied more
-	solution, seeds := q.choose(choice)
+// find returns the node of an account, if a vote that counts names it.
+func (q question) find(account string) (lim.Account, bool) {
+	number, found := q.steps.Find(steplog.Accounts, account)
+	if !found || !q.known(number) || q.steps.Removed(account) {
+		return 0, false
+	}
+	return q.graph.node(number), true
+}
+
+func (q question) findAll(accounts []string) (nodes []lim.Account) {
+	for _, account := range accounts {
+		if u, known := q.find(account); known {
+			nodes = append(nodes, u)
+		}
+	}
+	return nodes
+}
+
+func (q question) id(u lim.Account) string     { return q.steps.Accounts().Name(q.graph.accounts[u]) }
+func (q question) handle(u lim.Account) string { return q.steps.Handle(q.graph.accounts[u]) }
+
+func (q question) compare(a, b lim.Account) int {
+	return q.steps.Accounts().Compare(q.graph.accounts[a], q.graph.accounts[b])
+}
+
+func (q question) solve() (seedset.Set, lim.Work) {
+	solution, seeds := q.choose(q.choice)
 	set := q.set(seeds)
-	set.Bound, set.RefreshSeconds = solution.Bound, (e.syncing + time.Since(start)).Seconds()
-	e.syncing = 0
+	set.Bound = solution.Bound
 	return set, solution.Work
 }
 
 // set returns some seeds as a set.
 func (q question) set(seeds []seedset.Seed) seedset.Set {
-	size := q.table.Size()
 	set := seedset.Set{
-		Schema: seedset.Schema, ComputedAt: time.Now().UTC(),
+		Schema: seedset.Schema, ComputedAt: time.Now().UTC(), AsOf: asOf(q.steps),
 		Model: q.spec.Describe(q.choice.K),
-		Steps: size.Steps, Accounts: size.Accounts, Edges: size.Edges, EdgesKept: size.Kept,
+		Steps: q.size.steps, Accounts: q.size.accounts, Edges: q.size.edges, EdgesKept: min(q.size.edges, q.size.kept*int(q.oneIn)),
 		Spread: spreadOf(seeds), Seeds: seeds,
 	}
 	set.Model.Weights = q.learned()
-	if set.Range = q.interval(set.Spread); q.table.Clock() != step.NoTime {
-		set.AsOf = q.table.Clock().UTC()
-	}
+	set.Range = q.interval(set.Spread)
 	return set
+}
+
+// asOf is the clock of some steps, or the zero time if the stream has had none.
+func asOf(steps steplog.Steps) time.Time {
+	if steps.Clock() == step.NoTime {
+		return time.Time{}
+	}
+	return steps.Clock().UTC()
 }
 
 func spreadOf(seeds []seedset.Seed) (spread float64) {
@@ -82,26 +93,13 @@ func spreadOf(seeds []seedset.Seed) (spread float64) {
 	return spread
 }
 
-// choose runs the search for a choice's K, pins and exclusions. A pinned account that has no votes keeps its place, with no gain.
+// choose runs the search for a choice's K, pins and exclusions. A pin that no vote names is no seed.
 func (q question) choose(choice Choice) (lim.Solution, []seedset.Seed) {
-	pins := slices.DeleteFunc(slices.Clone(choice.Pin), q.erased)
-	known := slices.DeleteFunc(q.numbers(pins), func(u uint32) bool { return !q.table.Counts(u) })
-	solution := q.graph.Solve(q.query(lim.Query{
-		K: choice.K - len(pins) + len(known), Pin: known, Exclude: append(q.table.Uncounted(), q.numbers(choice.Exclude)...),
-	}))
-	found := q.seeds(solution.Seeds)
-	seeds := make([]seedset.Seed, 0, len(pins)+len(found))
-	for _, pin := range pins {
-		seed := seedset.Seed{ID: pin, Name: q.Handles.Of(pin)}
-		if len(found) > 0 && found[0].ID == pin {
-			seed, found = found[0], found[1:]
-		}
-		seed.Pinned = true
-		seeds = append(seeds, seed)
-	}
-	seeds = append(seeds, found...)
+	pins := q.findAll(choice.Pin)
+	solution := q.graph.Solve(q.query(lim.Query{K: choice.K, Pin: pins, Exclude: q.findAll(choice.Exclude)}))
+	seeds := q.seeds(solution.Seeds)
 	for i := range seeds {
-		seeds[i].Rank = i + 1
+		seeds[i].Pinned = i < len(pins) && slices.Contains(pins, solution.Seeds[i].Account)
 	}
 	return solution, seeds
 }
@@ -110,10 +108,9 @@ func (q question) choose(choice Choice) (lim.Solution, []seedset.Seed) {
 func (q question) seeds(chosen []lim.Seed) []seedset.Seed {
 	seeds, sum := make([]seedset.Seed, len(chosen)), 0.0
 	for i, c := range chosen {
-		seed := seedset.Seed{Rank: i + 1, ID: q.names.Name(c.Account), Gain: q.gainAfter(sum, c.Gain)}
-		seed.Audience, _ = q.tally.Audience(c.Account)
-		seed.Name = q.Handles.Of(seed.ID)
-		seeds[i], sum = seed, sum+c.Gain
+		seeds[i] = seedset.Seed{Rank: i + 1, ID: q.id(c.Account), Name: q.handle(c.Account), Gain: q.gainAfter(sum, c.Gain)}
+		seeds[i].Audience, _ = q.tally.Audience(q.graph.accounts[c.Account])
+		sum += c.Gain
 	}
 	return seeds
 }

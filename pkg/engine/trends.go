@@ -1,29 +1,32 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
-	"bellwether/internal/reach"
+	"bellwether/internal/greedy"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/forecast"
+	"bellwether/pkg/seedset"
 	"bellwether/pkg/snapshot"
-	"bellwether/pkg/step"
-	"bellwether/pkg/voting"
+	"bellwether/pkg/steplog"
 )
 
 // Trends is the posts and tags that are expected to reach most accounts next, and what is rising most against its own past.
 type Trends struct {
 	AsOf    time.Time         `json:"as_of,omitzero"`
 	Ahead   duration.Duration `json:"ahead"`
+	Window  duration.Duration `json:"window"`  // that the rising have risen in
 	History Axis              `json:"history"` // of every item's counts
 	Posts   []Trend           `json:"posts"`
 	Tags    []Trend           `json:"tags"`
 	Rising  Rising            `json:"rising"`
 }
 
-// Rising is what has had far more resharers in the last four steps of its history than it usually has.
+// Rising is what has had far more resharers in the latest window than it usually has.
 type Rising struct {
 	Posts    []Trend `json:"posts"`
 	Tags     []Trend `json:"tags"`
@@ -32,17 +35,23 @@ type Rising struct {
 
 // Trend is one post, tag or account. Every count is of distinct accounts.
 type Trend struct {
-	ID         string    `json:"id"`
-	Name       string    `json:"name,omitempty"`   // an account's handle
-	Author     string    `json:"author,omitempty"` // of a post: the account that its first reshare was from
-	AuthorName string    `json:"author_name,omitempty"`
-	Audience   int       `json:"audience"` // its resharers within the last half-life
-	Expected   float64   `json:"expected"` // the accounts that it is forecast to reach in the time ahead
-	Growth     float64   `json:"growth"`   // its resharers of late, over what is usual for it
-	Counts     []int     `json:"counts"`   // its resharers over time
-	Carriers   []Carrier `json:"carriers"`
+	ID         string         `json:"id"`
+	Name       string         `json:"name,omitempty"`   // an account's handle, or a tag's commonest spelling
+	Text       string         `json:"text,omitempty"`   // of a post
+	Author     string         `json:"author,omitempty"` // of a post
+	AuthorName string         `json:"author_name,omitempty"`
+	Tags       []string       `json:"tags,omitempty"` // of a post, the commonest first
+	Audience   int            `json:"audience"`       // its resharers within the last half-life
+	Expected   float64        `json:"expected"`       // the accounts that it is forecast to reach in the time ahead
+	Range      *seedset.Range `json:"range,omitempty"`
+	Latest     int            `json:"latest"`        // its resharers in the latest window
+	Growth     float64        `json:"growth"`        // those, over what is usual for it
+	New        bool           `json:"new,omitempty"` // it had none in the windows before, so its growth means nothing
+	Surprise   float64        `json:"surprise"`      // the log-likelihood ratio of the two, which orders the rising
+	Counts     []int          `json:"counts"`        // its resharers over time
+	Carriers   []Carrier      `json:"carriers"`
 
-	surprise float64
+	number uint32
 }
 
 // Carrier is an account whose reshares have spread a post or a tag, and how many accounts lie downstream of it.
@@ -52,121 +61,192 @@ type Carrier struct {
 	Reach int    `json:"reach"`
 }
 
+// MaxTrends is the most items that a list can have.
+const MaxTrends = 200
+
 const (
 	leastGrowth   = 1.5
 	leastSurprise = 1    // four resharers where there were none
-	shortlisted   = 2000 // the subjects with most resharers of late, among which the rising are sought
+	busiest       = 2000 // the subjects with most resharers of late, among which the rising are sought
+	// tried is how many subjects each list is chosen from. It does not depend on the list's length, so a short list is the start of a long one.
+	tried = 2 * MaxTrends
 )
 
-// Forecasts returns the n subjects of a kind that are expected to reach most accounts, with only their ids and figures.
-func (e *Engine) Forecasts(ctx context.Context, choice Choice, s Subject, n int) (found []Trend) {
-	w := e.weights(ctx, choice, s)
-	r := e.read(ctx, choice)
-	defer r.close()
-	r.withRankings(choice, []Subject{s}, func(k ranking) {
-		for _, id := range k.leading(w, n) {
-			found = append(found, k.trend(id, w))
-		}
-	})
-	return found
-}
-
-// ranking orders the subjects of one kind by their signals. The engine must be locked while it is used.
-type ranking struct {
-	*Engine
-	signals
-	subject Subject
-}
-
-// withRankings gives visit a ranking for each kind of subject. The signals of posts and tags are worked out first.
-func (r *reading) withRankings(choice Choice, subjects []Subject, visit func(ranking)) {
-	var leaders [subjectCount]*forecast.Leaders
-	if others := slices.DeleteFunc(slices.Clone(subjects), func(s Subject) bool { return s == Accounts }); len(others) > 0 {
-		leaders = r.leaders(others...)
+// Trends returns a reader's, with up to n items in each list.
+func (t *Trender) Trends(ctx context.Context, r *Reader, n int) (Trends, error) {
+	c := newCalendar(r.Steps(), r.spec.Ahead)
+	found := Trends{AsOf: asOf(r.steps), Ahead: r.spec.Ahead, Window: micros(c.window()), History: c.axis()}
+	if err := t.follow(ctx, r); err != nil {
+		return found, err
 	}
-	for _, s := range subjects {
-		r.locked(func() {
-			if s == Accounts {
-				visit(ranking{r.Engine, r.focus(choice, forecast.Untrained).tally, s})
-			} else {
-				visit(ranking{r.Engine, leaders[s], s})
-			}
-		})
-	}
-}
-
-// leading returns the first n subjects by some weights, of those that can be a trend.
-func (k ranking) leading(w forecast.Weights, n int) (ids []uint32) {
-	for id, value := range k.Ranked(w, k.compare(k.subject)) {
-		if len(ids) >= n || value < 1e-6 {
-			break
+	t.forget(c)
+	leading := map[steplog.Subject]*[]Trend{steplog.Posts: &found.Posts, steplog.Tags: &found.Tags}
+	rising := map[steplog.Subject]*[]Trend{steplog.Accounts: &found.Rising.Accounts, steplog.Posts: &found.Rising.Posts, steplog.Tags: &found.Rising.Tags}
+	for kind, list := range rising {
+		k, err := t.ranking(ctx, r, kind)
+		if err != nil {
+			return found, err
 		}
-		if _, resharers := k.Audience(id); resharers >= forecast.LeastResharers && (k.subject != Posts || k.shows(k.nameOf(Posts, id))) {
-			ids = append(ids, id)
+		k.calendar = c
+		*list = k.describe(k.rising(), n)
+		if kind != steplog.Accounts { // the leading accounts are the seeds
+			*leading[kind] = k.describe(k.leading(k.weights, tried), n)
 		}
 	}
-	return ids
+	return found, ctx.Err()
 }
 
-func (k ranking) trend(id uint32, w forecast.Weights) Trend {
-	t := Trend{ID: k.nameOf(k.subject, id), Expected: w.Spread(w.Reach(k.Signals(id))), Carriers: []Carrier{}}
-	if t.Audience, _ = k.Audience(id); k.subject == Accounts {
-		t.Name = k.Handles.Of(t.ID)
+// Forecasts returns the n subjects of a kind that are expected to reach most accounts, with only their ids and forecasts.
+func (t *Trender) Forecasts(ctx context.Context, r *Reader, kind steplog.Subject, n int) (found []Trend, _ error) {
+	if err := t.follow(ctx, r); err != nil {
+		return nil, err
 	}
+	k, err := t.ranking(ctx, r, kind)
+	if err != nil {
+		return nil, err
+	}
+	for _, subject := range k.leading(k.weights, n) {
+		found = append(found, trendOf(k.steps, kind, subject, k.tally, k.weights))
+	}
+	return found, nil
+}
+
+// Forecast returns the id and the forecast of one account, post or tag, whether or not it is a trend.
+func (r *Reader) Forecast(ctx context.Context, kind steplog.Subject, id string) (Trend, error) {
+	steps, tally := r.Steps(), r.tally
+	subject, found := steps.Find(kind, id)
+	if !found || steps.ID(kind, subject) == "" {
+		return Trend{}, ErrUnknown
+	}
+	w, err := r.Weights(ctx, kind)
+	if err == nil && kind != steplog.Accounts {
+		own := newTallied(r.spec, kind, steps.Clock())
+		tally = own.tally
+		err = snapshot.Pass(ctx, snapshot.Options{Subject: kind}, steps.About(kind, subject), own.take)
+	}
+	return trendOf(steps, kind, subject, tally, w), err
+}
+
+func trendOf(steps steplog.Steps, kind steplog.Subject, subject uint32, tally *forecast.Tally, w forecast.Weights) Trend {
+	t := Trend{ID: steps.ID(kind, subject), Expected: w.Spread(w.Reach(tally.Signals(subject))), Carriers: []Carrier{}, number: subject}
+	t.Audience, _ = tally.Audience(subject)
+	t.Range = rangeOf(w, t.Expected)
 	return t
 }
 
-// Trends returns those of a choice, with up to n items in each list. It ranks the subjects, and one more
-// reading of the steps then adds each item's history and carriers.
-func (e *Engine) Trends(ctx context.Context, choice Choice, n int) Trends {
-	var weights [subjectCount]forecast.Weights
-	for s := range subjectCount {
-		weights[s] = e.weights(ctx, choice, s)
-	}
-	r := e.read(ctx, choice)
-	defer r.close()
-	var lists [subjectCount]shortlist
-	r.withRankings(choice, []Subject{Accounts, Posts, Tags}, func(k ranking) { lists[k.subject] = k.shortlist(weights[k.subject], n) })
-	calendar := r.calendar()
-	r.each(step.NoTime, func(target uint32, votes []snapshot.Vote) {
-		for i := range votes {
-			v := &votes[i]
-			if it := lists[Accounts].find(v.Source); it != nil {
-				it.add(calendar, target, v.Time)
-			}
-			if it := lists[Posts].find(v.Post); it != nil {
-				it.note(calendar, target, v)
-			}
-			for _, tag := range e.tags.of(v.Tags) {
-				if it := lists[Tags].find(tag); it != nil {
-					it.note(calendar, target, v)
-				}
-			}
-		}
-	})
-	t := Trends{Ahead: e.spec.Ahead, History: calendar.axis()}
-	if r.clock != step.NoTime {
-		t.AsOf = r.clock.UTC()
-	}
-	var window reach.Window
-	_, t.Rising.Accounts = lists[Accounts].finish(r, calendar, &window, n)
-	t.Posts, t.Rising.Posts = lists[Posts].finish(r, calendar, &window, n)
-	t.Tags, t.Rising.Tags = lists[Tags].finish(r, calendar, &window, n)
-	return t.Without(e.erased)
+// ranking orders the subjects of one kind by their signals.
+type ranking struct {
+	*Trender
+	reader   *Reader
+	steps    steplog.Steps
+	kind     steplog.Subject
+	tally    *forecast.Tally
+	weights  forecast.Weights
+	calendar calendar
 }
 
-// Without returns the trends with no trace of the erased accounts.
-func (t Trends) Without(erased func(account string) bool) Trends {
+func (t *Trender) ranking(ctx context.Context, r *Reader, kind steplog.Subject) (ranking, error) {
+	tallies := [...]*forecast.Tally{steplog.Accounts: r.tally, steplog.Posts: t.posts.tally, steplog.Tags: t.tags.tally}
+	w, err := r.Weights(ctx, kind)
+	return ranking{Trender: t, reader: r, steps: r.Steps(), kind: kind, tally: tallies[kind], weights: w}, err
+}
+
+// leading returns the first n subjects by some weights, of those that can be a trend.
+func (k ranking) leading(w forecast.Weights, n int) (subjects []uint32) {
+	for subject, value := range k.tally.Ranked(w, k.steps.Order(k.kind)) {
+		if len(subjects) >= n || value < 1e-6 {
+			break
+		}
+		_, resharers := k.tally.Audience(subject)
+		if resharers >= forecast.LeastResharers && (k.kind != steplog.Posts || k.shortlist[subject]) && k.steps.ID(k.kind, subject) != "" {
+			subjects = append(subjects, subject)
+		}
+	}
+	return subjects
+}
+
+// rising returns the subjects that have risen, the most surprising first.
+func (k ranking) rising() (subjects []uint32) {
+	surge := map[uint32]float64{}
+	for _, subject := range k.leading(forecast.Current, busiest) {
+		surge[subject] = k.reader.spec.scale().Surge(k.tally.Signals(subject))
+	}
+	trends := k.measure(greedy.First(maps.Keys(surge), tried, greedy.Falling(func(subject uint32) float64 { return surge[subject] }, k.steps.Order(k.kind))))
+	trends = slices.DeleteFunc(trends, func(t Trend) bool { return t.Growth < leastGrowth || t.Surprise < leastSurprise })
+	slices.SortFunc(trends, func(a, b Trend) int { return cmp.Or(cmp.Compare(b.Surprise, a.Surprise), cmp.Compare(a.ID, b.ID)) })
+	for _, t := range trends {
+		subjects = append(subjects, t.number)
+	}
+	return subjects
+}
+
+// measure returns the figures of some subjects, without their histories.
+func (k ranking) measure(subjects []uint32) []Trend {
+	if len(subjects) == 0 {
+		return nil
+	}
+	periods, covered := k.calendar.past()
+	before := make([]int, len(subjects))
+	for _, p := range periods {
+		for i, n := range k.resharers(k.reader, k.steps, k.kind, subjects, p) {
+			before[i] += n
+		}
+	}
+	trends := make([]Trend, len(subjects))
+	for i, latest := range k.resharers(k.reader, k.steps, k.kind, subjects, k.calendar.latest()) {
+		usual := float64(latest) // with no past, the latest is all that is known to be usual
+		if covered >= 1 {
+			usual = float64(before[i]) / covered
+		}
+		t := trendOf(k.steps, k.kind, subjects[i], k.tally, k.weights)
+		t.Latest, t.New = latest, usual == 0 && latest > 0
+		t.Growth = float64(latest) / max(1, usual)
+		t.Surprise = forecast.Surprise(float64(latest), usual)
+		trends[i] = t
+	}
+	return trends
+}
+
+// describe returns the first n of some subjects in full. The tags of one post take only a few of the places.
+func (k ranking) describe(subjects []uint32, n int) []Trend {
+	trends, places := []Trend{}, map[origin]int{}
+	for group := range slices.Chunk(subjects, max(1, n)) {
+		if len(trends) >= n {
+			break
+		}
+		measured := k.measure(group)
+		for i, label := range Labels(k.steps, k.kind, group) {
+			measured[i].Name, measured[i].Text = label.Name, label.Text
+		}
+		for _, bucket := range k.calendar.buckets() {
+			for i, count := range k.resharers(k.reader, k.steps, k.kind, group, bucket) {
+				measured[i].Counts = append(measured[i].Counts, count)
+			}
+		}
+		for i, origins := range k.carriers.find(k.steps, k.kind, measured) {
+			const placesForOnePost = 3
+			if slices.ContainsFunc(origins, func(o origin) bool { return places[o] >= placesForOnePost }) {
+				continue
+			}
+			for _, o := range origins {
+				places[o]++
+			}
+			trends = append(trends, measured[i])
+		}
+	}
+	return trends[:min(n, len(trends))]
+}
+
+// Without returns the trends with no trace of some accounts, nor of some posts, that have been removed since.
+func (t Trends) Without(removed, hidesPost func(id string) bool) Trends {
 	for _, list := range []*[]Trend{&t.Posts, &t.Tags, &t.Rising.Posts, &t.Rising.Tags, &t.Rising.Accounts} {
+		ofPosts := list == &t.Posts || list == &t.Rising.Posts
 		*list = slices.DeleteFunc(slices.Clone(*list), func(item Trend) bool {
-			return list == &t.Rising.Accounts && erased(item.ID) || voting.Mentions(item.ID, erased)
+			return list == &t.Rising.Accounts && removed(item.ID) || ofPosts && (hidesPost(item.ID) || item.Author != "" && removed(item.Author))
 		})
 		for i := range *list {
 			item := &(*list)[i]
-			item.Carriers = slices.DeleteFunc(slices.Clone(item.Carriers), func(c Carrier) bool { return erased(c.ID) })
-			if item.Author != "" && erased(item.Author) {
-				item.Author, item.AuthorName = "", ""
-			}
+			item.Carriers = slices.DeleteFunc(slices.Clone(item.Carriers), func(c Carrier) bool { return removed(c.ID) })
 		}
 	}
 	return t

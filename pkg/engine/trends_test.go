@@ -1,16 +1,19 @@
 package engine
 
 import (
+	"context"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"bellwether/internal/names"
+	"bellwether/internal/tools/synth"
 	"bellwether/pkg/dataset"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 	"bellwether/pkg/voting"
 )
 
@@ -36,6 +39,8 @@ func plantedTrends() (steps []voting.Vote) {
 	return steps
 }
 
+func trendsOf(r *Reader, n int) Trends { return must(new(Trender).Trends(context.Background(), r, n)) }
+
 func ids(trends []Trend) (ids []string) {
 	for _, trend := range trends {
 		ids = append(ids, trend.ID)
@@ -44,31 +49,39 @@ func ids(trends []Trend) (ids []string) {
 }
 
 func TestTrendsShowWhatTakesOffAndWhoCarriesIt(t *testing.T) {
-	got := loaded(daily, plantedTrends()).Trends(t.Context(), Choice{}, 3)
+	got := trendsOf(opened(daily, Choice{}, plantedTrends()), 3)
 	if !slices.Equal(slices.Sorted(slices.Values(ids(got.Tags))), []string{"news", "quake"}) || !slices.Equal(ids(got.Rising.Tags), []string{"quake"}) ||
 		!slices.Equal(ids(got.Rising.Accounts), []string{"carrier"}) || slices.Contains(ids(got.Posts), "spam") {
 		t.Fatalf("got %+v", got)
 	}
 	post := got.Rising.Posts[0]
-	if post.ID != "at://author/post/1" || post.Author != "author" || post.Audience != 61 || post.Growth != 61 || post.Counts[len(post.Counts)-1] != 61 ||
+	if post.ID != "at://author/post/1" || post.Author != "author" || post.Audience != 61 || post.Latest != 61 || !post.New || !slices.Equal(post.Counts[buckets-2:], []int{31, 30}) ||
+		!slices.Equal(post.Tags, []string{"quake"}) || got.Rising.Tags[0].Name != "Quake" ||
 		!slices.Equal(post.Carriers, []Carrier{{ID: "author", Reach: 61}, {ID: "carrier", Reach: 60}}) {
 		t.Errorf("got %+v", post)
 	}
 }
 
 func TestTrendsObeyIgnoreAndErasure(t *testing.T) {
-	e := loaded(daily, plantedTrends())
+	standings := new(voting.Standings)
+	log := steplog.New(steplog.Options{Params: daily.Params, Standings: standings})
+	for _, v := range plantedTrends() {
+		log.Apply(voting.Change{Vote: v})
+	}
+	open := func(choice Choice) *Reader { return must(Open(t.Context(), daily, choice, log.Steps())) }
 	var passers []string
 	for i := range 60 {
 		passers = append(passers, fmt.Sprint("passer", i))
 	}
-	if got := e.Trends(t.Context(), Choice{Ignore: passers}, 3); !slices.Equal(ids(got.Tags), []string{"news"}) || len(got.Rising.Tags) > 0 {
+	if got := trendsOf(open(Choice{Ignore: passers}), 3); !slices.Equal(ids(got.Tags), []string{"news"}) || len(got.Rising.Tags) > 0 {
 		t.Errorf("with its resharers ignored: %+v", got)
 	}
-	before := e.Trends(t.Context(), Choice{}, 3)
-	e.Apply(voting.Change{Op: step.OpErase, Vote: voting.Vote{Target: "author"}})
+	before := trendsOf(open(Choice{}), 3)
+	standings.Update("author", voting.Standing{Erased: true})
+	log.Apply(voting.Change{Op: step.OpErase, Vote: voting.Vote{Target: "author"}})
 	for _, answer := range []any{
-		e.Trends(t.Context(), Choice{}, 3), e.Evidence(t.Context(), Choice{}, "carrier"), before.Without(func(id string) bool { return id == "author" }),
+		trendsOf(open(Choice{}), 3), must(open(Choice{}).Evidence(t.Context(), "carrier")),
+		before.Without(standings.Removed, func(post string) bool { return standings.HidesPost(post, 0) }),
 	} {
 		if text := fmt.Sprint(answer); strings.Contains(text, "author") || !strings.Contains(text, "quake") {
 			t.Errorf("after the author's erasure: %s", text)
@@ -78,9 +91,9 @@ func TestTrendsObeyIgnoreAndErasure(t *testing.T) {
 
 func TestEvidenceCountsDistinctResharers(t *testing.T) {
 	steps := append(plantedTrends(), voting.Vote{Source: "carrier", Target: "regular0", Time: step.Time(150 * hour.Micros())})
-	got := loaded(daily, steps).Evidence(t.Context(), Choice{}, "carrier")
-	if !slices.Equal(got.Posts, []Reshared{{"at://author/post/1", 60}}) || !slices.Equal(got.Tags, []Reshared{{"quake", 60}}) ||
-		got.Support != (Support{Resharers: 61, OnlyHere: 60.0 / 61}) || !slices.Equal(got.History.Counts[24:], []int{1, 0, 0, 60}) {
+	got := must(opened(daily, Choice{}, steps).Evidence(t.Context(), "carrier"))
+	if !slices.Equal(got.Posts, []Reshared{{Label{ID: "at://author/post/1"}, 60}}) || !slices.Equal(got.Tags, []Reshared{{Label{ID: "quake", Name: "Quake"}, 60}}) ||
+		got.Support != (Support{Resharers: 61, OnlyHere: 60.0 / 61}) || !slices.Equal(got.History.Counts[23:], []int{1, 0, 0, 30, 30}) {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -94,7 +107,7 @@ func TestAYoungStreamRisesOnlyAgainstItsOwnPast(t *testing.T) {
 			steps = append(steps, voting.Vote{Source: "b", Target: fmt.Sprint("n", second), Time: time, Tags: []string{"new"}})
 		}
 	}
-	if got := loaded(daily, steps).Trends(t.Context(), Choice{}, 3); !slices.Equal(ids(got.Rising.Tags), []string{"new"}) {
+	if got := trendsOf(opened(daily, Choice{}, steps), 3); !slices.Equal(ids(got.Rising.Tags), []string{"new"}) {
 		t.Errorf("got %+v", got.Rising)
 	}
 }
@@ -105,14 +118,14 @@ func TestDatesAloneDoNotMakeASteadyTagRise(t *testing.T) {
 		steps = append(steps, voting.Vote{Source: "a", Target: fmt.Sprint(i), Time: step.Time(int64(i/50) * 24 * hour.Micros()), Tags: []string{"steady"}})
 	}
 	spec := Spec{Params: voting.Params{Tau: hour, HalfLife: 52 * hour, Horizon: 364 * hour}}
-	if got := loaded(spec, steps).Trends(t.Context(), Choice{}, 3); got.Tags[0].Growth != 1 || len(got.Rising.Accounts) > 0 {
+	if got := trendsOf(opened(spec, Choice{}, steps), 3); got.Tags[0].Growth != 1 || len(got.Rising.Accounts) > 0 {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestANewPostRisesAmongManyOlderAndLargerOnes(t *testing.T) {
 	const old, stepsEach, day = 50_100, 4, step.Time(24 * 3600e6)
-	data := &dataset.Set{Names: new(names.Table), Posts: new(names.Table), Tags: [][]string{nil}, Clock: 1000 * day}
+	data := &dataset.Set{Names: new(steplog.Names), Posts: new(steplog.Names), Tags: [][]string{nil}, Clock: 1000 * day}
 	reshare := func(post string, resharers int, time step.Time) {
 		for i := range resharers {
 			source, target := data.Names.Intern("author"), data.Names.Intern(fmt.Sprint("fan-", i))
@@ -124,7 +137,8 @@ func TestANewPostRisesAmongManyOlderAndLargerOnes(t *testing.T) {
 	}
 	reshare("new", stepsEach-1, data.Clock)
 	params := voting.Params{HalfLife: duration.Duration(24 * time.Hour), Horizon: duration.Duration(7 * 24 * time.Hour)}
-	if top := Load(Spec{Params: params}, data).Forecasts(t.Context(), withGiven(Choice{}), Posts, 1); len(top) != 1 || top[0].ID != "new" {
+	r := must(Open(t.Context(), Spec{Params: params}, withGiven(Choice{}), data.Log(params)))
+	if top := must(new(Trender).Forecasts(t.Context(), r, steplog.Posts, 1)); len(top) != 1 || top[0].ID != "new" {
 		t.Errorf("the leading post is %+v; want the new one", top)
 	}
 }
@@ -134,41 +148,48 @@ func TestALanguageSelectsStepsAndIsNoTrend(t *testing.T) {
 	for i, tags := range [][]string{{"lang:en", "kites"}, {"lang:en", "kites"}, {"Lang:EN"}, {"lang:ja", "tako"}, {"lang:ja", "tako"}} {
 		records = append(records, step.Record{Source: "ada", Target: fmt.Sprint(i), SourceTime: step.NoTime, TargetTime: step.Time(i), Tags: tags})
 	}
-	e := Load(Spec{Params: still, Tags: []string{"lang:en"}}, dataset.New(records...))
-	if set, _ := e.Solve(Choice{K: 1}); set.Steps != 3 {
+	r := must(Open(t.Context(), Spec{Tags: []string{"lang:en"}}, Choice{K: 1}, dataset.New(records...).Load(still, false).Steps()))
+	if set := r.Seeds(); set.Steps != 3 {
 		t.Errorf("the view has %d steps, want 3", set.Steps)
 	}
-	if tags := e.Trends(t.Context(), Choice{}, 5).Tags; len(tags) != 1 || tags[0].ID != "kites" {
+	if tags := trendsOf(r, 5).Tags; len(tags) != 1 || tags[0].ID != "kites" {
 		t.Errorf("the trending tags are %+v", tags)
 	}
 }
 
-// The changes are enough to be numbered side by side, when a post is held before its step is known not to count.
-func TestAStepOfAnErasedAccountLeavesNoPostOrTag(t *testing.T) {
-	e := New(Spec{Params: still})
-	e.Erased = func(account string) bool { return account == "gone" }
-	var changes []voting.Change
-	for i := range 2 * stagedAtOnce {
-		source := [...]string{"ada", "gone"}[i%2]
-		r := step.Record{Cascade: source, Source: source, Target: fmt.Sprint(i), Tags: []string{source}, SourceTime: step.NoTime}
-		changes = append(changes, voting.Change{Vote: still.Cast(&r)})
+func TestAShortListIsTheStartOfALongOne(t *testing.T) {
+	made := synth.Week(3000, 30_000, 5)
+	made.Scenes = true
+	r := must(Open(t.Context(), daily, Choice{}, dataset.New(slices.Collect(made.First(30_000))...).Load(daily.Params, false).Steps()))
+	long := trendsOf(r, MaxTrends)
+	for _, list := range []*[]Trend{&long.Posts, &long.Tags, &long.Rising.Posts, &long.Rising.Tags, &long.Rising.Accounts} {
+		*list = (*list)[:min(2, len(*list))]
 	}
-	e.Apply(changes...)
-	e.Advance(1)
-	set, _ := e.Solve(Choice{K: 2})
-	if _, tagged := e.tags.names.Find("gone"); tagged || e.posts.find(voting.Cascade("gone")) != names.Absent || set.Steps != stagedAtOnce {
-		t.Errorf("its post or its tag is held, or the set has %d steps", set.Steps)
+	if short := trendsOf(r, 2); len(short.Rising.Posts) != 2 || rounded(short) != rounded(long) {
+		t.Errorf("the short lists are\n%s\nand the long ones begin\n%s", rounded(short), rounded(long))
 	}
 }
 
-func TestAnErasureReachesAPostWhoseAuthorNoVoteNames(t *testing.T) {
-	const post = "at://author/post/1"
-	e := New(Spec{Params: still})
-	e.Apply(voting.Change{Vote: voting.Vote{Source: "y", Target: "z", Time: 1, Weight: 1, Post: post, Cascade: voting.Cascade(post)}})
-	e.Advance(1)
-	e.Refresh()
-	e.Apply(voting.Change{Op: step.OpErase, Vote: voting.Vote{Target: "author"}})
-	if e.Refresh(); len(e.posts.name(1)) > 0 {
-		t.Errorf("the engine still holds %q", e.posts.name(1))
+func TestTheTagsOfOnePostTakeAtMostThreePlaces(t *testing.T) {
+	for seed := range uint64(6) {
+		random, steps := rand.New(rand.NewPCG(seed, 0)), plantedTrends()
+		var tags []string
+		for i := range step.MaxTags {
+			tags = append(tags, fmt.Sprint("stuffed", i))
+		}
+		for i := range []int{5, 50, 500}[seed%3] {
+			v := voting.Vote{Source: "stuffer", Target: fmt.Sprint("fake", i), Time: step.Time(160 * hour.Micros()), Tags: tags}
+			if seed >= 3 { // each step has tags of its own, and only the post is the same
+				v.Post, v.Cascade = "stuffed", voting.Cascade("stuffed")
+				v.Tags = slices.DeleteFunc(slices.Clone(tags), func(string) bool { return random.IntN(9) == 0 })
+			}
+			steps = append(steps, v)
+		}
+		got := trendsOf(opened(daily, Choice{}, steps), 10)
+		for _, list := range [][]Trend{got.Tags, got.Rising.Tags} {
+			if stuffed := strings.Count(fmt.Sprint(ids(list)), "stuffed"); stuffed > 3 || !slices.Contains(ids(list), "quake") {
+				t.Errorf("seed %d: the tags are %v", seed, ids(list))
+			}
+		}
 	}
 }

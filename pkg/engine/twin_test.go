@@ -10,6 +10,7 @@ import (
 	"bellwether/pkg/forecast"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 	"bellwether/pkg/voting"
 )
 
@@ -23,17 +24,20 @@ type twin struct {
 
 type pair struct{ u, v string }
 
-// graph is what the twin makes of its steps at one moment.
-type graph struct {
+// plainGraph is what the twin makes of its steps at one moment.
+type plainGraph struct {
 	p, q     map[pair]float64
 	weight   map[string]float64
 	self     float64
-	size     snapshot.Size
+	size     size
 	accounts map[string]subject
 	forecast bool
+	oneIn    float64
 
 	knownChances map[string]map[string]float64 // spares the test most of its time
 }
+
+type size struct{ Steps, Accounts, Edges, Kept int }
 
 // subject is what the twin makes of an account, a post or a tag.
 type subject struct {
@@ -50,7 +54,7 @@ var given = map[string]float64{
 
 func withGiven(choice Choice) Choice {
 	w, _ := forecast.ParseWeights(given)
-	choice.Weights = map[Subject]forecast.Weights{Accounts: w, Posts: w, Tags: w}
+	choice.Weights = map[steplog.Subject]forecast.Weights{steplog.Accounts: w, steplog.Posts: w, steplog.Tags: w}
 	return choice
 }
 
@@ -64,7 +68,7 @@ func (t *twin) counted(choice Choice) []voting.Vote {
 }
 
 // subjects forecasts each thing of one kind that the steps reshare.
-func (t *twin) subjects(steps []voting.Vote, kind Subject) map[string]subject {
+func (t *twin) subjects(steps []voting.Vote, kind steplog.Subject) map[string]subject {
 	last, times := map[pair]step.Time{}, map[pair]int{}
 	for _, s := range steps {
 		for _, name := range [][]string{{s.Source}, {s.Post}, s.Tags}[kind] {
@@ -73,11 +77,28 @@ func (t *twin) subjects(steps []voting.Vote, kind Subject) map[string]subject {
 			}
 		}
 	}
+	byTarget := map[string][]pair{}
+	for e := range last {
+		byTarget[e.v] = append(byTarget[e.v], e)
+	}
 	subjects, sum, record := map[string]subject{}, map[string]float64{}, map[string]float64{}
 	for e, time := range last {
 		age, s := t.clock-time, subjects[e.u]
 		fast := func(times float64) float64 {
 			return math.Pow(2, -times*float64(age)/float64(DefaultAhead(t.spec.Params).Micros()))
+		}
+		if int64(age) < t.spec.Params.HalfLife.Micros() {
+			s.audience++
+		}
+		subjects[e.u] = s
+		later := 0
+		for _, other := range byTarget[e.v] {
+			if last[other] > time || last[other] == time && voting.Cascade(other.u) > voting.Cascade(e.u) {
+				later++
+			}
+		}
+		if kind == steplog.Accounts && later >= forecast.SourcesCounted {
+			continue
 		}
 		standing := t.fade(age)
 		slow := math.Pow(standing, 0.25)
@@ -86,12 +107,10 @@ func (t *twin) subjects(steps []voting.Vote, kind Subject) map[string]subject {
 		if record[e.u] += slow; times[e] > 1 {
 			sum[e.u] += given["returning_current"]*fast(1) + given["returning_record"]*slow
 		}
-		if kind == Accounts {
+		if kind == steplog.Accounts {
 			sum[e.v] += given["own_latest"]*fast(16) + given["own_recent"]*fast(4) + given["own_current"]*fast(1)
 		}
-		if s.resharers++; int64(age) < t.spec.Params.HalfLife.Micros() {
-			s.audience++
-		}
+		s.resharers++
 		subjects[e.u] = s
 	}
 	for name, s := range subjects {
@@ -108,7 +127,7 @@ func (t *twin) fade(age step.Time) float64 {
 	return math.Pow(2, -float64(age)/float64(t.spec.Params.HalfLife.Micros()))
 }
 
-func (t *twin) graph(choice Choice) graph {
+func (t *twin) graph(choice Choice) plainGraph {
 	paper := t.spec.Model == snapshot.Paper
 	steps, learns := t.counted(choice), t.spec.Model == snapshot.Forecast
 	latest, last := map[string]step.Time{}, map[pair]step.Time{}
@@ -131,12 +150,20 @@ func (t *twin) graph(choice Choice) graph {
 		}
 	}
 
-	g := graph{p: map[pair]float64{}, q: map[pair]float64{}, weight: map[string]float64{}, knownChances: map[string]map[string]float64{}}
+	g := plainGraph{p: map[pair]float64{}, q: map[pair]float64{}, weight: map[string]float64{}, knownChances: map[string]map[string]float64{}}
 	for e := range vot {
 		g.weight[e.u], g.weight[e.v] = 0, 0
 	}
-	g.size = snapshot.Size{Steps: len(steps), Accounts: len(g.weight), Edges: len(vot)}
-	g.accounts, g.forecast = t.subjects(steps, Accounts), learns
+	g.size = size{Steps: len(steps), Accounts: len(g.weight), Edges: len(vot)}
+	g.accounts, g.forecast = t.subjects(steps, steplog.Accounts), learns
+	resharers, oneIn := map[string]bool{}, uint64(1)
+	for _, s := range t.counted(Choice{}) {
+		resharers[s.Target] = true
+	}
+	for learns && t.spec.columns > 0 && len(resharers) > t.spec.columns*int(oneIn) {
+		oneIn *= 2
+	}
+	g.oneIn = float64(oneIn)
 	total := map[string]float64{}
 	for e, x := range vot {
 		total[e.v] += x
@@ -152,6 +179,11 @@ func (t *twin) graph(choice Choice) graph {
 			case snapshot.Forecast:
 				g.q[e] *= m / (m + 2)
 			}
+			if voting.Cascade(e.v)%oneIn != 0 {
+				delete(g.q, e)
+			} else if p >= t.spec.Beta-1e-12 {
+				g.size.Kept = min(len(vot), g.size.Kept+int(oneIn))
+			}
 		}
 	}
 	for v := range g.weight {
@@ -162,14 +194,14 @@ func (t *twin) graph(choice Choice) graph {
 			g.weight[v] *= total[v] + 2
 		}
 	}
-	if g.size.Kept = len(g.p); paper {
+	if paper {
 		g.self = 1
 	}
 	return g
 }
 
 // influence is all of φ.
-func (g graph) influence() map[pair]float64 {
+func (g plainGraph) influence() map[pair]float64 {
 	phi := maps.Clone(g.q)
 	for first, a := range g.q {
 		for v := range g.weight {
@@ -183,7 +215,7 @@ func (g graph) influence() map[pair]float64 {
 }
 
 // chances is c(u,·) under the forecast.
-func (g graph) chances(phi map[pair]float64, u string) map[string]float64 {
+func (g plainGraph) chances(phi map[pair]float64, u string) map[string]float64 {
 	if c := g.knownChances[u]; c != nil {
 		return c
 	}
@@ -191,7 +223,7 @@ func (g graph) chances(phi map[pair]float64, u string) map[string]float64 {
 	g.knownChances[u] = c
 	for v, w := range g.weight {
 		c[v] = min(1, w*phi[pair{u, v}])
-		known += c[v]
+		known += c[v] * g.oneIn
 	}
 	for v := range c {
 		if known > g.accounts[u].reach/2 {
@@ -202,7 +234,7 @@ func (g graph) chances(phi map[pair]float64, u string) map[string]float64 {
 }
 
 // rawGain is σ(S ∪ {u}) − σ(S) before crowding, term by term so that a small gain is not lost in a large spread.
-func (g graph) rawGain(phi map[pair]float64, seeds []string, u string) (gain float64) {
+func (g plainGraph) rawGain(phi map[pair]float64, seeds []string, u string) (gain float64) {
 	if g.forecast {
 		missed := map[string]float64{}
 		for v := range g.weight {
@@ -215,7 +247,7 @@ func (g graph) rawGain(phi map[pair]float64, seeds []string, u string) (gain flo
 		}
 		gain = g.accounts[u].reach
 		for v, c := range g.chances(phi, u) {
-			gain -= 2 * c * (1 - missed[v])
+			gain -= 2 * g.oneIn * c * (1 - missed[v])
 		}
 		return gain
 	}
@@ -229,7 +261,7 @@ func (g graph) rawGain(phi map[pair]float64, seeds []string, u string) (gain flo
 }
 
 // rawSpread is σ(S) before crowding.
-func (g graph) rawSpread(phi map[pair]float64, seeds []string) (sum float64) {
+func (g plainGraph) rawSpread(phi map[pair]float64, seeds []string) (sum float64) {
 	for i, s := range seeds {
 		sum += g.rawGain(phi, seeds[:i], s)
 	}
@@ -237,7 +269,7 @@ func (g graph) rawSpread(phi map[pair]float64, seeds []string) (sum float64) {
 }
 
 // gain is what a set shows for u.
-func (g graph) gain(phi map[pair]float64, seeds []string, u string) float64 {
+func (g plainGraph) gain(phi map[pair]float64, seeds []string, u string) float64 {
 	gain := g.rawGain(phi, seeds, u)
 	if g.forecast {
 		sum := g.rawSpread(phi, seeds)

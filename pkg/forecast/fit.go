@@ -2,31 +2,29 @@ package forecast
 
 import (
 	"cmp"
-	"context"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"bellwether/pkg/steplog"
 )
 
-// Fit returns the weights, and uses the learner up. They mean nothing if ctx has ended.
+// Fit returns the weights that the study teaches.
 //
-// order breaks ties between subjects. spread, if not nil, gives what some subjects reach together under
-// given weights, after the overlap of their known audiences; the weights' crowding accounts for the rest.
-func (l *Learner) Fit(ctx context.Context, order func(a, b uint32) int, spread func(Weights, []uint32) float64) Weights {
-	compare := l.pool.order(order)
-	lessons := l.lessons(ctx, compare)
-	top := l.tally.Top(leading, leaders, compare)
-	var now lesson
-	for _, id := range l.candidates(top, compare) {
-		now.signals = append(now.signals, l.tally.Signals(id))
+// spread, if not nil, gives what some subjects reach together under given weights, after the overlap of their
+// known audiences, and the sum of what each reaches alone. The weights' crowding accounts for the rest.
+func (s *Study) Fit(spread func(Weights, []uint32) (together, sum float64)) Weights {
+	if len(s.lessons) == 0 && len(s.now.signals) == 0 {
+		return Untrained
 	}
+	lessons, now := s.lessons, s.now
 	plain := plainShape(now)
 	if len(lessons) == 0 {
 		floats.Scale(Untrained.signals[standing], plain[:])
 		return Weights{signals: plain}.rounded()
 	}
-	shape := newRegression(lessons, 4*float64(l.scale.HalfLife)/float64(l.scale.Ahead)).fit()
+	shape := newRegression(lessons, 4*float64(s.scale.HalfLife)/float64(s.scale.Ahead)).fit()
 	present := summarise(now, &shape)
 	var past []summary
 	reached := 0.0
@@ -42,13 +40,14 @@ func (l *Learner) Fit(ctx context.Context, order func(a, b uint32) int, spread f
 	for i := range shape {
 		w.signals[i] = trust*level*shape[i] + (1-trust)*plainLevel*plain[i]
 	}
-	if l.accounts { // whose gains could be bought
+	if s.subject == steplog.Accounts { // whose gains could be bought
 		w.signals = withinLimit(w.signals, &present.signals)
 	}
 	w.signals[record] = max(w.signals[record], leastRecord)
 
 	if spread != nil {
-		w.crowding = crowding(lessons, l.sumOfReach(w, top), spread(w, l.pool.at(top...)))
+		together, sum := spread(w, s.leaders)
+		w.crowding = crowding(lessons, sum, together)
 	}
 	return w.rounded()
 }
@@ -66,13 +65,6 @@ func plainShape(now lesson) Signals {
 
 // leastRecord gives every account that has been reshared some forecast, so that a set is filled.
 const leastRecord = 1e-4
-
-func (l *Learner) sumOfReach(w Weights, ids []uint32) (sum float64) {
-	for _, id := range ids {
-		sum += w.Reach(l.tally.Signals(id))
-	}
-	return sum
-}
 
 // summary is the leaders of a lesson by the fitted shape, taken together.
 type summary struct {

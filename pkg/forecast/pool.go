@@ -17,23 +17,18 @@ type members struct {
 }
 
 // The pool takes every subject with plenty of steps. It then lowers that bar until it has enough subjects.
-const plenty, enoughSubjects = 64, 50_000
+const plenty, enoughSubjects = 254, 20_000
 
-func (p *pool) count(subject uint32, steps uint8) {
-	if more := int(subject) + 1 - len(p.steps); more > 0 {
-		p.steps = append(p.steps, make([]uint8, more)...)
-	}
-	p.steps[subject] = min(plenty, p.steps[subject]+steps)
-}
+func (p *pool) count(subject uint32) { p.steps[subject] = min(plenty, p.steps[subject]+1) }
 
-// choose takes the subjects with most steps, once all have been counted. It takes none with fewer than fewest.
-func (p *pool) choose(fewest uint8) {
+// choose takes the subjects with most steps, once all have been counted.
+func (p *pool) choose() {
 	var having [plenty + 1]int // so many steps
 	for _, n := range p.steps {
 		having[n]++
 	}
 	least := uint8(plenty)
-	for ; least > fewest && having[least] < enoughSubjects; least-- {
+	for ; least > 1 && having[least] < enoughSubjects; least-- {
 		having[least-1] += having[least]
 	}
 	p.members = make([]members, len(p.steps)/64+1)
@@ -48,14 +43,14 @@ func (p *pool) choose(fewest uint8) {
 	p.steps = nil
 }
 
-// place returns the number of a subject, or [Nobody].
+// place returns the number of a subject, or nobody.
 func (p *pool) place(subject uint32) uint32 {
 	if int(subject/64) >= len(p.members) {
-		return Nobody
+		return nobody
 	}
 	m, bit := &p.members[subject/64], uint64(1)<<(subject%64)
 	if m.bits&bit == 0 {
-		return Nobody
+		return nobody
 	}
 	return m.before + uint32(bits.OnesCount64(m.bits&(bit-1)))
 }
@@ -69,7 +64,5 @@ func (p *pool) at(places ...uint32) []uint32 {
 	return subjects
 }
 
-// order turns an order of subjects into one of their numbers.
-func (p *pool) order(compare func(a, b uint32) int) func(a, b uint32) int {
-	return func(a, b uint32) int { return compare(p.subjects[a], p.subjects[b]) }
-}
+// nobody is the place of a subject that is not in the pool.
+const nobody = ^uint32(0)

@@ -3,84 +3,102 @@ package forecast
 import (
 	"cmp"
 	"iter"
-	"slices"
+	"math"
 
 	"bellwether/internal/greedy"
+	"bellwether/internal/paged"
 )
 
-// block is some subjects in a ranking. Until it is opened, only a bound on their forecasts is known.
-type block struct {
-	first uint32              // the first subject
-	reach *[blockSize]float64 // of those not yet yielded; nil until it is opened
-	best  uint32
-	value float64 // of the best, or the bound
+// fanOut is how many subjects a peak of the lower level covers, and how many of those one of the upper.
+const fanOut = paged.PageSize
+
+// node is a subject, at level 0, or a peak, whose value bounds those of the subjects that it covers.
+type node struct {
+	level int
+	index uint32
+	value float64
 }
 
 // Ranked yields the subjects whose forecast is above zero, greatest first. Of two that tie, the one that
-// compares smaller comes first. It looks only into the blocks that could hold the next. The tally must not change meanwhile.
+// compares smaller comes first. It looks only under the peaks that could hold the next. The tally must not change meanwhile.
 func (t *Tally) Ranked(w Weights, compare func(a, b uint32) int) iter.Seq2[uint32, float64] {
 	return func(yield func(uint32, float64) bool) {
-		queue := greedy.New(func(b block) float64 { return b.value }, func(a, b block) int {
-			if a.reach == nil || b.reach == nil {
-				return cmp.Compare(count(a.reach != nil), count(b.reach != nil))
+		t.findPeaks()
+		queue := greedy.New(func(n node) float64 { return n.value }, func(a, b node) int {
+			if a.level+b.level > 0 {
+				return cmp.Compare(b.level, a.level)
 			}
-			return compare(a.best, b.best)
+			return compare(a.index, b.index)
 		})
 		reach := w.at(&t.now)
-		for i := 0; !t.ranked && i < len(t.peaks); i++ {
-			t.open(uint32(i*blockSize), reach)
-		}
-		t.ranked = true
-		for i := range t.peaks {
-			if bound := reach(&t.peaks[i]); bound > 0 {
-				queue.Add(block{first: uint32(i * blockSize), value: bound}, bound)
+		offer := func(level int, index uint32, s *Signals) {
+			if value := reach(s); value > 0 {
+				queue.Add(node{level, index, value}, value)
 			}
 		}
-		for b, _, found := queue.Pop(0); found; b, _, found = queue.Pop(0) {
-			if b.reach == nil {
-				b.reach = t.open(b.first, reach)
-			} else if b.reach[b.best-b.first] = 0; !yield(b.best, b.value) {
+		for i := range t.peaks[1] {
+			offer(2, uint32(i), &t.peaks[1][i])
+		}
+		for n, _, found := queue.Pop(0); found; n, _, found = queue.Pop(0) {
+			if n.level > 0 {
+				t.open(n.level, n.index, offer)
+			} else if !yield(n.index, n.value) {
 				return
 			}
-			if b.findBest(compare); b.value > 0 {
-				queue.Add(b, b.value)
-			}
 		}
 	}
 }
 
-// open returns the forecasts of a block, and lowers its peak to what its signals now are.
-func (t *Tally) open(first uint32, reach func(*Signals) float64) *[blockSize]float64 {
-	var values [blockSize]float64
+// open offers what lies directly under a peak, and lowers the peak to what that now is.
+func (t *Tally) open(level int, index uint32, offer func(level int, index uint32, s *Signals)) {
 	var peak Signals
-	for i := range values {
-		if s := t.at(first + uint32(i)); s.resharers > 0 || s.Signals[ownCurrent] != 0 {
-			values[i] = reach(&s.Signals)
-			for j, x := range &s.Signals {
-				peak[j] = greater(peak[j], x)
-			}
+	page := t.subjects.Page(int(index))
+	for i := range uint32(fanOut) {
+		var s *Signals
+		child := index*fanOut + i
+		switch {
+		case level == 2 && int(child) < len(t.peaks[0]):
+			s = &t.peaks[0][child]
+		case level == 1 && page != nil:
+			s = &page[i].Signals
+		default:
+			continue
 		}
+		offer(level-1, child, s)
+		peak.raise(s)
 	}
-	t.peaks[first/blockSize] = peak
-	return &values
-}
-
-func (b *block) findBest(compare func(a, b uint32) int) {
-	most := slices.Max(b.reach[:])
-	b.value = 0
-	for i, value := range b.reach {
-		if id := b.first + uint32(i); value > 0 && greedy.Tied(value, most) && (b.value == 0 || compare(id, b.best) < 0) {
-			b.best, b.value = id, value
-		}
+	if !t.frozen {
+		t.peaks[level-1][index] = peak
 	}
 }
 
-// Top returns the first n subjects that [Tally.Ranked] yields.
-func (t *Tally) Top(w Weights, n int, compare func(a, b uint32) int) (top []uint32) {
-	for id := range t.Ranked(w, compare) {
-		if top = append(top, id); len(top) >= n {
-			break
+func (t *Tally) findPeaks() {
+	if t.peaks != nil {
+		return
+	}
+	pages := t.subjects.Len() / fanOut
+	t.peaks = &[2][]Signals{make([]Signals, pages), make([]Signals, (pages+fanOut-1)/fanOut)}
+	for level, peaks := range t.peaks {
+		for i := range uint32(len(peaks)) {
+			t.open(level+1, i, func(int, uint32, *Signals) {})
 		}
 	}
-	return top[:min(n, len(top))]
+}
+
+// raisePeaks keeps the peaks above a subject at least as high as its signals.
+func (t *Tally) raisePeaks(id uint32, s *Signals) {
+	for level := 0; t.peaks != nil && level < len(t.peaks); level++ {
+		id /= fanOut
+		if more := int(id) + 1 - len(t.peaks[level]); more > 0 {
+			t.peaks[level] = append(t.peaks[level], make([]Signals, more)...)
+		}
+		t.peaks[level][id].raise(s)
+	}
+}
+
+// raise makes each signal at least the other's. None may be negative. It has no branch, which would be hard to predict.
+func (s *Signals) raise(other *Signals) {
+	for i := range s {
+		s[i] = math.Float64frombits(uint64(max(int64(math.Float64bits(s[i])), int64(math.Float64bits(other[i])))))
+	}
 }

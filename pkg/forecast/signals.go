@@ -4,9 +4,9 @@
 // The subject of a forecast is an account, a post or a tag. Its signals are sums
 // over its distinct resharers, each aged from its last reshare, so one resharer
 // counts once however it acts. A forecast is a weighted sum of the signals.
-// A [Tally] keeps the signals current, and a [Learner] finds the [Weights].
+// A [Tally] keeps the signals current, and a [Study] of the past gives the [Weights].
 //
-// The package has no I/O, clock or names.
+// The package has no I/O or clock.
 package forecast
 
 import (
@@ -34,6 +34,13 @@ const (
 
 	signalCount
 )
+
+// SourcesCounted is how many accounts one resharer counts for: those that it reshared last. Without
+// it, m accounts that reshare each other would make m² pairs. Posts and tags have no such limit.
+const SourcesCounted = 16
+
+// LeastResharers is how many it takes to be a trend, so that one account cannot make one.
+const LeastResharers = 2
 
 // Signals is what is known of one subject, or one number for each such thing.
 type Signals [signalCount]float64

@@ -3,8 +3,11 @@ package forecast
 import (
 	"math"
 	"runtime"
+	"slices"
 
+	"bellwether/internal/paged"
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 	"bellwether/pkg/voting"
 )
 
@@ -13,60 +16,64 @@ import (
 type Tally struct {
 	scale    Scale
 	rates    rates
+	own      bool // the subjects are accounts, which have activity of their own
 	landmark step.Time
+	highest  step.Time // that the clock has been
 	now      Signals // turns what is stored into what is left of it now
 
-	blocks []*[blockSize]subject // apart, so that growing never copies them
-	peaks  []Signals             // for each block of subjects, at least the greatest of each signal
-	ranked bool                  // the peaks are kept only from the first ranking on
+	subjects paged.Array[subject]
+	// peaks has at least the greatest of each signal for each page of subjects, and then for each run of pages.
+	// It is nil until the first ranking.
+	peaks  *[2][]Signals
+	frozen bool
 }
 
 type subject struct {
-	resharers uint32
-	audience  uint32 // the resharers whose last reshare is recent
+	resharers uint32 // that count for it
+	audience  uint32 // all the resharers whose last reshare is recent
 	Signals
 }
 
-const blockSize = 32
-
 // NewTally returns an empty tally.
-func NewTally(scale Scale) *Tally {
-	return &Tally{scale: scale, rates: scale.rates(), landmark: step.NoTime}
+func NewTally(scale Scale, kind steplog.Subject) *Tally {
+	return &Tally{scale: scale, rates: scale.rates(), own: kind == steplog.Accounts, landmark: step.NoTime, highest: step.NoTime}
 }
 
-// Advance moves the clock forward. No reshare may be later than it.
-func (t *Tally) Advance(clock step.Time) {
+// Freeze returns the tally as it is now, for any number of goroutines to read.
+func (t *Tally) Freeze() *Tally {
+	t.findPeaks()
+	c := *t
+	c.subjects = t.subjects.Clone()
+	c.peaks = &[2][]Signals{slices.Clone(t.peaks[0]), slices.Clone(t.peaks[1])}
+	c.frozen = true
+	return &c
+}
+
+// Advance moves the clock. No reshare may be later than it. It reports false, and does nothing, if the
+// clock goes back so far that the rounding errors of later reshares would swamp the signals.
+func (t *Tally) Advance(clock step.Time) bool {
 	if t.landmark == step.NoTime {
 		t.landmark = clock
 	}
+	t.highest = max(t.highest, clock)
+	if clock == step.NoTime || int64(t.highest-clock) > min(t.scale.Ahead.Micros(), t.scale.HalfLife.Micros())/16 {
+		return clock == t.highest
+	}
+	lead := clock - t.landmark
 	// Any further, and the fastest signal would overflow.
-	if lead := clock - t.landmark; int64(lead) > min(4*t.scale.Ahead.Micros(), 256*t.scale.HalfLife.Micros()) {
+	if int64(lead) > min(4*t.scale.Ahead.Micros(), 256*min(t.scale.HalfLife.Micros(), t.scale.Ahead.Micros())) {
 		var left Signals
 		t.rates.fade(&left, lead)
-		for i, block := range t.blocks {
-			for j := range block {
-				block[j].Signals = block[j].times(&left)
+		for id := range uint32(t.subjects.Len()) {
+			if signals := t.subjects.At(id).Signals; signals != (Signals{}) {
+				t.subjects.Edit(id).Signals = signals.times(&left)
 			}
-			t.peaks[i] = t.peaks[i].times(&left)
 		}
-		t.landmark = clock
+		t.landmark, t.peaks = clock, nil
 	}
 	t.rates.fade(&t.now, clock-t.landmark)
+	return true
 }
-
-// grow makes room for a subject.
-func (t *Tally) grow(id uint32) {
-	for t.len() <= int(id) {
-		t.blocks, t.peaks = append(t.blocks, new([blockSize]subject)), append(t.peaks, Signals{})
-	}
-}
-
-func (t *Tally) len() int { return len(t.blocks) * blockSize }
-
-func (t *Tally) at(id uint32) *subject { return &t.blocks[id/blockSize][id%blockSize] }
-
-// Nobody stands for an account or a source that is not a subject of the tally.
-const Nobody = math.MaxUint32
 
 func count(yes bool) uint32 {
 	if yes {
@@ -75,60 +82,56 @@ func count(yes bool) uint32 {
 	return 0
 }
 
-// Prefetch draws some subjects into the processor's cache. The waits for memory overlap here, and would not in [Tally.Update].
-func (t *Tally) Prefetch(ids []uint32) {
-	var read uint64
-	for _, id := range ids {
-		if int(id) >= t.len() {
-			continue
-		}
-		s, peak := t.at(id), &t.peaks[id/blockSize]
-		if read += uint64(s.resharers) + math.Float64bits(s.Signals[signalCount-1]); t.ranked {
-			read += math.Float64bits(peak[0]) + math.Float64bits(peak[ownLatest])
+// Prefetch draws into the processor's cache what an Update will write. The waits for memory overlap here, and would not there.
+func (t *Tally) Prefetch(changes []voting.PairChange) {
+	var read uint32
+	for i := range changes {
+		id := changes[i].After.Source
+		if page := t.subjects.Page(int(id / paged.PageSize)); page != nil {
+			s := &page[id%paged.PageSize]
+			read += s.resharers + uint32(math.Float64bits(s.Signals[returningRecord]))
 		}
 	}
 	runtime.KeepAlive(read)
 }
 
-// Update follows changes in what one account has reshared. The source of each pair is a subject.
+// Update follows changes in what one account has reshared.
 func (t *Tally) Update(account uint32, changes []voting.PairChange) {
-	var other subject
-	own := &other
-	if account != Nobody && len(changes) > 0 {
-		t.grow(account)
-		own = t.at(account)
-	}
+	var own Signals
 	for i := range changes {
-		c, s := &changes[i], &other
-		if c.Source != Nobody {
-			t.grow(c.Source)
-			s = t.at(c.Source)
-		}
-		s.resharers += count(c.After.Steps > 0) - count(c.Before.Steps > 0)
-		s.audience += count(c.After.Recent) - count(c.Before.Recent)
-		if c.Before.Last == c.After.Last && min(2, c.Before.Steps) == min(2, c.After.Steps) {
+		before, after := changes[i].Before, changes[i].After
+		counted := before.Is(voting.Counted) || after.Is(voting.Counted)
+		if !counted && before.Is(voting.Recent) == after.Is(voting.Recent) {
 			continue
 		}
-		if c.Before.Steps > 0 {
-			t.add(&s.Signals, &own.Signals, &c.Before, -1)
+		s := t.subjects.Edit(after.Source)
+		s.audience += count(after.Is(voting.Recent)) - count(before.Is(voting.Recent))
+		s.resharers += count(after.Is(voting.Counted)) - count(before.Is(voting.Counted))
+		if before.Last == after.Last && min(2, before.Steps()) == min(2, after.Steps()) && before.Is(voting.Counted) == after.Is(voting.Counted) {
+			continue
 		}
-		if c.After.Steps > 0 {
-			t.add(&s.Signals, &own.Signals, &c.After, 1)
-			t.raisePeak(c.Source, 0, ownLatest)
+		if before.Is(voting.Counted) {
+			t.rates.add(&s.Signals, &own, t.landmark-before.Last, before.Steps() > 1, -1)
+		}
+		if after.Is(voting.Counted) {
+			t.rates.add(&s.Signals, &own, t.landmark-after.Last, after.Steps() > 1, 1)
+			t.raisePeaks(after.Source, &s.Signals)
 		} else if s.resharers == 0 {
 			clear(s.Signals[:ownLatest]) // of any rounding error; that in an account's own activity fades with it
 		}
 	}
-	if own != &other {
-		t.raisePeak(account, ownLatest, signalCount)
+	if t.own && own[ownCurrent] != 0 {
+		s := &t.subjects.Edit(account).Signals
+		s.add(&own)
+		t.raisePeaks(account, s)
 	}
 }
 
-// add adds what a pair is worth, times a sign, to the signals of its subject and of its resharer.
-func (t *Tally) add(s, own *Signals, p *voting.Pair, sign float64) {
+// add adds what a pair of some age is worth, times a sign, to the signals of its subject and of its resharer.
+func (r rates) add(s, own *Signals, age step.Time, returned bool, sign float64) {
 	var worth Signals
-	t.rates.fade(&worth, t.landmark-p.Last)
-	again := sign * float64(count(p.Steps > 1))
+	r.fade(&worth, age)
+	again := sign * float64(count(returned))
 	s[instant] += sign * worth[instant]
 	s[latest] += sign * worth[latest]
 	s[recent] += sign * worth[recent]
@@ -142,37 +145,17 @@ func (t *Tally) add(s, own *Signals, p *voting.Pair, sign float64) {
 	own[ownCurrent] += sign * worth[ownCurrent]
 }
 
-// raisePeak keeps a range of a block's peak at least as high as the signals of one of its subjects.
-func (t *Tally) raisePeak(id uint32, from, to int) {
-	if !t.ranked || id == Nobody {
-		return
-	}
-	s, peak := &t.at(id).Signals, &t.peaks[id/blockSize]
-	for i := from; i < to; i++ {
-		peak[i] = greater(peak[i], s[i])
-	}
-}
-
-// greater is max for numbers of which one is not negative. It has no branch, which would be hard to predict.
-func greater(a, b float64) float64 {
-	return math.Float64frombits(uint64(max(int64(math.Float64bits(a)), int64(math.Float64bits(b)))))
-}
-
 // Signals returns those of a subject now.
-func (t *Tally) Signals(id uint32) (s Signals) {
-	if int(id) < t.len() {
-		s = t.at(id).times(&t.now)
-	}
+func (t *Tally) Signals(id uint32) Signals {
+	s := t.subjects.At(id).times(&t.now)
 	for i := range s {
 		s[i] = max(0, s[i])
 	}
 	return s
 }
 
-// Audience returns how many distinct accounts have reshared a subject recently, and within the horizon.
-func (t *Tally) Audience(id uint32) (recent, all int) {
-	if int(id) >= t.len() {
-		return 0, 0
-	}
-	return int(t.at(id).audience), int(t.at(id).resharers)
+// Audience returns how many distinct accounts have reshared a subject within a half-life, and how many count for it.
+func (t *Tally) Audience(id uint32) (recent, counted int) {
+	s := t.subjects.At(id)
+	return int(s.audience), int(s.resharers)
 }

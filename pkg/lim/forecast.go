@@ -1,6 +1,9 @@
 package lim
 
-import "iter"
+import (
+	"cmp"
+	"iter"
+)
 
 // Forecast says how many accounts each account will reach, most of them strangers to it.
 //
@@ -52,8 +55,8 @@ func (s *Search) forecastGain(r *row) float64 {
 		known, shared = known+a, shared+a*c.left
 	}
 	f := s.forecast.Reach(r.u)
-	r.known, r.knownAt = known, s.g.solve
-	return max(0, f-shared*chance(f, known)/knownShare)
+	r.known, r.knownAt = known*s.oneIn, s.g.solve
+	return max(0, f-shared*s.oneIn*chance(f, r.known)/knownShare)
 }
 
 func (s *Search) forecastCover(r *row) {
@@ -72,26 +75,26 @@ func (s *Search) forecastCover(r *row) {
 type Share struct {
 	Phi    float64
 	Chance float64 // of being reached: φ, or c under a forecast
-	Reach  float64 // what it adds to the spread
+	Reach  float64 // what it, and those that it stands for in a sample, add to the spread
 	Lost   float64 // what the spread loses if another seed reaches it for certain
 }
 
 // Shares yields the accounts that u reaches over known edges, in order. The graph must not be used until the loop ends.
 func (g *Graph) Shares(q Query, u Account) iter.Seq2[Account, Share] {
 	return func(yield func(Account, Share) bool) {
-		entries, known := g.peek(u).entries(g), 0.0
+		entries, known, oneIn := g.peek(u).entries(g), 0.0, cmp.Or(q.OneIn, 1)
 		if q.Forecast != nil {
 			for v, phi := range entries {
 				known += min(1, phi*g.weight[v]/q.Unit)
 			}
-			known = chance(q.Forecast.Reach(u), known)
+			known = chance(q.Forecast.Reach(u), known*oneIn)
 		}
 		for v, phi := range entries {
 			reach := phi * g.weight[v] / q.Unit
 			share := Share{phi, phi, reach, reach}
 			if q.Forecast != nil {
 				c := known * min(1, reach)
-				share = Share{phi, c, c, c / knownShare}
+				share = Share{phi, c, c * oneIn, c * oneIn / knownShare}
 			}
 			if !yield(v, share) {
 				return

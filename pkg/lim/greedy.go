@@ -18,6 +18,8 @@ type Query struct {
 	Exclude []Account // never chosen, unless pinned
 	// Forecast, if set, says how far each account reaches, and φ then only says how far they overlap.
 	Forecast Forecast
+	// OneIn, under a forecast, says that the graph has the in-edges of only one account in so many. Zero means 1.
+	OneIn float64
 	// Unit is the weight that counts as 1 in gains. Zero means 1.
 	Unit float64
 	// Compare breaks ties: the smaller account wins. Nil compares the numbers.

@@ -2,8 +2,6 @@ package lim
 
 import (
 	"cmp"
-	"math"
-	"runtime"
 	"slices"
 )
 
@@ -95,27 +93,4 @@ func (g *Graph) patchPathsThrough(u, v Account, before, after float64) {
 		}
 		g.effort += 10 * len(g.out[v])
 	}
-}
-
-// Prefetch draws into the processor's cache what setting some accounts will read, if their edges from some sources change.
-// The waits for memory overlap here, and would not in [Graph.Set].
-func (g *Graph) Prefetch(accounts, sources []Account) {
-	if !g.indexed {
-		return
-	}
-	read := 0
-	for _, v := range accounts {
-		read += len(g.in[v]) + int(math.Float64bits(g.weight[v])+math.Float64bits(g.scale[v]))
-	}
-	for _, u := range sources {
-		read += len(g.in[u]) + len(g.out[u]) + int(math.Float64bits(g.scale[u]))
-	}
-	for _, list := range [...][]Account{accounts, sources} {
-		for _, v := range list {
-			if in := g.in[v]; len(in) > 0 {
-				read += int(in[0].from + in[len(in)-1].from)
-			}
-		}
-	}
-	runtime.KeepAlive(read)
 }

@@ -7,12 +7,14 @@ import "cmp"
 type Search struct {
 	g        *Graph
 	perUnit  float64
+	oneIn    float64
 	forecast Forecast
 }
 
-// Begin starts a search with no seeds. Of the query it reads only Forecast and Unit.
+// Begin starts a search with no seeds. Of the query it reads only Forecast, OneIn and Unit.
 func (g *Graph) Begin(q Query) *Search {
-	if g.solve++; g.solve == 0 {
+	g.solve++
+	if g.solve == 0 {
 		g.solve++
 		g.cache = cache{has: make([]uint64, len(g.cache.has))} // the old marks would look new
 		clear(g.queued)
@@ -26,7 +28,7 @@ func (g *Graph) Begin(q Query) *Search {
 
 func (g *Graph) search(q Query) *Search {
 	g.resetCells(q.Forecast != nil)
-	return &Search{g, 1 / cmp.Or(q.Unit, 1), q.Forecast}
+	return &Search{g, 1 / cmp.Or(q.Unit, 1), cmp.Or(q.OneIn, 1), q.Forecast}
 }
 
 // Gain is what u would add to the seeds so far.
@@ -76,7 +78,8 @@ func (s *Search) cover(r *row) {
 			c.left = 0
 		}
 	}
-	if s.g.cells.noteChanged(r.to...); s.g.CountSelf {
+	s.g.cells.noteChanged(r.to...)
+	if s.g.CountSelf {
 		s.g.cells.noteChanged(r.u)
 		cells[r.u].left = 0
 	}

@@ -1,36 +1,40 @@
 package snapshot_test
 
 import (
+	"context"
 	"fmt"
 
-	"bellwether/pkg/duration"
 	"bellwether/pkg/snapshot"
+	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 	"bellwether/pkg/voting"
 )
 
 func Example() {
-	table := snapshot.New(snapshot.Paper, voting.Params{HalfLife: duration.Off, Horizon: duration.Off}, 0.3)
+	ctx, log := context.Background(), steplog.New(steplog.Options{Weights: true})
+	table := snapshot.New(snapshot.Options{Sums: true})
+	normaliser := snapshot.Normaliser{Model: snapshot.Paper, Params: log.Steps().Params(), Beta: 0.3}
 	show := func(changes []snapshot.Change) {
 		for _, c := range changes {
-			for _, e := range c.Edges {
-				fmt.Printf("p(%d,%d) = %.2f\n", e.Source, c.Account, e.Share*c.PerShare)
+			names, column := log.Steps().Accounts(), normaliser.Column(c.Pairs)
+			for _, e := range column.Edges {
+				fmt.Printf("p(%s,%s) = %.2f\n", names.Name(e.Source), names.Name(c.Target), e.Share*column.PerShare)
 			}
 		}
 	}
-	table.Add(2, snapshot.Vote{Source: 0, Time: 1, Weight: 1})
-	table.Add(2, snapshot.Follow(1))
-	table.Add(3, snapshot.Vote{Source: 0, Time: 1, Weight: 1})
-	table.Advance(1)
-	table.Changes(show)
+	reshare := func(source, target string) voting.Change {
+		return voting.Change{Vote: voting.Vote{Source: source, Target: target, Time: 1, Weight: 1}}
+	}
+	log.Apply(reshare("ada", "cy"), reshare("ada", "di"), voting.Change{Op: step.OpFollow, Vote: voting.Vote{Source: "bo", Target: "cy"}})
+	_ = table.Load(ctx, log.Steps().WithFollows(), show)
 
 	fmt.Println("one more vote changes one account, and prunes its weak edge:")
-	table.Add(2, snapshot.Vote{Source: 0, Time: 2, Weight: 1})
-	table.Advance(2)
-	table.Changes(show)
+	log.Apply(reshare("ada", "cy"))
+	_ = table.Follow(ctx, log.Steps().WithFollows(), show)
 	// Output:
-	// p(0,2) = 0.67
-	// p(1,2) = 0.33
-	// p(0,3) = 1.00
+	// p(ada,cy) = 0.67
+	// p(bo,cy) = 0.33
+	// p(ada,di) = 1.00
 	// one more vote changes one account, and prunes its weak edge:
-	// p(0,2) = 0.75
+	// p(ada,cy) = 0.75
 }

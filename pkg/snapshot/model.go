@@ -23,18 +23,21 @@ var Models = []Model{Forecast, Live, Paper}
 // rules is all that differs between models. Other code asks a [Model] what it does, never which it is.
 type rules struct {
 	static, learns bool
-	bursts         bool    // columns have [Column.Burst]
-	stepShare      float64 // how much each step adds to its pair's one vote
-	// column gives s_v and w_v from an account's total of votes, M_v, and what ageing has left of its latest step.
-	column func(total, fade float64) (susceptibility, weight float64)
+	bursts         bool // columns have [Column.Burst]
+	sums           bool // each step adds its weight to its pair's one vote
+	// column gives s_v and w_v from an account's total of votes, M_v.
+	column func(total float64) (susceptibility, weight float64)
 }
 
 var models = map[Model]rules{
-	Paper: {static: true, stepShare: 1, column: func(_, _ float64) (float64, float64) { return 1, 1 }},
-	Live:  {stepShare: 1, column: func(total, fade float64) (float64, float64) { return total / (total + 32), fade }},
+	Paper: {static: true, sums: true, column: func(float64) (float64, float64) { return 1, 1 }},
+	Live:  {sums: true, column: func(total float64) (float64, float64) { return total / (total + 32), 1 }},
 	// The weight undoes the normalising, so that an edge is worth its pair's aged vote, however busy the account is.
-	Forecast: {learns: true, bursts: true, column: func(total, fade float64) (float64, float64) { return total / (total + 2), fade * (total + 2) }},
+	Forecast: {learns: true, bursts: true, column: func(total float64) (float64, float64) { return total / (total + 2), total + 2 }},
 }
+
+// Weighs reports whether the model reads the weights of votes, which a log and a [Table] must then keep.
+func (m Model) Weighs() bool { return models[m].sums }
 
 // Static reports whether the model describes a fixed network: votes do not age,
 // declared follows are edges, and a seed counts itself as reached.

@@ -1,181 +1,239 @@
-// Package snapshot turns votes into normalised, pruned probabilities, and says
-// which of them changed.
+// Package snapshot turns steps into normalised, pruned probabilities, and says which of them changed.
 //
-// A [Table] holds every vote within the horizon, grouped by target. Totals are
-// always summed afresh from the votes, never adjusted, so expiry and retraction
-// leave no rounding error behind and the order of arrival leaves no trace. To
-// keep that cheap, a target with many votes is split into pages by source, and
-// only the pages that changed are summed again.
-//
-// Votes that are added or removed wait for [Table.Changes]. Until then every
-// reader sees the table as it was.
-//
-// The package has no I/O, clock or account names. A Table is not safe for concurrent use.
+// A [Table] follows a selection of a log. For each target it keeps one [voting.Pair] for each source, however many
+// steps they have. A [Normaliser] turns the pairs of one target into its column of probabilities.
+// The package has no I/O or clock, and a Table is not safe for concurrent use.
 package snapshot
 
 import (
-	"math"
+	"context"
+	"iter"
+	"slices"
+	"sync"
 
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 	"bellwether/pkg/voting"
 )
 
-// Account numbers an account. Memory follows the greatest number, so keep them dense.
-type Account = uint32
-
-// Vote is a [voting.Vote] from a numbered account. Its target is where it is kept.
-type Vote struct {
-	Source     Account
-	Post, Tags uint32 // the caller's numbers for what was reshared; small ones take less memory
-	place      uint8  // of its target in a group, while it waits there; then [isNew], until it is in a page
-	Time       step.Time
-	Weight     float64 // a model that has no use for it keeps 1
+// Options say what a table keeps.
+type Options struct {
+	Subject steplog.Subject // what the sources of its pairs are
+	Limit   int             // how many of a target's latest sources are [voting.Counted]; 0 for all
+	Sums    bool            // keep the sum of each pair's weights
 }
 
-// Follow is the vote that stands for a declared follow. It makes the edge exist, weighs nothing and never expires.
-func Follow(source Account) Vote { return Vote{Source: source, Time: step.NoTime} }
-
-// IsStep reports whether v is the vote of a step, and not of a follow.
-func (v *Vote) IsStep() bool { return v.Time != step.NoTime }
-
-// Size counts what a table holds.
-type Size struct {
-	Steps, Accounts, Edges int
-	Kept                   int // the edges that survive pruning
+// Change is what has happened to the pairs of one target. It is valid only during a visit.
+type Change struct {
+	Target  uint32
+	Changed []voting.PairChange
+	Pairs   // as they are now; none while the target is ignored
 }
 
-// Table holds the votes that count.
+// Pairs is those of one target, in order of source.
+type Pairs struct {
+	Pairs []voting.Pair
+	Sums  []float64 // of each pair's weights, aged to its last step, if the table keeps them
+}
+
+// Table holds the pairs of every target.
 type Table struct {
-	rules  rules
-	params voting.Params
-	beta   float64
-
-	clock       step.Time
-	landmark    step.Time // weights are relative to it; see [Table.Advance]
-	recent      step.Time // [Table.Recent] as of the last [Table.Changes]
-	lastExpired step.Time // the latest time of any vote that has expired
-	size        Size      // its accounts include those that only ignored votes name
-
-	accounts []account
-	uses     []uint32 // by account: the pairs that it is the source of
-	due      schedule
-	ignored  ignored
-
-	// What waits for [Table.Changes].
-	waiting  []group
-	groupOf  []uint32 // for each run of targets, its place in waiting plus one
-	pending  int      // targets
-	erased   []Account
-	isErased []uint64 // a bit for each account, as an erasure looks up the source of every vote
-	afresh   bool     // every pair is to be announced as new
-
-	inDoubt []Account // sources that may have come or gone
-	batches []*batch
+	options Options
+	steps   steplog.Steps // that the pairs are of
+	pairs   [][]voting.Pair
+	sums    [][]float64
+	targets int             // that have pairs
+	ignored map[uint32]bool // targets whose pairs are held and not announced
+	merger  merger
 }
 
-type account struct {
-	pages   []page // a power of two of them, or none
-	kept    uint32 // edges into it
-	named   bool   // by a vote
-	ignored bool
-	suspect bool // any of its pages may have to change
-	cleared bool // the votes into it go at the next [Table.Changes]
+// New returns an empty table.
+func New(o Options) *Table { return &Table{options: o} }
+
+// Targets is how many have pairs, the ignored ones too.
+func (t *Table) Targets() int { return t.targets }
+
+// Pass works out the pairs of some steps on all cores, and keeps none. Calls of visit do not overlap.
+func Pass(ctx context.Context, o Options, steps steplog.Steps, visit func([]Change)) error {
+	var mu sync.Mutex
+	var mergers [steplog.Workers]merger
+	return steps.ByTarget(ctx, func(worker int, targets iter.Seq[[]steplog.Step]) {
+		m := &mergers[worker]
+		m.start(o, steps)
+		flush := func() {
+			mu.Lock()
+			defer mu.Unlock()
+			m.flush(visit)
+		}
+		for own := range targets {
+			m.merge(own[0].Target, Pairs{}, m.votesOf(own), false)
+			if m.full() {
+				flush()
+			}
+		}
+		flush()
+	})
 }
 
-const never step.Time = math.MaxInt64
-
-// New returns an empty table that prunes probabilities below beta.
-func New(model Model, params voting.Params, beta float64) *Table {
-	return &Table{
-		rules: models[model], params: params, beta: beta,
-		clock: step.NoTime, landmark: step.NoTime, recent: step.NoTime, lastExpired: step.NoTime,
-		ignored: ignored{uses: map[Account]uint32{}},
-	}
+// Load gives an empty table its first steps. After an error, here or in any other method, the table is of no use.
+func (t *Table) Load(ctx context.Context, steps steplog.Steps, visit func([]Change)) error {
+	t.moveTo(steps)
+	return Pass(ctx, t.options, steps, t.keeping(visit))
 }
 
-// Len is one more than the greatest account that there is room for.
-func (t *Table) Len() int { return len(t.accounts) }
-
-// Has reports whether any vote names an account.
-func (t *Table) Has(a Account) bool { return int(a) < len(t.accounts) && t.accounts[a].named }
-
-// Grow makes room for accounts below n. Add does so as needed; one call ahead of many saves copying.
-func (t *Table) Grow(n int) {
-	if more := n - len(t.accounts); more > 0 {
-		t.accounts, t.uses = append(t.accounts, make([]account, more)...), append(t.uses, make([]uint32, more)...)
-		t.groupOf = append(t.groupOf, make([]uint32, n/groupSize+1-len(t.groupOf))...)
-		t.isErased = append(t.isErased, make([]uint64, n/64+1-len(t.isErased))...)
-		t.due.grow(n)
-	}
-}
-
-// Add counts a vote between two different accounts. The table does not look for duplicates.
-func (t *Table) Add(target Account, v Vote) {
-	if last := int(max(v.Source, target)); last >= len(t.accounts) {
-		t.Grow(last + 1)
-	}
-	g := t.touch(target)
-	if len(g.added) == chunkSize {
-		g.pack()
-	}
-	g.added = append(g.added, Vote{})
-	t.keep(&g.added[len(g.added)-1], target, &v)
-}
-
-// Remove takes back a vote. One that has expired, or was never added, is passed over.
-func (t *Table) Remove(target Account, v Vote) {
-	if int(target) < len(t.accounts) {
-		g := t.touch(target)
-		g.removed = append(g.removed, Vote{})
-		t.keep(&g.removed[len(g.removed)-1], target, &v)
-	}
-}
-
-// keep puts a vote in a group. It goes field by field, as changing a copy and then copying that stalls the processor.
-func (t *Table) keep(to *Vote, target Account, v *Vote) {
-	to.Source, to.Post, to.Tags, to.place, to.Time, to.Weight = v.Source, v.Post, v.Tags, uint8(target%groupSize), v.Time, 1
-	if t.rules.stepShare != 0 {
-		to.Weight = v.Weight
-	}
-}
-
-// Erase removes every vote from or into an account. Many erasures share one pass over the table.
-func (t *Table) Erase(a Account) {
-	if int(a) < len(t.accounts) {
-		t.isErased[a/64] |= 1 << (a % 64)
-		t.erased = append(t.erased, a)
-	}
-}
-
-func (t *Table) erasing(a Account) bool { return t.isErased[a/64]&(1<<(a%64)) != 0 }
-
-// Clear removes every vote into an account, those added before the next [Table.Changes] too.
-func (t *Table) Clear(target Account) {
-	t.accounts[target].cleared, t.accounts[target].suspect = true, true
-	t.touch(target)
-}
-
-// Erasing reports whether an erasure waits for [Table.Changes].
-func (t *Table) Erasing() bool { return len(t.erased) > 0 }
-
-// AppendVotes appends the votes into target that are no earlier than since. All those of a pair come together, in order of time.
-func (t *Table) AppendVotes(votes []Vote, target Account, since step.Time) []Vote {
-	for pages := t.accounts[target].pages; len(pages) > 0; pages = pages[1:] {
-		if pages[0].newest >= since {
-			votes = pages[0].votes.unpack(votes, since)
+// Follow brings the table to steps that continue its own, and tells visit of the targets that this changes.
+func (t *Table) Follow(ctx context.Context, steps steplog.Steps, visit func([]Change)) error {
+	old, m := t.steps, &t.merger
+	t.moveTo(steps)
+	var votes []vote
+	for x, sign := range steps.Since(old) {
+		if sign < 0 { // its tags may have been wiped since
+			votes = m.appendVotes(votes, &old, &x, sign)
+		} else {
+			votes = m.appendVotes(votes, &steps, &x, sign)
 		}
 	}
-	return votes
+	// A pair stops being recent with no step coming or going.
+	was := old.Params().Recent(old.Clock())
+	for x := range steps.Between(min(was, m.recent), max(was, m.recent)).All() {
+		votes = m.appendVotes(votes, &steps, &x, 0)
+	}
+	return t.cast(ctx, votes, t.keeping(visit))
 }
 
-// Touch makes the next [Table.Changes] announce every pair as new, for a solve from scratch.
-func (t *Table) Touch() {
-	t.afresh, t.size.Steps, t.size.Edges = true, 0, 0
-	clear(t.uses)
-	clear(t.ignored.uses)
-	for a := range Account(len(t.accounts)) {
-		if t.Has(a) {
-			t.touch(a)
+// Widen takes in some extra steps of the table's own moment. steps is the selection that has them too.
+func (t *Table) Widen(ctx context.Context, steps, extra steplog.Steps, visit func([]Change)) error {
+	t.moveTo(steps)
+	var votes []vote
+	for x := range extra.All() {
+		votes = t.merger.appendVotes(votes, &steps, &x, 1)
+	}
+	return t.cast(ctx, votes, t.keeping(visit))
+}
+
+func (t *Table) cast(ctx context.Context, votes []vote, visit func([]Change)) error {
+	slices.SortFunc(votes, func(a, b vote) int {
+		if a.target != b.target {
+			return int(a.target) - int(b.target)
+		}
+		return a.sign - b.sign
+	})
+	m := &t.merger
+	var unknown []uint32 // targets with a pair whose last step has gone, so that the log must say which is last now
+	for len(votes) > 0 {
+		target, n := votes[0].target, 1
+		for n < len(votes) && votes[n].target == target {
+			n++
+		}
+		if !m.merge(target, t.of(target), votes[:n], false) {
+			unknown = append(unknown, target)
+		}
+		votes = votes[n:]
+		if m.full() {
+			m.flush(visit)
+		}
+	}
+	m.flush(visit)
+	if len(unknown) == 0 {
+		return ctx.Err()
+	}
+	var mu sync.Mutex
+	return t.steps.Only(steplog.Target, unknown...).ByTarget(ctx, func(_ int, targets iter.Seq[[]steplog.Step]) {
+		mu.Lock()
+		defer mu.Unlock()
+		for own := range targets {
+			m.merge(own[0].Target, t.of(own[0].Target), m.votesOf(own), true)
+			m.flush(visit)
+		}
+	})
+}
+
+func (t *Table) moveTo(steps steplog.Steps) {
+	t.steps = steps
+	t.merger.start(t.options, steps)
+	more := max(0, steps.Accounts().Len()-len(t.pairs))
+	t.pairs = append(t.pairs, make([][]voting.Pair, more)...)
+	if t.options.Sums {
+		t.sums = append(t.sums, make([][]float64, more)...)
+	}
+}
+
+func (t *Table) of(target uint32) Pairs {
+	if t.options.Sums {
+		return Pairs{t.pairs[target], t.sums[target]}
+	}
+	return Pairs{Pairs: t.pairs[target]}
+}
+
+// keeping returns a visit that stores the new pairs, and passes on the changes that are not ignored.
+func (t *Table) keeping(visit func([]Change)) func([]Change) {
+	return func(changes []Change) {
+		for i := range changes {
+			c := &changes[i]
+			t.targets += min(1, len(c.Pairs.Pairs)) - min(1, len(t.pairs[c.Target]))
+			overwrite(&t.pairs[c.Target], c.Pairs.Pairs)
+			if t.options.Sums {
+				overwrite(&t.sums[c.Target], c.Sums)
+			}
+		}
+		if len(t.ignored) > 0 {
+			changes = slices.DeleteFunc(changes, func(c Change) bool { return t.ignored[c.Target] })
+		}
+		visit(changes)
+	}
+}
+
+// overwrite copies items into a list, and leaves it little room to spare, as these lists are most of the memory.
+func overwrite[T any](list *[]T, items []T) {
+	if len(items) > cap(*list) || len(items) <= cap(*list)/2 {
+		*list = nil
+	}
+	*list = append((*list)[:0], items...)
+}
+
+// Ignore makes the pairs of these targets, and no others, stop counting: visit is told that they have all
+// gone, and that those of the targets which were ignored so far have all come.
+func (t *Table) Ignore(targets []uint32, visit func([]Change)) {
+	old := t.ignored
+	t.ignored = make(map[uint32]bool, len(targets))
+	for _, target := range targets {
+		if !old[target] && !t.ignored[target] {
+			visit([]Change{t.whole(target, false)})
+		}
+		t.ignored[target] = true
+	}
+	for target := range old {
+		if !t.ignored[target] {
+			visit([]Change{t.whole(target, true)})
+		}
+	}
+}
+
+// whole returns the change by which all the pairs of a target come, or go.
+func (t *Table) whole(target uint32, come bool) Change {
+	c := Change{Target: target}
+	if come {
+		c.Pairs = t.of(target)
+	}
+	for _, p := range t.pairs[target] {
+		change := voting.PairChange{Before: p, After: nothing(p.Source)}
+		if come {
+			change.Before, change.After = change.After, change.Before
+		}
+		c.Changed = append(c.Changed, change)
+	}
+	return c
+}
+
+func nothing(source uint32) voting.Pair { return voting.Pair{Source: source, Last: step.NoTime} }
+
+// All yields the pairs of every target that has some and is not ignored. They must not be changed.
+func (t *Table) All() iter.Seq2[uint32, Pairs] {
+	return func(yield func(uint32, Pairs) bool) {
+		for target := range uint32(len(t.pairs)) {
+			if len(t.pairs[target]) > 0 && !t.ignored[target] && !yield(target, t.of(target)) {
+				return
+			}
 		}
 	}
 }

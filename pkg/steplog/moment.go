@@ -57,6 +57,7 @@ type moment struct {
 	tables       [tableCount]table
 	dictionaries [dictionaryCount]Names
 	labels       labels
+	origin       *Steps // of a mirror, which has no labels of its own
 	standings    *voting.Standings
 	lost         step.Time // no step that the log has let expire is later
 	numbering    *int      // is the same for as long as numbers keep their meaning
@@ -103,6 +104,7 @@ func (s Steps) Removed(account string) bool { return s.standings.Removed(account
 
 // PostID returns the id of a post. It is empty for none, and for a post that is deleted or whose author is removed.
 func (s Steps) PostID(post uint32) string {
+	s, post = s.original(post)
 	if post == 0 {
 		return ""
 	}
@@ -132,12 +134,19 @@ func (m *moment) firstsOf(posts ...uint32) map[uint32]step.Time {
 
 // Author returns the account that a record has named as a post's author, if one has.
 func (s Steps) Author(post uint32) (account uint32, known bool) {
-	author := s.labels.posts.At(post).author
-	return author - 1, author != 0
+	origin, post := s.original(post)
+	author := origin.labels.posts.At(post).author
+	if author == 0 {
+		return 0, false
+	}
+	return s.Find(Accounts, origin.Accounts().Name(author-1))
 }
 
 // Text returns what a post says, or "".
-func (s Steps) Text(post uint32) string { return s.text(s.labels.posts.At(post).text) }
+func (s Steps) Text(post uint32) string {
+	s, post = s.original(post)
+	return s.text(s.labels.posts.At(post).text)
+}
 
 func (m *moment) text(value uint32) string {
 	if value == 0 {
@@ -148,6 +157,11 @@ func (m *moment) text(value uint32) string {
 
 // Handle returns the latest handle of an account, or "".
 func (s Steps) Handle(account uint32) string {
+	if s.origin != nil {
+		if number, found := s.origin.Find(Accounts, s.Accounts().Name(account)); found {
+			return s.origin.Handle(number)
+		}
+	}
 	given, declared := s.labels.given.At(account), s.labels.declared.At(account)
 	if given.time >= s.params.Floor(s.clock) && s.supersedes(given, declared) {
 		return s.text(given.text)
@@ -158,7 +172,7 @@ func (s Steps) Handle(account uint32) string {
 // Handles yields each account that has a handle.
 func (s Steps) Handles() iter.Seq2[uint32, string] {
 	return func(yield func(uint32, string) bool) {
-		for account := range uint32(max(s.labels.given.Len(), s.labels.declared.Len())) {
+		for account := range s.labelled(Accounts, max(s.labels.given.Len(), s.labels.declared.Len())) {
 			if name := s.Handle(account); name != "" && !yield(account, name) {
 				return
 			}
@@ -169,12 +183,20 @@ func (s Steps) Handles() iter.Seq2[uint32, string] {
 // Texts yields each post that has a text.
 func (s Steps) Texts() iter.Seq2[uint32, string] {
 	return func(yield func(uint32, string) bool) {
-		for post := range uint32(s.labels.posts.Len()) {
+		for post := range s.labelled(Posts, s.labels.posts.Len()) {
 			if text := s.Text(post); text != "" && !yield(post, text) {
 				return
 			}
 		}
 	}
+}
+
+// labelled returns a number from which on no subject has a label, given that of the selection's own labels.
+func (s Steps) labelled(kind Subject, own int) uint32 {
+	if s.origin != nil {
+		return uint32(s.Len(kind))
+	}
+	return uint32(own)
 }
 
 func (m *moment) supersedes(h, old handle) bool {

@@ -136,6 +136,14 @@ func (t *table) append(r *row) {
 	t.segments[len(t.segments)-1].append(r)
 }
 
+// len counts the removed rows too.
+func (t *table) len() (n int) {
+	for _, s := range t.segments {
+		n += len(s.times)
+	}
+	return n
+}
+
 // rows yields those that have not been removed.
 func (t *table) rows() iter.Seq[row] {
 	return func(yield func(row) bool) {

@@ -15,6 +15,7 @@ func (s Steps) Continues(old Steps) bool {
 
 // Since yields the steps that s has and old lacks, with 1, and those that old has and s lacks, with −1.
 // s must continue old, and may differ from it only in its moment and its times. The cost follows the difference.
+// Ask old for the names and tags of a step that has gone.
 func (s Steps) Since(old Steps) iter.Seq2[Step, int] {
 	return func(yield func(Step, int) bool) {
 		for was, is := range s.matched(old) {

@@ -3,13 +3,12 @@
 package communities
 
 import (
-	"cmp"
 	"context"
 	"slices"
+	"sync"
 
-	"bellwether/pkg/dataset"
-	"bellwether/pkg/duration"
-	"bellwether/pkg/voting"
+	"bellwether/internal/greedy"
+	"bellwether/pkg/steplog"
 )
 
 // campResolution groups the communities again, into camps: two stay apart only if they reshare each other
@@ -19,52 +18,87 @@ const campResolution = 0.25
 // Partition is the community of every account of some steps. It is never
 // modified, so one may serve many goroutines, and each new set of seeds.
 type Partition struct {
-	names      []string             // of the accounts in the steps, sorted; their places number them here
-	handles    map[string]string    // by id
-	erased     func(id string) bool // says which accounts not to name
-	edges      []edge               // by source, then target
-	start      []int                // the edges from u are edges[start[u]:start[u+1]]
-	of         []uint32             // each account's community; they are numbered from 0, largest first
-	sizes      []int
-	campOf     []uint32 // each community's camp, numbered likewise
+	steps  steplog.Steps
+	erased func(id string) bool // says which accounts not to name
+
+	// These are by the accounts' numbers in the steps.
+	of        []uint32 // its community; they are numbered from 1, largest first, and 0 is for an account in no step
+	ties      []uint32 // the accounts that it reshared, and those that reshared it
+	resharers []uint32
+	fellows   []uint32  // its resharers within its own community
+	recent    []float32 // its reshares from within that community, aged
+
+	sizes      []int    // by community, less one
+	campOf     []uint32 // likewise; camps are numbered from 0, largest first
 	campSizes  []int
+	links      []Link
 	modularity float64
 }
 
-// edge sums up the steps from one account to another.
-type edge struct {
-	source, target uint32
-	steps          uint32
-	recency        float32 // what the latest of them counts for after ageing, from 0 to 1
+// Find partitions the accounts of the steps. Each pair of accounts counts once in each direction,
+// so repeats have no say. It fails only if ctx ends.
+func Find(ctx context.Context, steps steplog.Steps) (*Partition, error) {
+	return find(ctx, steps, coreTies)
 }
 
-// Find partitions the accounts of the steps, which may be in any order. Each
-// pair of accounts counts once in each direction, so repeats have no say. The
-// half-life ages steps when a community's best account is chosen. Find keeps
-// no reference to data, and fails only if ctx ends.
-func Find(ctx context.Context, data *dataset.Set, halfLife duration.Duration) (*Partition, error) {
-	p := new(Partition)
-	p.addEdges(data, p.number(data), voting.Params{HalfLife: halfLife})
-	ties := make([]tie, len(p.edges))
-	for i, e := range p.edges {
-		ties[i] = tie{e.source, e.target, 1}
+func find(ctx context.Context, steps steplog.Steps, coreTies int) (*Partition, error) {
+	pairs, err := readPairs(ctx, steps)
+	if err != nil {
+		return nil, err
 	}
-	of, merged := louvain(ctx, newGraph(len(p.names), ties), 1)
+	p := &Partition{steps: steps, of: make([]uint32, steps.Accounts().Len())}
+	p.resharers, p.ties = pairs.degrees(len(p.of))
+	accounts := byTies(p.ties, steps.Accounts())
+	of, merged := split(ctx, pairs.graph(accounts, p.ties), coreTies)
 	campOf, _ := louvain(ctx, merged, campResolution)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	camps := make([]uint32, len(of))
-	for u, c := range of {
-		camps[u] = campOf[c]
+	for node, c := range of {
+		camps[node] = campOf[c]
 	}
-	p.of, p.modularity = of, merged.modularity()
-	p.sizes, p.campSizes = numberBySize(of), numberBySize(camps)
+	p.modularity = merged.modularity()
+	p.sizes = numberBySize(of)
+	p.campSizes = numberBySize(camps)
 	p.campOf = campOf
-	for u, c := range of {
-		p.campOf[c] = camps[u]
+	for node, c := range of {
+		p.of[accounts[node]] = c + 1
+		p.campOf[c] = camps[node]
 	}
+	var counting sync.WaitGroup
+	counting.Go(p.countSteps)
+	p.fellows = pairs.within(p.of)
+	counting.Wait()
 	return p, nil
+}
+
+// countSteps fills in the links, and what each account's own community has reshared of it.
+func (p *Partition) countSteps() {
+	var steps [listed + 1][listed + 1]int
+	params, clock, recent := p.steps.Params(), p.steps.Clock(), make([]float64, len(p.of))
+	for s := range p.steps.All() {
+		a, b := p.of[s.Source], p.of[s.Target]
+		if max(a, b) > listed {
+			continue
+		}
+		steps[min(a, b)][max(a, b)]++
+		if a == b {
+			recent[s.Source] += params.Fade(clock - s.Time)
+		}
+	}
+	p.recent = make([]float32, len(recent))
+	for u, sum := range recent {
+		p.recent[u] = float32(sum)
+	}
+	p.links = []Link{}
+	for a := range steps {
+		for b, n := range steps[a] {
+			if n > 0 {
+				p.links = append(p.links, Link{a, b, n})
+			}
+		}
+	}
 }
 
 // numberBySize renumbers groups in place, largest first, and returns their sizes.
@@ -85,76 +119,52 @@ func numberBySize(groups []uint32) (sizes []int) {
 	return sizes
 }
 
-// number orders the accounts by name, so that the order of the steps changes nothing. It returns the new number for each old one.
-func (p *Partition) number(data *dataset.Set) []uint32 {
-	table, numbers := data.Names, make([]uint32, data.Names.Len())
-	for _, s := range data.Steps {
-		numbers[s.Source], numbers[s.Target] = 1, 1
-	}
-	accounts := slices.DeleteFunc(identity(table.Len()), func(u uint32) bool { return numbers[u] == 0 })
-	slices.SortFunc(accounts, table.Compare)
-	p.names, p.handles = make([]string, len(accounts)), map[string]string{}
-	for number, u := range accounts {
-		numbers[u], p.names[number] = uint32(number), table.Name(u)
-		if handle := data.Handles[u]; handle != "" {
-			p.handles[p.names[number]] = handle
-		}
-	}
-	return numbers
-}
-
-func (p *Partition) addEdges(data *dataset.Set, numbers []uint32, ageing voting.Params) {
-	all := make([]edge, len(data.Steps))
-	for i, s := range data.Steps {
-		all[i] = edge{numbers[s.Source], numbers[s.Target], 1, float32(ageing.Fade(data.Clock - s.Time))}
-	}
-	key := func(e edge) uint64 { return uint64(e.source)<<32 | uint64(e.target) }
-	slices.SortFunc(all, func(a, b edge) int { return cmp.Compare(key(a), key(b)) })
-	distinct := all[:0]
-	p.start = make([]int, len(p.names)+1)
-	for _, e := range all {
-		if n := len(distinct); n > 0 && key(distinct[n-1]) == key(e) {
-			distinct[n-1].steps++
-			distinct[n-1].recency = max(distinct[n-1].recency, e.recency)
-		} else {
-			distinct = append(distinct, e)
-			p.start[e.source+1]++
-		}
-	}
-	for u := range p.names {
-		p.start[u+1] += p.start[u]
-	}
-	p.edges = slices.Clone(distinct)
-}
-
 // Without returns a partition that names none of the erased accounts, for use until the communities are next found.
 func (p Partition) Without(erased func(id string) bool) *Partition {
 	p.erased = erased
 	return &p
 }
 
-func (p *Partition) isErased(u uint32) bool { return p.erased != nil && p.erased(p.names[u]) }
+func (p *Partition) name(u uint32) string { return p.steps.Accounts().Name(u) }
 
-// from returns the edges to those who reshared u.
-func (p *Partition) from(u uint32) []edge { return p.edges[p.start[u]:p.start[u+1]] }
+func (p *Partition) isErased(u uint32) bool { return p.erased != nil && p.erased(p.name(u)) }
 
 func (p *Partition) find(name string) (uint32, bool) {
-	u, found := slices.BinarySearch(p.names, name)
-	return uint32(u), found && !p.isErased(uint32(u))
+	u, found := p.steps.Accounts().Find(name)
+	return u, found && p.of[u] != 0 && !p.isErased(u)
+}
+
+// all returns the accounts of the steps.
+func (p *Partition) all() []uint32 {
+	return slices.DeleteFunc(identity(len(p.of)), func(u uint32) bool { return p.of[u] == 0 })
+}
+
+// top returns the n of some accounts that have the greatest values, without the erased ones.
+func (p *Partition) top(accounts []uint32, n int, values []uint32) []uint32 {
+	order := greedy.Falling(func(u uint32) float64 { return float64(values[u]) }, p.steps.Accounts().Compare)
+	n = min(n, len(accounts))
+	for wanted := n; ; wanted *= 2 { // to ask of every account whether it is erased would be slow
+		top := slices.DeleteFunc(greedy.First(slices.Values(accounts), wanted, order), p.isErased)
+		if len(top) >= n || wanted >= len(accounts) {
+			return top[:min(n, len(top))]
+		}
+	}
 }
 
 // Of returns the id of an account's community, as a [Report] gives it, or 0 if the steps do not name the account.
 func (p *Partition) Of(account string) int {
 	if u, found := p.find(account); found {
-		return int(p.of[u]) + 1
+		return int(p.of[u])
 	}
 	return 0
 }
 
 // Accounts yields every account, in order of id.
 func (p *Partition) Accounts(yield func(Node) bool) {
-	for u := range uint32(len(p.names)) {
-		if !p.isErased(u) && !yield(p.node(u)) {
+	accounts := slices.DeleteFunc(p.all(), p.isErased)
+	slices.SortFunc(accounts, p.steps.Accounts().Compare)
+	for _, u := range accounts {
+		if !yield(p.node(u)) {
 			return
 		}
 	}

@@ -8,12 +8,13 @@ import (
 	"regexp"
 	"slices"
 	"testing"
+	"time"
 
-	"bellwether/internal/names"
-	"bellwether/pkg/dataset"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/seedset"
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
+	"bellwether/pkg/voting"
 )
 
 // row is a step: its source, its target and its time in hours.
@@ -22,16 +23,21 @@ type row struct {
 	hour           int
 }
 
-func partition(t testing.TB, rows []row) *Partition {
-	t.Helper()
-	data := &dataset.Set{Names: new(names.Table)}
-	data.Handles = map[uint32]string{data.Names.Intern("in no step"): "Nobody", data.Names.Intern("new"): "Newt"}
+func stepsOf(rows []row) steplog.Steps {
+	log := steplog.New(steplog.Options{Params: voting.Params{HalfLife: duration.Duration(time.Hour)}})
+	log.Apply(voting.Change{Op: step.OpName, Vote: voting.Vote{Target: "in no step", TargetName: "Nobody"}},
+		voting.Change{Op: step.OpName, Vote: voting.Vote{Target: "new", TargetName: "Newt"}})
 	for _, r := range rows {
-		at := step.Time(r.hour) * 3600e6
-		data.Steps = append(data.Steps, dataset.Step{Source: data.Names.Intern(r.source), Target: data.Names.Intern(r.target), Time: at})
-		data.Clock = max(data.Clock, at)
+		log.Apply(voting.Change{Vote: voting.Vote{Source: r.source, Target: r.target, Time: step.Time(r.hour) * 3600e6}})
 	}
-	p, err := Find(t.Context(), data, duration.Duration(3600e9))
+	return log.Steps()
+}
+
+func partition(t testing.TB, rows []row) *Partition { return withCore(t, rows, coreTies) }
+
+func withCore(t testing.TB, rows []row, ties int) *Partition {
+	t.Helper()
+	p, err := find(t.Context(), stepsOf(rows), ties)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -55,17 +61,17 @@ func camps(count, size int) (rows []row) {
 	return rows
 }
 
-// The small graph goes to gonum whole, and the large one only after some levels here.
+// The small graph goes to gonum whole, the next only after some levels here, and the last is split by its core.
 func TestPlantedCampsAreFound(t *testing.T) {
-	for _, size := range []int{50, 2000} {
-		p := partition(t, camps(4, size))
+	for _, c := range []struct{ size, core int }{{50, coreTies}, {2000, coreTies}, {2000, 4000}} {
+		p, size := withCore(t, camps(4, c.size), c.core), c.size
 		astray := 0
-		for _, id := range p.names {
-			if p.Of(id) != p.Of(id[:1]+"0") {
+		for node := range p.Accounts {
+			if node.Community != p.Of(node.ID[:1]+"0") {
 				astray++
 			}
 		}
-		if len(p.sizes) != 4 || astray > len(p.names)/100 || p.modularity < 0.65 || p.modularity > 0.75 {
+		if len(p.sizes) != 4 || astray > 4*size/100 || p.modularity < 0.65 || p.modularity > 0.75 {
 			t.Errorf("camps of %d: got sizes %v, %d accounts astray and a modularity of %v", size, p.sizes, astray, p.modularity)
 		}
 	}
@@ -90,10 +96,47 @@ func TestTheOrderOfStepsChangesNothing(t *testing.T) {
 	for range 6000 {
 		rows = append(rows, row{fmt.Sprint("s", random.IntN(2000)), fmt.Sprint("t", random.IntN(2000)), random.IntN(9)})
 	}
-	want := partition(t, rows)
-	random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
-	if !reflect.DeepEqual(partition(t, rows), want) {
-		t.Error("the partitions differ")
+	seeds := []seedset.Seed{{Rank: 1, ID: rows[0].source}}
+	for _, core := range []int{coreTies, 500} {
+		answers := func() []any {
+			p := withCore(t, rows, core)
+			return []any{slices.Collect(p.Accounts), p.Report(seeds, nil), p.Drawing(seeds, 300)}
+		}
+		want := answers()
+		random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+		if !reflect.DeepEqual(answers(), want) {
+			t.Errorf("with a core of %d ties, the partitions differ", core)
+		}
+	}
+}
+
+func TestTheBestAccountIsThatOfAPlainCount(t *testing.T) {
+	for seed := range uint64(20) {
+		random, rows := rand.New(rand.NewPCG(seed, 3)), camps(3, 40)
+		for i := range rows {
+			rows[i].hour = random.IntN(9)
+		}
+		p, seeds := partition(t, rows), []seedset.Seed{{ID: "a0"}, {ID: "b1"}}
+		covered, latest := map[string]bool{"a0": true, "b1": true}, map[[2]string]float64{}
+		for _, r := range rows {
+			covered[r.target] = covered[r.target] || r.source == "a0" || r.source == "b1"
+		}
+		for _, r := range rows {
+			if pair := [2]string{r.source, r.target}; !covered[r.target] && p.Of(r.source) == p.Of(r.target) {
+				latest[pair] = max(latest[pair], math.Exp2(float64(r.hour)))
+			}
+		}
+		aged := map[string]float64{}
+		for pair, worth := range latest {
+			aged[pair[0]] += worth
+		}
+		for _, c := range p.Report(seeds, nil).Communities {
+			for id, worth := range aged {
+				if p.Of(id) == c.ID && worth > aged[c.Best.ID] {
+					t.Fatalf("seed %d: %s has %v, and the best, %s, %v", seed, id, worth, c.Best.ID, aged[c.Best.ID])
+				}
+			}
+		}
 	}
 }
 
@@ -156,12 +199,11 @@ func TestNoSteps(t *testing.T) {
 
 // BenchmarkLouvain sets gonum on a whole graph beside gonum on what the first levels leave.
 func BenchmarkLouvain(b *testing.B) {
-	p := partition(b, camps(4, 1000))
-	var ties []tie
-	for _, e := range p.edges {
-		ties = append(ties, tie{e.source, e.target, 1})
-	}
-	g := newGraph(len(p.names), ties)
+	steps := stepsOf(camps(4, 1000))
+	pairs, _ := readPairs(b.Context(), steps)
+	_, ties := pairs.degrees(steps.Accounts().Len())
+	g := pairs.graph(byTies(ties, steps.Accounts()), ties)
+	g = g.merge(identity(g.nodes()))
 	b.Run("whole", func(b *testing.B) {
 		for b.Loop() {
 			g.modularize(1, rand.New(rand.NewPCG(1, 1)))

@@ -1,9 +1,11 @@
 package communities
 
 import (
+	"cmp"
 	"slices"
 
 	"bellwether/pkg/seedset"
+	"bellwether/pkg/steplog"
 )
 
 // Drawing is a part of the graph that is small enough to draw.
@@ -24,7 +26,8 @@ type Node struct {
 }
 
 func (p *Partition) node(u uint32) Node {
-	return Node{ID: p.names[u], Name: p.handles[p.names[u]], Community: int(p.of[u]) + 1, Camp: int(p.campOf[p.of[u]]) + 1, Resharers: len(p.from(u))}
+	c := p.of[u]
+	return Node{ID: p.name(u), Name: p.steps.Handle(u), Community: int(c), Camp: int(p.campOf[c-1]) + 1, Resharers: int(p.resharers[u])}
 }
 
 // Edge counts the times that Target reshared Source. Both are places in Drawing.Nodes.
@@ -33,17 +36,13 @@ type Edge struct{ Source, Target, Steps int }
 // Drawing returns up to n accounts and every edge between them: the seeds
 // first, then those with the most ties, whether as source or as resharer.
 func (p *Partition) Drawing(seeds []seedset.Seed, n int) Drawing {
-	ties := make([]int, len(p.names))
-	for _, e := range p.edges {
-		ties[e.source]++
-		ties[e.target]++
-	}
 	var d Drawing
 	var drawn []uint32
 	places := map[uint32]int{}
 	add := func(u uint32, seed seedset.Seed) {
 		if _, twice := places[u]; !twice && len(drawn) < n && !p.isErased(u) {
-			places[u], drawn = len(drawn), append(drawn, u)
+			places[u] = len(drawn)
+			drawn = append(drawn, u)
 			node := p.node(u)
 			node.Rank, node.Gain = seed.Rank, seed.Gain
 			d.Nodes = append(d.Nodes, node)
@@ -54,25 +53,16 @@ func (p *Partition) Drawing(seeds []seedset.Seed, n int) Drawing {
 			add(u, seed)
 		}
 	}
-	order := identity(len(p.names))
-	slices.SortFunc(order, func(a, b uint32) int {
-		if ties[a] != ties[b] {
-			return ties[b] - ties[a]
-		}
-		return int(a) - int(b)
-	})
-	for _, u := range order {
-		if len(drawn) == n {
-			break
-		}
+	for _, u := range p.top(p.all(), n, p.ties) {
 		add(u, seedset.Seed{})
 	}
-	for source, u := range drawn {
-		for _, e := range p.from(u) {
-			if target, found := places[e.target]; found {
-				d.Edges = append(d.Edges, Edge{source, target, int(e.steps)})
-			}
-		}
+	steps := map[Edge]int{}
+	for s := range p.steps.Only(steplog.Target, drawn...).Only(steplog.Source, drawn...).All() {
+		steps[Edge{Source: places[s.Source], Target: places[s.Target]}]++
 	}
+	for e, n := range steps {
+		d.Edges = append(d.Edges, Edge{e.Source, e.Target, n})
+	}
+	slices.SortFunc(d.Edges, func(a, b Edge) int { return cmp.Or(a.Source-b.Source, a.Target-b.Target) })
 	return d
 }

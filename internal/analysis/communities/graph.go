@@ -2,85 +2,28 @@ package communities
 
 import "slices"
 
-// tie joins two nodes, in no direction. A tie of a node with itself stands for those inside a group.
-type tie struct {
-	a, b   uint32
-	weight float64
-}
-
-// graph is an undirected graph with weights.
+// graph is undirected. The order of a node's neighbours is arbitrary, so nothing may depend on it.
 type graph struct {
 	start  []int // node u's neighbours are to[start[u]:start[u+1]]
 	to     []uint32
-	weight []float64
-	inside []float64 // the weight of each node's ties with itself
-	degree []float64 // of all its ties, those with itself twice
+	weight []uint32  // nil if all are 1; a neighbour may then be listed twice
+	degree []float64 // the weight of each node's ties, and twice that of those inside it
+	inside []float64 // twice the weight of those inside it; nil for none
 	total  float64   // the sum of the degrees
 }
 
-// newGraph adds up the ties between the same two nodes.
-func newGraph(nodes int, ties []tie) *graph {
-	g := &graph{start: make([]int, nodes+1), inside: make([]float64, nodes), degree: make([]float64, nodes)}
-	for _, t := range ties {
-		g.degree[t.a], g.total = g.degree[t.a]+t.weight, g.total+2*t.weight
-		if g.degree[t.b] += t.weight; t.a == t.b {
-			g.inside[t.a] += t.weight
-		} else {
-			g.start[t.a]++
-			g.start[t.b]++
-		}
+func (g *graph) nodes() int { return len(g.start) - 1 }
+
+func (g *graph) neighbours(u uint32) []uint32 { return g.to[g.start[u]:g.start[u+1]] }
+
+// weigh sets the degrees of a graph whose weights are all 1.
+func (g *graph) weigh() *graph {
+	g.degree = make([]float64, g.nodes())
+	for u := range g.degree {
+		g.degree[u] = float64(g.start[u+1] - g.start[u])
 	}
-	for u := range nodes {
-		g.start[u+1] += g.start[u]
-	}
-	g.to, g.weight = make([]uint32, g.start[nodes]), make([]float64, g.start[nodes])
-	add := func(from, to uint32, weight float64) {
-		g.start[from]--
-		g.to[g.start[from]], g.weight[g.start[from]] = to, weight
-	}
-	for _, t := range slices.Backward(ties) {
-		if t.a != t.b {
-			add(t.a, t.b, t.weight)
-			add(t.b, t.a, t.weight)
-		}
-	}
-	g.mergeRepeats()
+	g.total = float64(len(g.to))
 	return g
-}
-
-func (g *graph) mergeRepeats() {
-	after := make([]int, g.nodes()) // one past where each neighbour was last put
-	kept := 0
-	for u := range g.nodes() {
-		from, to := g.start[u], g.start[u+1]
-		g.start[u] = kept
-		for i := from; i < to; i++ {
-			if v := g.to[i]; after[v] > g.start[u] {
-				g.weight[after[v]-1] += g.weight[i]
-			} else {
-				g.to[kept], g.weight[kept] = v, g.weight[i]
-				kept++
-				after[v] = kept
-			}
-		}
-	}
-	g.start[g.nodes()] = kept
-}
-
-func (g *graph) nodes() int { return len(g.degree) }
-
-// ties yields each tie once.
-func (g *graph) ties(yield func(tie) bool) {
-	for u := range uint32(g.nodes()) {
-		if g.inside[u] > 0 && !yield(tie{u, u, g.inside[u]}) {
-			return
-		}
-		for i := g.start[u]; i < g.start[u+1]; i++ {
-			if u < g.to[i] && !yield(tie{u, g.to[i], g.weight[i]}) {
-				return
-			}
-		}
-	}
 }
 
 // linked counts the nodes that have a tie to another.
@@ -91,27 +34,107 @@ func (g *graph) linked() (n int) {
 	return n
 }
 
-// merge returns the graph with one node for each group. It renumbers the groups from 0, in place.
-func (g *graph) merge(group []uint32) *graph {
-	numbers, groups := make([]uint32, len(group)), uint32(0)
-	for u, old := range group {
-		if numbers[old] == 0 {
-			groups++
-			numbers[old] = groups
+// core returns the graph of the first nodes, as many as have at most so many ties among them. Its weights must all be 1.
+func (g *graph) core(ties int) *graph {
+	n := uint32(0)
+	for ; int(n) < g.nodes() && ties > 0; n++ {
+		for _, v := range g.neighbours(n) {
+			ties -= int((uint64(v) - uint64(n)) >> 63) // 1 if v is before n
 		}
-		group[u] = numbers[old] - 1
 	}
-	ties := make([]tie, 0, g.start[g.nodes()]/2+g.nodes())
-	for t := range g.ties {
-		ties = append(ties, tie{group[t.a], group[t.b], t.weight})
+	core := &graph{start: make([]int, n+1)}
+	for u := range n {
+		for _, v := range g.neighbours(u) {
+			if v < n {
+				core.to = append(core.to, v)
+			}
+		}
+		core.start[u+1] = len(core.to)
 	}
-	return newGraph(int(groups), ties)
+	return core.weigh()
 }
 
-// modularity is that of the partition in which each node is a community of its own.
+// weights adds up the ties of some nodes by the group at their other end.
+type weights struct {
+	toward []uint32 // by group
+	groups []uint32 // those with any
+}
+
+func (w *weights) add(g *graph, u uint32, group []uint32) {
+	n := len(w.groups)
+	neighbours := g.neighbours(u)
+	groups := slices.Grow(w.groups, len(neighbours))[:n+len(neighbours)]
+	// With the look-ups in a loop of their own, their cache misses overlap.
+	found := groups[n:]
+	for i, v := range neighbours {
+		found[i] = group[v]
+	}
+	for i, in := range found {
+		weight := uint32(1)
+		if g.weight != nil {
+			weight = g.weight[g.start[u]+i]
+		}
+		groups[n] = in
+		n += int((uint64(w.toward[in]) - 1) >> 63) // 1 at a group's first tie
+		w.toward[in] += weight
+	}
+	w.groups = groups[:n]
+}
+
+func (w *weights) reset() {
+	for _, in := range w.groups {
+		w.toward[in] = 0
+	}
+	w.groups = w.groups[:0]
+}
+
+// merge returns the graph with one node for each group. It renumbers the groups from 0, in place.
+func (g *graph) merge(group []uint32) *graph {
+	// Each group's members form a list, which is linked through next.
+	numbers, next := make([]uint32, len(group)), make([]uint32, len(group))
+	var firsts, lasts []uint32
+	for u, old := range group {
+		if numbers[old] == 0 {
+			firsts = append(firsts, uint32(u))
+			lasts = append(lasts, uint32(u))
+			numbers[old] = uint32(len(firsts))
+		}
+		in := numbers[old] - 1
+		next[lasts[in]] = uint32(u)
+		lasts[in] = uint32(u)
+		group[u] = in
+	}
+	n := len(firsts)
+	merged := &graph{start: make([]int, n+1), weight: []uint32{}, degree: make([]float64, n), inside: make([]float64, n), total: g.total}
+	w := weights{toward: make([]uint32, n)}
+	for in, u := range firsts {
+		for ; ; u = next[u] {
+			w.add(g, u, group)
+			merged.degree[in] += g.degree[u]
+			if g.inside != nil {
+				merged.inside[in] += g.inside[u]
+			}
+			if u == lasts[in] {
+				break
+			}
+		}
+		merged.inside[in] += float64(w.toward[in])
+		for _, other := range w.groups {
+			if int(other) != in {
+				merged.to = append(merged.to, other)
+				merged.weight = append(merged.weight, w.toward[other])
+			}
+		}
+		merged.start[in+1] = len(merged.to)
+		w.reset()
+	}
+	return merged
+}
+
+// modularity is that of the partition in which each node of a merged graph is a community of its own.
 func (g *graph) modularity() (q float64) {
 	for u, degree := range g.degree {
-		q += 2*g.inside[u]/g.total - degree*degree/(g.total*g.total)
+		q += g.inside[u]/g.total - degree*degree/(g.total*g.total)
 	}
 	return q
 }

@@ -15,18 +15,24 @@ import (
 // of a community's size. BenchmarkLouvain shows what that costs on a whole graph.
 const gonumNodes = 500
 
+const (
+	coreTies    = 500_000 // a graph with more is split by its core
+	sweeps      = 10      // the most times that a level goes over its nodes
+	largeSweeps = 3       // the same, for a whole graph that has a core
+)
+
 // louvain returns each node's community, and the graph of those (Blondel et al. 2008). A lower resolution gives larger ones.
-// While the graph is too large for gonum, its levels are done here, in linear time.
-// It stops short if ctx ends.
+// While the graph is too large for gonum, its levels are done here, in linear time. It stops short if ctx ends.
 func louvain(ctx context.Context, whole *graph, resolution float64) ([]uint32, *graph) {
-	random, g, of := rand.New(rand.NewPCG(1, 1)), whole, identity(whole.nodes())
+	random, of := rand.New(rand.NewPCG(1, 1)), identity(whole.nodes())
+	g := whole
 	for done := false; !done; {
-		var group []uint32
-		if done = g.linked() <= gonumNodes; done {
-			group = g.modularize(resolution, random)
+		group := identity(g.nodes())
+		if g.linked() <= gonumNodes {
+			group = g.merge(group).modularize(resolution, random) // merging adds up repeated ties
+			done = true
 		} else {
-			group = identity(g.nodes())
-			done = !g.moveNodes(ctx, group, resolution, random)
+			done = !g.moveNodes(ctx, group, resolution, random.Perm(g.nodes()), sweeps)
 		}
 		g = g.merge(group)
 		for u := range of {
@@ -34,8 +40,29 @@ func louvain(ctx context.Context, whole *graph, resolution float64) ([]uint32, *
 		}
 	}
 	// An account that an early level put in a small group may fit another of the final communities better.
-	whole.moveNodes(ctx, of, resolution, random)
+	whole.moveNodes(ctx, of, resolution, random.Perm(whole.nodes()), sweeps)
 	return of, whole.merge(of)
+}
+
+// split is [louvain] for a graph whose best connected nodes come first. With more than so many ties, it finds the
+// communities of those nodes alone, and then has each node in turn join the one that fits it best.
+func split(ctx context.Context, whole *graph, ties int) ([]uint32, *graph) {
+	if len(whole.to) <= 2*ties {
+		return louvain(ctx, whole, 1)
+	}
+	of, order := identity(whole.nodes()), make([]int, whole.nodes())
+	core, _ := louvain(ctx, whole.core(ties), 1)
+	copy(of, core)
+	for i := range order {
+		order[i] = (len(core) + i) % len(order)
+	}
+	whole.moveNodes(ctx, of, 1, order, largeSweeps)
+	// Nodes that are far from the core have formed small groups of their own, which may belong to larger ones.
+	larger, merged := louvain(ctx, whole.merge(of), 1)
+	for u := range of {
+		of[u] = larger[of[u]]
+	}
+	return of, merged
 }
 
 func identity(n int) []uint32 {
@@ -46,33 +73,33 @@ func identity(n int) []uint32 {
 	return numbers
 }
 
-// moveNodes moves each node to the neighbouring group that raises modularity most, until few move. It reports whether any did.
-func (g *graph) moveNodes(ctx context.Context, group []uint32, resolution float64, random *rand.Rand) (moved bool) {
-	const maxSweeps = 10
-	degree, toward := make([]float64, g.nodes()), make([]float64, g.nodes()) // both by group
+// moveNodes moves each node in some order to the neighbouring group that raises modularity most, until few move.
+// It reports whether any did.
+func (g *graph) moveNodes(ctx context.Context, group []uint32, resolution float64, order []int, sweeps int) (moved bool) {
+	degree, w := make([]float64, g.nodes()), weights{toward: make([]uint32, g.nodes())}
 	for u, in := range group {
 		degree[in] += g.degree[u]
 	}
-	order := random.Perm(g.nodes())
-	for range maxSweeps {
+	for range sweeps {
 		moves := 0
 		for _, u := range order {
-			neighbours, best := g.to[g.start[u]:g.start[u+1]], group[u]
-			for i, v := range neighbours {
-				toward[group[v]] += g.weight[g.start[u]+i]
+			w.add(g, uint32(u), group)
+			own := group[u]
+			degree[own] -= g.degree[u]
+			gain := func(in uint32) float64 {
+				return float64(float64(w.toward[in])*g.total) - float64(resolution*g.degree[u]*degree[in])
 			}
-			degree[best] -= g.degree[u]
-			gain := func(in uint32) float64 { return toward[in]*g.total - resolution*g.degree[u]*degree[in] }
-			for _, v := range neighbours {
-				if gain(group[v]) > gain(best) {
-					best = group[v]
+			best, most := own, gain(own)
+			for _, in := range w.groups {
+				if gain := gain(in); gain > most || gain == most && best != own && in < best {
+					best, most = in, gain
 				}
 			}
-			for _, v := range neighbours {
-				toward[group[v]] = 0
-			}
-			if degree[best] += g.degree[u]; best != group[u] {
-				group[u], moves, moved = best, moves+1, true
+			w.reset()
+			degree[best] += g.degree[u]
+			if best != own {
+				group[u], moved = best, true
+				moves++
 			}
 		}
 		if moves <= g.nodes()/1000 || ctx.Err() != nil {
@@ -82,18 +109,19 @@ func (g *graph) moveNodes(ctx context.Context, group []uint32, resolution float6
 	return moved && ctx.Err() == nil
 }
 
-// modularize groups the nodes with gonum.
+// modularize groups the nodes of a merged graph with gonum.
 func (g *graph) modularize(resolution float64, random *rand.Rand) []uint32 {
 	undirected := inOrder{simple.NewWeightedUndirectedGraph(0, 0)}
-	for t := range g.ties {
-		b := int64(t.b)
-		if t.a == t.b {
-			if g.start[t.a] == g.start[t.a+1] {
-				continue
-			}
-			b = -1 - b // gonum drops a node's tie with itself, so that goes to an extra node, which always joins it
+	tie := func(a, b int, weight float64) {
+		undirected.SetWeightedEdge(simple.WeightedEdge{F: simple.Node(a), T: simple.Node(b), W: weight})
+	}
+	for u := range g.nodes() {
+		for i := g.start[u]; i < g.start[u+1]; i++ {
+			tie(u, int(g.to[i]), float64(g.weight[i]))
 		}
-		undirected.SetWeightedEdge(simple.WeightedEdge{F: simple.Node(t.a), T: simple.Node(b), W: t.weight})
+		if g.inside[u] > 0 && g.start[u] < g.start[u+1] {
+			tie(u, -1-u, g.inside[u]/2) // gonum drops a node's tie with itself, so that goes to an extra node, which always joins it
+		}
 	}
 	group, linked := identity(g.nodes()), 0.0
 	for u, degree := range g.degree {

@@ -1,10 +1,10 @@
 package communities
 
 import (
-	"cmp"
 	"slices"
 
 	"bellwether/pkg/seedset"
+	"bellwether/pkg/steplog"
 )
 
 const (
@@ -57,123 +57,67 @@ type Link struct {
 
 // Report sets the seeds against the communities. No excluded account is offered as a best one.
 func (p *Partition) Report(seeds []seedset.Seed, exclude []string) *Report {
-	r := &Report{Accounts: len(p.names), Count: len(p.sizes), Modularity: p.modularity, Communities: []Community{}, Links: p.links(), Names: map[string]string{}}
-	for c, size := range p.sizes[:min(listed, len(p.sizes))] {
-		r.Communities = append(r.Communities, Community{ID: c + 1, Size: size, Camp: int(p.campOf[c]) + 1, Leaders: []string{}, Seeds: []string{}})
+	r := &Report{Count: len(p.sizes), Modularity: p.modularity, Communities: []Community{}, Camps: []Camp{}, Links: p.links, Names: map[string]string{}}
+	for c, size := range p.sizes {
+		r.Accounts += size
+		if c < listed {
+			r.Communities = append(r.Communities, Community{ID: c + 1, Size: size, Camp: int(p.campOf[c]) + 1, Leaders: []string{}, Seeds: []string{}})
+		}
 	}
-	r.Camps = []Camp{}
-	for c := 0; c < len(p.campSizes) && 10*p.campSizes[c] >= len(p.names); c++ {
+	for c := 0; c < len(p.campSizes) && 10*p.campSizes[c] >= r.Accounts; c++ {
 		r.Camps = append(r.Camps, Camp{ID: c + 1, Size: p.campSizes[c]})
 	}
-	covered, barred := make([]bool, len(p.names)), make([]bool, len(p.names))
+	show := func(u uint32) string {
+		if handle := p.steps.Handle(u); handle != "" {
+			r.Names[p.name(u)] = handle
+		}
+		return p.name(u)
+	}
+	covered := make([]bool, len(p.of))
+	var known []uint32
 	for _, seed := range seeds {
 		u, found := p.find(seed.ID)
 		if !found {
 			continue
 		}
-		if c := p.of[u]; c < listed {
-			r.Communities[c].Seeds = append(r.Communities[c].Seeds, seed.ID)
+		c := p.of[u] - 1
+		if c < listed {
+			r.Communities[c].Seeds = append(r.Communities[c].Seeds, show(u))
 		}
-		if c := p.campOf[p.of[u]]; int(c) < len(r.Camps) {
-			r.Camps[c].Seeds++
+		if camp := p.campOf[c]; int(camp) < len(r.Camps) {
+			r.Camps[camp].Seeds++
 		}
-		covered[u], barred[u] = true, true
-		for _, e := range p.from(u) {
-			covered[e.target] = true
+		covered[u] = true
+		known = append(known, u)
+	}
+	for s := range p.steps.Only(steplog.Source, known...).All() {
+		covered[s.Target] = true
+	}
+	var reshared [listed][]uint32
+	for u, c := range p.of {
+		if c == 0 || c > listed {
+			continue
+		}
+		if p.fellows[u] > 0 {
+			reshared[c-1] = append(reshared[c-1], uint32(u))
+		}
+		if covered[u] {
+			r.Communities[c-1].Covered++
 		}
 	}
-	for _, id := range exclude {
-		if u, found := p.find(id); found {
-			barred[u] = true
-		}
-	}
-	for c, members := range p.members(covered) {
+	best := p.best(covered, append(known, p.steps.Numbers(exclude)...))
+	for c := range r.Communities {
 		community := &r.Communities[c]
-		community.describe(p, members, covered, barred)
-		for _, id := range community.named() {
-			if handle, found := p.handles[id]; found {
-				r.Names[id] = handle
-			}
+		community.Covered /= float64(community.Size)
+		for _, u := range p.top(reshared[c], leaders, p.fellows) {
+			community.Leaders = append(community.Leaders, show(u))
+		}
+		if best[c].adds > 0 {
+			community.Best = &Best{show(best[c].account), best[c].adds}
 		}
 	}
-	if c := slices.IndexFunc(r.Communities, func(c Community) bool { return len(c.Seeds) == 0 }); c >= 0 && 100*p.sizes[c] >= len(p.names) {
+	if c := slices.IndexFunc(r.Communities, func(c Community) bool { return len(c.Seeds) == 0 }); c >= 0 && 100*p.sizes[c] >= r.Accounts {
 		r.Missed = c + 1
 	}
 	return r
-}
-
-// member is an account, with its resharers within its own community.
-type member struct {
-	account         uint32
-	resharers, adds int     // all of them, and the uncovered ones
-	recentlyAdded   float64 // the uncovered ones, aged
-}
-
-// members returns those of each listed community.
-func (p *Partition) members(covered []bool) [][]member {
-	all := make([][]member, min(listed, len(p.sizes)))
-	for u, c := range p.of {
-		if c >= listed {
-			continue
-		}
-		m := member{account: uint32(u)}
-		for _, e := range p.from(m.account) {
-			if p.of[e.target] != c {
-				continue
-			}
-			if m.resharers++; !covered[e.target] {
-				m.adds, m.recentlyAdded = m.adds+1, m.recentlyAdded+float64(e.recency)
-			}
-		}
-		all[c] = append(all[c], m)
-	}
-	return all
-}
-
-func (c *Community) describe(p *Partition, members []member, covered, barred []bool) {
-	var best member
-	for _, m := range members {
-		if covered[m.account] {
-			c.Covered++
-		}
-		if !barred[m.account] && cmp.Or(cmp.Compare(m.recentlyAdded, best.recentlyAdded), m.adds-best.adds) > 0 && !p.isErased(m.account) {
-			best = m
-		}
-	}
-	if c.Covered /= float64(c.Size); best.adds > 0 {
-		c.Best = &Best{p.names[best.account], best.adds}
-	}
-	members = slices.DeleteFunc(members, func(m member) bool { return m.resharers == 0 })
-	slices.SortStableFunc(members, func(a, b member) int { return b.resharers - a.resharers })
-	for i := 0; i < len(members) && len(c.Leaders) < leaders; i++ {
-		if u := members[i].account; !p.isErased(u) {
-			c.Leaders = append(c.Leaders, p.names[u])
-		}
-	}
-}
-
-func (c *Community) named() []string {
-	ids := slices.Concat(c.Leaders, c.Seeds)
-	if c.Best != nil {
-		ids = append(ids, c.Best.ID)
-	}
-	return ids
-}
-
-func (p *Partition) links() []Link {
-	var steps [listed][listed]int
-	for _, e := range p.edges {
-		if a, b := p.of[e.source], p.of[e.target]; max(a, b) < listed {
-			steps[min(a, b)][max(a, b)] += int(e.steps)
-		}
-	}
-	links := []Link{}
-	for a := range steps {
-		for b, n := range steps[a] {
-			if n > 0 {
-				links = append(links, Link{a + 1, b + 1, n})
-			}
-		}
-	}
-	return links
 }

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"bellwether/internal/analysis/rings"
-	"bellwether/pkg/dataset"
 	"bellwether/pkg/engine"
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 )
 
 // Activity is what the steps of the period show.
@@ -17,20 +17,13 @@ type Activity struct {
 	RingsSince time.Time     `json:"rings_since"`
 }
 
-// Summarize describes the steps of a choice after from, up to to. Rings are sought in latest, which is
-// all or the latest of those steps. It returns nil if there are none, and fails only if ctx ends.
-func Summarize(ctx context.Context, e *engine.Engine, choice engine.Choice, from, to step.Time, latest *dataset.Set) (*Activity, error) {
+// Summarize describes the steps after from, up to to. It returns nil if there are none, and fails only if ctx ends.
+func Summarize(ctx context.Context, steps steplog.Steps, from, to step.Time) (*Activity, error) {
 	const listed = 8
-	if len(latest.Steps) == 0 {
-		return nil, ctx.Err()
-	}
-	found, err := rings.Find(ctx, latest, rings.Options{})
-	if err != nil {
+	period, err := engine.PeriodOf(ctx, steps, from, to, listed)
+	if period == nil {
 		return nil, err
 	}
-	period := e.Period(ctx, choice, from, to, listed)
-	if period == nil {
-		return nil, ctx.Err()
-	}
-	return &Activity{period, found.Without(e.Erased), latest.First().UTC()}, ctx.Err()
+	found, err := rings.Find(ctx, steps.Between(from, to), rings.Options{})
+	return &Activity{period, found, period.Since}, err
 }

@@ -1,7 +1,6 @@
 package rings
 
 import (
-	"maps"
 	"math"
 	"slices"
 
@@ -11,12 +10,12 @@ import (
 // risk bounds the probability that shuffled resharers give one account a link.
 const risk = 1e-3
 
-// unlikely keeps those partners of u that chance does not explain, among so many possible ones.
-// It must follow partnersOf(u).
+// unlikely returns those partners of u that chance does not explain. They are valid until the next call.
 //
 // As in the Benjamini–Hochberg rule, the i least likely partners pass if each has a probability
 // under byChance(i)/possible. So a lone partner needs strong evidence, and hundreds need less each.
-func (c *counter) unlikely(u uint32, partners []partner, possible int) []partner {
+func (c *counter) unlikely(u uint32) []partner {
+	partners := c.partnersOf(u)
 	if len(partners) == 0 {
 		return nil
 	}
@@ -27,15 +26,15 @@ func (c *counter) unlikely(u uint32, partners []partner, possible int) []partner
 		// m·(m−1)···(m−k+1) times the product of the windows' shares of all reshares. There are two
 		// ways to allow for the choice of the k. The first is sharp if these are u's smallest
 		// windows, and the second if they are its largest. Taking the better doubles the bound.
-		n, m, k := float64(len(c.of(u))), len(c.of(p.account)), int(p.posts)
-		these := logFalling(m, k) + float64(p.logShare) + combin.LogGeneralizedBinomial(n, float64(k))
+		n, m, k := float64(c.reshares[u]), int(c.reshares[p.account]), int(p.posts)
+		these := logFalling(m, k) + float64(p.logShare)/logUnit + combin.LogGeneralizedBinomial(n, float64(k))
 		k = min(k, len(sums)-1)
 		p.logChance = float32(math.Ln2 + min(these, logFalling(m, k)+math.Log(sums[k])))
 	}
 	// Each pass drops those that miss the bar for as many as are left, which needs no sorting.
 	for before := 0; len(partners) != before; {
 		before = len(partners)
-		bar := float32(math.Log(byChance(float64(before)) / float64(possible)))
+		bar := float32(math.Log(byChance(float64(before)) / float64(c.possible)))
 		partners = slices.DeleteFunc(partners, func(p partner) bool { return p.logChance > bar })
 	}
 	return partners
@@ -50,7 +49,7 @@ func byChance(n float64) float64 { return n * risk * min(max(1, n/4), 50) }
 func (c *counter) productSums() (sums [32]float64) {
 	sums[0] = 1
 	for i, window := range c.windows {
-		share := c.share(window)
+		share := c.share(window.span)
 		for k := min(i+1, len(sums)-1); k > 0; k-- {
 			sums[k] += sums[k-1] * share
 		}
@@ -63,33 +62,4 @@ func logFalling(m, k int) float64 {
 	all, _ := math.Lgamma(float64(m + 1))
 	rest, _ := math.Lgamma(float64(m - k + 1))
 	return all - rest
-}
-
-// tally counts the posts that two accounts both reshared, and those of them within a window.
-type tally struct{ common, together int }
-
-func (t tally) plus(together bool) tally {
-	if t.common++; together {
-		t.together++
-	}
-	return t
-}
-
-// mostlyTogether tells coordination from a shared taste: fans of one account share many posts, and
-// by chance a few of them at the same moment. At least half of the posts that both accounts reshared
-// must be within a window. Busy accounts also pass if that holds for the posts of one source.
-func (c *counter) mostlyTogether(u, v uint32) bool {
-	passes := func(t tally) bool { return t.together >= c.minPosts && 2*t.together >= t.common }
-	var all tally
-	for _, together := range c.common(u, v) {
-		all = all.plus(together)
-	}
-	if passes(all) {
-		return true
-	}
-	bySource := map[uint32]tally{}
-	for source, together := range c.common(u, v) {
-		bySource[source] = bySource[source].plus(together)
-	}
-	return slices.ContainsFunc(slices.Collect(maps.Values(bySource)), passes)
 }

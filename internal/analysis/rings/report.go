@@ -1,14 +1,16 @@
 package rings
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"bellwether/pkg/dataset"
-	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
+	"bellwether/pkg/voting"
 )
 
 // shown is the most posts, and the most boosted accounts, that a ring lists.
@@ -39,25 +41,31 @@ type Ring struct {
 // Post is evidence for a ring: a run of members' reshares, each within a window of the last.
 type Post struct {
 	ID       string    `json:"id,omitempty"` // absent for steps without a cascade
-	Source   string    `json:"source"`       // whom the first of them reshared
-	Time     time.Time `json:"time"`         // when it did
+	Text     string    `json:"text,omitempty"`
+	Source   string    `json:"source"` // whom the first of them reshared
+	Time     time.Time `json:"time"`   // when it did
 	Accounts int       `json:"accounts"`
 	Seconds  float64   `json:"seconds"` // from the first to the last
 }
 
-func newReport(data *dataset.Set, x *index, rings [][]uint32, o Options) *Report {
-	r := &Report{Options: o, Resharers: len(x.active(1)), Rings: []Ring{}, Support: support(data, rings)}
+func (s *search) report(ctx context.Context, rings [][]uint32) (*Report, error) {
+	r := &Report{Options: s.Options, Resharers: s.index.with(1), Rings: []Ring{}}
+	var err error
+	r.Support, err = support(ctx, s.steps, slices.Concat(rings...))
+	if err != nil {
+		return nil, err
+	}
 	for _, members := range rings {
-		r.add(describe(data, x, members, step.Time(o.Window.Micros())))
+		r.add(s.describe(members))
 	}
 	slices.SortFunc(r.Rings, func(a, b Ring) int {
 		return cmp.Or(len(b.Accounts)-len(a.Accounts), strings.Compare(a.Accounts[0], b.Accounts[0]))
 	})
 	r.name(func(id string) string {
-		u, _ := data.Names.Find(id)
-		return data.Handles[u]
+		u, _ := s.steps.Accounts().Find(id)
+		return s.steps.Handle(u)
 	})
-	return r
+	return r, nil
 }
 
 func (r *Report) name(handle func(id string) string) {
@@ -82,7 +90,7 @@ func (r Report) Without(erased func(id string) bool) *Report {
 	for _, ring := range rings {
 		ring.Accounts = slices.DeleteFunc(slices.Clone(ring.Accounts), erased)
 		ring.Boosts = slices.DeleteFunc(slices.Clone(ring.Boosts), erased)
-		ring.Posts = slices.DeleteFunc(slices.Clone(ring.Posts), func(p Post) bool { return erased(p.Source) })
+		ring.Posts = slices.DeleteFunc(slices.Clone(ring.Posts), func(p Post) bool { return erased(p.Source) || erased(voting.AuthorOf(p.ID)) })
 		if len(ring.Accounts) >= r.MinAccounts {
 			r.add(ring)
 		}
@@ -96,84 +104,113 @@ func (r *Report) add(ring Ring) {
 	for _, id := range ring.Boosts {
 		ring.Support = append(ring.Support, r.Support[id])
 	}
-	r.Rings, r.Coordinated = append(r.Rings, ring), r.Coordinated+len(ring.Accounts)
+	r.Rings = append(r.Rings, ring)
+	r.Coordinated += len(ring.Accounts)
 }
 
-func describe(data *dataset.Set, x *index, members []uint32, window step.Time) (ring Ring) {
+func (s *search) describe(members []uint32) (ring Ring) {
+	names := s.steps.Accounts()
 	var places []int32
+	var reshares []reshare
 	for _, u := range members {
-		ring.Accounts, places = append(ring.Accounts, data.Names.Name(u)), append(places, x.of(u)...)
+		ring.Accounts = append(ring.Accounts, names.Name(u))
+		places = append(places, s.index.of(u)...)
+		reshares = append(reshares, s.histories.byAccount[u]...)
 	}
 	slices.Sort(ring.Accounts)
 	slices.Sort(places)
-	ring.TimesChance = x.timesChance(places)
-	boosts := map[uint32]int{}
-	for len(places) > 0 {
-		first, last, n := x.reshares[places[0]], x.reshares[places[0]], 1
-		for ; n < len(places) && x.reshares[places[n]].post == first.post && x.reshares[places[n]].time-last.time <= window; n++ {
-			last = x.reshares[places[n]]
+	ring.TimesChance = s.index.ownShare(places) * float64(s.index.total) / float64(len(reshares))
+
+	runs, boosts := s.runs(reshares), map[uint32]int{}
+	for _, run := range runs {
+		for _, r := range run {
+			boosts[r.source]++
 		}
-		if n > 1 {
-			for _, place := range places[:n] {
-				boosts[x.reshares[place].source]++
-			}
-			ring.Posts = append(ring.Posts, Post{
-				ID: first.post.name(data), Source: data.Names.Name(first.source), Time: first.time.UTC(),
-				Accounts: n, Seconds: float64(last.time-first.time) / 1e6,
-			})
-		}
-		places = places[n:]
 	}
-	slices.SortFunc(ring.Posts, func(a, b Post) int {
-		return cmp.Or(b.Accounts-a.Accounts, b.Time.Compare(a.Time), strings.Compare(a.ID, b.ID), strings.Compare(a.Source, b.Source))
-	})
-	ring.SharedPosts, ring.Posts = len(ring.Posts), slices.Clone(ring.Posts[:min(shown, len(ring.Posts))])
-	sources := slices.SortedFunc(maps.Keys(boosts), func(a, b uint32) int { return cmp.Or(boosts[b]-boosts[a], data.Names.Compare(a, b)) })
+	ring.SharedPosts = len(runs)
+	for _, run := range runs[:min(shown, len(runs))] {
+		first := run[0]
+		post := Post{Source: names.Name(first.source), Time: first.time.UTC(), Accounts: len(run), Seconds: float64(run[len(run)-1].time-first.time) / 1e6}
+		if first.post < s.index.cascades {
+			post.ID = s.steps.PostID(first.post)
+		}
+		if post.ID != "" {
+			post.Text = s.steps.Text(first.post)
+		}
+		ring.Posts = append(ring.Posts, post)
+	}
+	sources := slices.SortedFunc(maps.Keys(boosts), func(a, b uint32) int { return cmp.Or(boosts[b]-boosts[a], names.Compare(a, b)) })
 	for _, u := range sources[:min(shown, len(sources))] {
 		// Members' everyday reshares coincide now and then, which should not name a bystander.
 		if 10*boosts[u] >= boosts[sources[0]] {
-			ring.Boosts = append(ring.Boosts, data.Names.Name(u))
+			ring.Boosts = append(ring.Boosts, names.Name(u))
 		}
 	}
 	return ring
 }
 
-// timesChance takes the sorted places of a group's reshares. Of the reshares near those, it
-// returns the share that is the group's own, divided by the group's share of all reshares.
-func (x *index) timesChance(places []int32) float64 {
-	own, all := 0, 0
-	for _, place := range places {
-		from, _ := slices.BinarySearch(places, x.near[place].from)
-		to, _ := slices.BinarySearch(places, x.near[place].to)
-		own, all = own+to-from-1, all+x.near[place].len()-1
+// runs groups the reshares of a post that each came within a window of the last. The longest come first, and then the latest.
+func (s *search) runs(reshares []reshare) (runs [][]reshare) {
+	names := s.steps.Accounts()
+	slices.SortFunc(reshares, func(a, b reshare) int {
+		if order := byPost(a, b); order != 0 {
+			return order
+		}
+		return names.Compare(a.source, b.source)
+	})
+	for len(reshares) > 0 {
+		n := 1
+		for n < len(reshares) && s.index.within(reshares[n-1], reshares[n]) {
+			n++
+		}
+		if n > 1 {
+			runs = append(runs, reshares[:n])
+		}
+		reshares = reshares[n:]
 	}
-	return float64(own) / float64(all) * float64(len(x.reshares)) / float64(len(places))
+	cascade := func(r reshare) []byte {
+		if r.post >= s.index.cascades {
+			return nil
+		}
+		return s.steps.Posts().Bytes(r.post - 1)
+	}
+	slices.SortFunc(runs, func(a, b []reshare) int {
+		return cmp.Or(len(b)-len(a), cmp.Compare(b[0].time, a[0].time), bytes.Compare(cascade(a[0]), cascade(b[0])), names.Compare(a[0].source, b[0].source))
+	})
+	return runs
 }
 
-func support(data *dataset.Set, rings [][]uint32) map[string]float64 {
-	inRing, boosted := make([]bool, data.Names.Len()), make([]bool, data.Names.Len())
-	for _, u := range slices.Concat(rings...) {
-		inRing[u] = true
+// ownShare takes the sorted places of a group's reshares. Of the reshares near those, it returns the share that is the group's own.
+func (x *index) ownShare(places []int32) float64 {
+	own, all := 0, 0
+	for _, place := range places {
+		near := x.around(place)
+		from, _ := slices.BinarySearch(places, near.from)
+		to, _ := slices.BinarySearch(places, near.to)
+		own += to - from - 1
+		all += near.len() - 1
 	}
-	for _, s := range data.Steps {
-		boosted[s.Source] = boosted[s.Source] || inRing[s.Target]
+	return float64(own) / float64(all)
+}
+
+func support(ctx context.Context, steps steplog.Steps, members []uint32) (map[string]float64, error) {
+	shares := map[string]float64{}
+	if len(members) == 0 {
+		return shares, ctx.Err()
 	}
-	var pairs []uint64
-	for _, s := range data.Steps {
-		if boosted[s.Source] {
-			pairs = append(pairs, uint64(s.Source)<<32|uint64(s.Target))
+	coordinated, err := steps.Only(steplog.Target, members...).Audiences(ctx, steplog.Accounts)
+	if err != nil {
+		return nil, err
+	}
+	var boosted []uint32
+	for u, n := range coordinated {
+		if n > 0 {
+			boosted = append(boosted, uint32(u))
 		}
 	}
-	slices.Sort(pairs)
-	pairs = slices.Compact(pairs)
-	shares, coordinated, all := map[string]float64{}, 0.0, 0.0
-	for i, pair := range pairs {
-		if all++; inRing[uint32(pair)] {
-			coordinated++
-		}
-		if i+1 == len(pairs) || pairs[i+1]>>32 != pair>>32 {
-			shares[data.Names.Name(uint32(pair>>32))], coordinated, all = coordinated/all, 0, 0
-		}
+	all, err := steps.Only(steplog.Source, boosted...).Audiences(ctx, steplog.Accounts)
+	for _, u := range boosted {
+		shares[steps.Accounts().Name(u)] = float64(coordinated[u]) / float64(all[u])
 	}
-	return shares
+	return shares, err
 }

@@ -3,18 +3,19 @@
 //
 // Two accounts are linked if they did so for several posts, if that is at least
 // half of the posts that both reshared (in all, or from one source), and if it would be
-// very unlikely were all resharers shuffled among the posts. A ring is a connected group of such links.
-// It shows coordination, and says nothing of who or what runs the accounts.
+// very unlikely were all resharers shuffled among the posts. A ring is a connected group of such links,
+// without the accounts that the others only copy. It shows coordination, and says nothing of who or what runs the accounts.
 package rings
 
 import (
 	"cmp"
 	"context"
+	"sync"
 	"time"
 
-	"bellwether/pkg/dataset"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 )
 
 // Options say what counts as a ring. A zero takes the default.
@@ -31,48 +32,85 @@ func (o Options) withDefaults() Options {
 	return Options{cmp.Or(o.Window, Defaults.Window), cmp.Or(o.MinPosts, Defaults.MinPosts), cmp.Or(o.MinAccounts, Defaults.MinAccounts)}
 }
 
-// Find returns the rings among the steps of data, which may be in any order. It fails only if ctx ends.
-func Find(ctx context.Context, data *dataset.Set, o Options) (*Report, error) {
+// Find returns the rings among some steps. It fails only if ctx ends.
+func Find(ctx context.Context, steps steplog.Steps, o Options) (*Report, error) {
 	o = o.withDefaults()
-	x := newIndex(data, step.Time(o.Window.Micros()), 1) // chance depends on every reshare
-	c, groups, active := newCounter(x, o.MinPosts, false), newGroups(x.accounts()), x.active(o.MinPosts)
+	s := search{Options: o, steps: steps, index: newIndex(ctx, steps, step.Time(o.Window.Micros()))}
 	// A member needs two links on its own evidence, so that one coincidence cannot draw a bystander into a ring.
-	linked := make([]bool, x.accounts())
-	for _, u := range active {
+	s.leastLinks = min(2, o.MinAccounts-1)
+	suspects, partners := s.suspects(ctx)
+	var err error
+	s.histories, err = s.index.histories(ctx, steps, append(partners, suspects...))
+	if err != nil {
+		return nil, err
+	}
+	return s.report(ctx, s.rings(ctx, s.members(ctx, suspects)))
+}
+
+type search struct {
+	Options
+	leastLinks int
+	steps      steplog.Steps
+	index      *index
+	histories  histories
+}
+
+// suspects returns the accounts that have enough partners whom chance does not explain, and those partners.
+func (s *search) suspects(ctx context.Context) (suspects, partners []uint32) {
+	const batch = 1 << 12
+	accounts := s.steps.Accounts().Len()
+	listed := make([]bool, accounts)
+	var mu sync.Mutex
+	inParallel(ctx, (accounts+batch-1)/batch, func() func(int) {
+		c := newCounter(s.index, s.MinPosts, false)
+		return func(job int) {
+			for u := uint32(job * batch); int(u) < min(accounts, (job+1)*batch) && ctx.Err() == nil; u++ {
+				found := c.unlikely(u)
+				if len(found) < s.leastLinks {
+					continue
+				}
+				mu.Lock()
+				suspects = append(suspects, u)
+				for _, p := range found {
+					if !listed[p.account] {
+						listed[p.account] = true
+						partners = append(partners, p.account)
+					}
+				}
+				mu.Unlock()
+			}
+		}
+	})
+	return suspects, partners
+}
+
+// rings joins the members that are linked, and returns the groups that are large enough.
+func (s *search) rings(ctx context.Context, members []uint32) (rings [][]uint32) {
+	c, groups := newCounter(s.index, s.MinPosts, false), newGroups(uint32(s.steps.Accounts().Len()))
+	isMember := make([]bool, len(groups))
+	for _, u := range members {
+		isMember[u] = true
+	}
+	for _, u := range members {
 		if ctx.Err() != nil {
-			return nil, ctx.Err()
+			return nil
 		}
-		links := 0
-		for _, p := range c.unlikely(u, c.partnersOf(u), len(active)) {
-			if !linked[u] && c.mostlyTogether(u, p.account) {
-				links++
-				linked[u] = links >= min(2, o.MinAccounts-1)
+		for _, p := range c.unlikely(u) {
+			if v := p.account; isMember[v] && groups.root(u) != groups.root(v) && s.histories.mostlyTogether(u, v, s.MinPosts) {
+				groups.join(u, v)
 			}
 		}
 	}
-	for _, u := range active {
-		if !linked[u] || ctx.Err() != nil {
-			continue
-		}
-		for _, p := range c.unlikely(u, c.partnersOf(u), len(active)) {
-			if linked[p.account] && groups.root(u) != groups.root(p.account) && c.mostlyTogether(u, p.account) {
-				groups.join(u, p.account)
-			}
-		}
+	byRoot := map[uint32][]uint32{}
+	for _, u := range members {
+		byRoot[groups.root(u)] = append(byRoot[groups.root(u)], u)
 	}
-	members := map[uint32][]uint32{}
-	for _, u := range active {
-		if linked[u] {
-			members[groups.root(u)] = append(members[groups.root(u)], u)
-		}
-	}
-	var rings [][]uint32
-	for _, group := range members {
-		if len(group) >= o.MinAccounts {
+	for _, group := range byRoot {
+		if len(group) >= s.MinAccounts {
 			rings = append(rings, group)
 		}
 	}
-	return newReport(data, x, rings, o), ctx.Err()
+	return rings
 }
 
 // groups is a union–find structure: each account points towards the root of its group.

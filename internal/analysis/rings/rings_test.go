@@ -14,33 +14,34 @@ import (
 
 	"pgregory.net/rapid"
 
-	"bellwether/internal/names"
-	"bellwether/pkg/dataset"
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
+	"bellwether/pkg/voting"
 )
 
 const week = 7 * 24 * 3600
 
 type stream struct {
-	*dataset.Set
+	Steps  []voting.Change
 	random *rand.Rand
 }
 
-func newStream(seed uint64) stream {
-	return stream{&dataset.Set{Names: new(names.Table), Posts: new(names.Table)}, rand.New(rand.NewPCG(seed, 0))}
-}
+func newStream(seed uint64) *stream { return &stream{random: rand.New(rand.NewPCG(seed, 0))} }
 
 // add appends a step. An empty post gives it no cascade.
-func (s stream) add(post, source, target string, seconds float64) {
-	next := dataset.Step{Source: s.Names.Intern(source), Target: s.Names.Intern(target), Time: step.Time(seconds * 1e6)}
-	if post != "" {
-		next.Post = s.Posts.Intern(post) + 1
-	}
-	s.Steps = append(s.Steps, next)
+func (s *stream) add(post, source, target string, seconds float64) {
+	vote := voting.Vote{Source: source, Target: target, Post: post, Cascade: voting.Cascade(post), Time: step.Time(seconds * 1e6)}
+	s.Steps = append(s.Steps, voting.Change{Vote: vote})
+}
+
+func (s *stream) steps() steplog.Steps {
+	log := steplog.New(steplog.Options{})
+	log.Apply(s.Steps...)
+	return log.Steps()
 }
 
 // organic adds a week of posts. A few are large, a few accounts are very busy, and most reshares come within minutes.
-func (s stream) organic(steps int) stream {
+func (s *stream) organic(steps int) *stream {
 	size, who := rand.NewZipf(s.random, 1.5, 2, 2000), rand.NewZipf(s.random, 1.1, 20, uint64(steps/3))
 	for post := 0; len(s.Steps) < steps; post++ {
 		source, at := fmt.Sprint("user", who.Uint64()), s.random.Float64()*week
@@ -52,7 +53,7 @@ func (s stream) organic(steps int) stream {
 }
 
 // plant has each member reshare each of a client's posts, with some probability, within 45 seconds.
-func (s stream) plant(client string, members []string, posts int, turnout float64, cascades bool) {
+func (s *stream) plant(client string, members []string, posts int, turnout float64, cascades bool) {
 	for i := range posts {
 		post, at := "", s.random.Float64()*week
 		if cascades {
@@ -73,9 +74,9 @@ func numbered(prefix string, from, n int) (ids []string) {
 	return ids
 }
 
-func find(t testing.TB, s stream) *Report {
+func find(t testing.TB, s *stream) *Report {
 	t.Helper()
-	r, err := Find(t.Context(), s.Set, Options{})
+	r, err := Find(t.Context(), s.steps(), Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -171,13 +172,15 @@ func TestARingComesWithItsEvidence(t *testing.T) {
 	}
 	s.add("ad0", "client", "a", 500) // a repeat
 	s.add("ad0", "client", "passer-by", 5000)
-	s.Handles = map[uint32]string{s.Names.Intern("a"): "Ada", s.Names.Intern("client"): "Shop", s.Names.Intern("passer-by"): "Pat"}
+	for id, handle := range map[string]string{"a": "Ada", "client": "Shop", "passer-by": "Pat"} {
+		s.Steps = append(s.Steps, voting.Change{Op: step.OpName, Vote: voting.Vote{Target: id, TargetName: handle}})
+	}
 	r := find(t, s)
 	if len(r.Rings) != 1 || r.Rings[0].TimesChance < 100 {
 		t.Fatalf("got %+v", r)
 	}
 	post := func(i, accounts int) Post {
-		return Post{fmt.Sprint("ad", i), "client", step.Time(i * 1000e6).UTC(), accounts, float64(10 * (accounts - 1))}
+		return Post{fmt.Sprint("ad", i), "", "client", step.Time(i * 1000e6).UTC(), accounts, float64(10 * (accounts - 1))}
 	}
 	want := Ring{
 		Accounts: []string{"a", "b", "c", "d"}, Boosts: []string{"client"}, Support: []float64{0.8}, SharedPosts: 4,
@@ -206,18 +209,16 @@ func TestTheOrderOfStepsChangesNothing(t *testing.T) {
 	s.plant("two", numbered("b", 0, 8), 6, 0.9, false)
 	other := newStream(2)
 	for _, i := range s.random.Perm(len(s.Steps)) {
-		from := s.Steps[i]
-		other.add(postOf(s.Set, &from).name(s.Set), s.Names.Name(from.Source), s.Names.Name(from.Target), 0)
-		other.Steps[len(other.Steps)-1].Time = from.Time
+		other.Steps = append(other.Steps, s.Steps[i])
 	}
 	if a, b := find(t, s), find(t, other); len(a.Rings) != 2 || a.Coordinated < 1150 || !reflect.DeepEqual(a, b) {
 		t.Errorf("got %d accounts in %d rings, and %d in %d", a.Coordinated, len(a.Rings), b.Coordinated, len(b.Rings))
 	}
 }
 
-func pairs(s stream, o Options) map[[2]string]int {
+func pairs(s *stream, o Options) map[[2]string]int {
 	got := map[[2]string]int{}
-	for p := range Pairs(context.Background(), s.Set, o) {
+	for p := range Pairs(context.Background(), s.steps(), o) {
 		got[[2]string{p.A, p.B}] = p.Posts
 	}
 	return got
@@ -251,7 +252,7 @@ func TestPairsEqualAPlainCount(t *testing.T) {
 }
 
 // crowded has so many accounts reshare some posts in the same second, and each of them one post alone.
-func crowded(accounts, posts int) stream {
+func crowded(accounts, posts int) *stream {
 	s := newStream(1)
 	for _, id := range numbered("user", 0, accounts) {
 		for post := range posts {
@@ -281,7 +282,7 @@ func TestNoStepsAndCancelling(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Find(ctx, newStream(1).organic(1000).Set, Options{}); !errors.Is(err, context.Canceled) {
+	if _, err := Find(ctx, newStream(1).organic(1000).steps(), Options{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -289,10 +290,10 @@ func TestNoStepsAndCancelling(t *testing.T) {
 // BenchmarkCrowd shows that ten times the resharers of a post cost about ten times as much.
 func BenchmarkCrowd(b *testing.B) {
 	for _, accounts := range []int{10_000, 100_000} {
-		s := crowded(accounts, 3)
+		steps := crowded(accounts, 3).steps()
 		b.Run(fmt.Sprint(accounts), func(b *testing.B) {
 			for b.Loop() {
-				find(b, s)
+				_, _ = Find(b.Context(), steps, Options{})
 			}
 		})
 	}

@@ -26,7 +26,7 @@ const day = duration.Duration(24 * time.Hour)
 var settings = Settings{Params: voting.Params{Tau: day, HalfLife: day, Horizon: 7 * day}, Beta: 0.05}
 
 func timeline(records []step.Record) Timeline {
-	return NewTimeline(dataset.New(records...))
+	return NewTimeline(dataset.New(records...).Set())
 }
 
 // withAnotherFuture replaces the steps after a time with ones that favour other accounts, and shuffles them all.

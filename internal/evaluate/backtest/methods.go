@@ -2,6 +2,7 @@ package backtest
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"iter"
 	"math"
@@ -14,6 +15,7 @@ import (
 	"bellwether/pkg/engine"
 	"bellwether/pkg/seedset"
 	"bellwether/pkg/snapshot"
+	"bellwether/pkg/step"
 )
 
 // The two ways of counting that every method for accounts is set against.
@@ -82,17 +84,29 @@ func countHalfLives(s Settings, window duration.Duration) []duration.Duration {
 
 // Model picks the seeds that `bellwether rank --at` would.
 func Model(model snapshot.Model, s Settings) Method {
-	return Method{Name: string(model), Picks: func(p Plan) iter.Seq[Pick] {
+	return replayed(string(model), nil, model, s, func(_ context.Context, p Plan, r *engine.Reader) (Pick, error) {
+		set := r.Seeds()
+		pick := Pick{Seeds: numbers(p.Timeline.data, set.IDs()), Range: set.Range}
+		if set.Model.Ahead == p.Window {
+			pick.Expected = &set.Spread
+		}
+		return pick, nil
+	})
+}
+
+// replayed picks by what an engine says at each cut of some steps, or else of the plan's.
+func replayed(name string, steps *dataset.Set, model snapshot.Model, s Settings, pick func(context.Context, Plan, *engine.Reader) (Pick, error)) Method {
+	return Method{Name: name, Picks: func(p Plan) iter.Seq[Pick] {
 		return func(yield func(Pick) bool) {
-			for _, set := range engine.Replay(s.spec(model, p.Window), p.Timeline.data, p.Cuts, engine.Sets(engine.Choice{K: p.K})) {
-				pick := Pick{Seeds: numbers(p.Timeline.data, set.IDs()), Range: set.Range}
-				if set.Model.Ahead == p.Window {
-					pick.Expected = &set.Spread
+			ctx, spec := context.Background(), s.spec(model, p.Window)
+			// It fails only when the loop that takes the picks has ended, as the settings have been checked.
+			_ = engine.Replay(ctx, spec, engine.Choice{K: p.K}, cmp.Or(steps, p.Timeline.data).Log(spec.Params), p.Cuts, func(_ step.Time, r *engine.Reader) error {
+				picked, err := pick(ctx, p, r)
+				if err == nil && !yield(picked) {
+					return context.Canceled
 				}
-				if !yield(pick) {
-					return
-				}
-			}
+				return err
+			})
 		}
 	}}
 }

@@ -3,18 +3,17 @@ package backtest
 import (
 	"context"
 	"fmt"
-	"iter"
 	"math"
 	"slices"
 	"strings"
 
 	"bellwether/internal/greedy"
-	"bellwether/internal/names"
 	"bellwether/pkg/dataset"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/engine"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 )
 
 // TrendBaseline names the method that ratios of posts and tags are to: whichever of the two rivals turns out better.
@@ -22,25 +21,20 @@ const TrendBaseline = "better rival"
 
 // Trends scores the posts or the tags that `bellwether trends` puts first, by the distinct
 // accounts that reshare any of them in the next window. It returns nil if the steps have none.
-func (p Plan) Trends(ctx context.Context, s Settings, subject engine.Subject) (*Report, error) {
+func (p Plan) Trends(ctx context.Context, s Settings, subject steplog.Subject) (*Report, error) {
 	steps, subjects := p.Timeline.data, subjectsOf(p.Timeline.data, subject)
 	if len(subjects.Steps) == 0 {
 		return nil, nil
 	}
-	forecast := Method{Name: string(snapshot.Forecast), Picks: func(p Plan) iter.Seq[Pick] {
-		return func(yield func(Pick) bool) {
-			top := func(e *engine.Engine) []engine.Trend { return e.Forecasts(ctx, engine.Choice{}, subject, p.K) }
-			for _, trends := range engine.Replay(s.spec(snapshot.Forecast, p.Window), steps, p.Cuts, top) {
-				var ids []string
-				for _, trend := range trends {
-					ids = append(ids, trend.ID)
-				}
-				if !yield(Pick{Seeds: numbers(subjects, ids)}) {
-					return
-				}
-			}
+	var trender engine.Trender
+	forecast := replayed(string(snapshot.Forecast), steps, snapshot.Forecast, s, func(ctx context.Context, p Plan, r *engine.Reader) (Pick, error) {
+		trends, err := trender.Forecasts(ctx, r, subject, p.K)
+		var ids []string
+		for _, trend := range trends {
+			ids = append(ids, trend.ID)
 		}
-	}}
+		return Pick{Seeds: numbers(subjects, ids)}, err
+	})
 	lastWindow := fromPast("last window's count", func(past *dataset.Set, k int) []uint32 { return audience(latest(past, p.Window), k) })
 	methods := []Method{forecast, lastWindow}
 	// Mastodon's half-lives are a few hours of its day. It gets the best of those and a longer one.
@@ -58,13 +52,13 @@ func (p Plan) Trends(ctx context.Context, s Settings, subject engine.Subject) (*
 }
 
 // subjectsOf returns steps whose sources are posts or tags. A step that has several tags gives one for each.
-func subjectsOf(data *dataset.Set, subject engine.Subject) *dataset.Set {
+func subjectsOf(data *dataset.Set, subject steplog.Subject) *dataset.Set {
 	subjects := &dataset.Set{Names: data.Posts, Clock: data.Clock}
-	if subject == engine.Tags {
-		subjects.Names = new(names.Table)
+	if subject == steplog.Tags {
+		subjects.Names = new(steplog.Names)
 	}
 	lists := make([][]uint32, max(1, len(data.Tags)))
-	for i := 0; subject == engine.Tags && i < len(data.Tags); i++ {
+	for i := 0; subject == steplog.Tags && i < len(data.Tags); i++ {
 		for tag := range step.NewTagFilter(data.Tags[i]) {
 			if !strings.HasPrefix(tag, step.LanguagePrefix) {
 				lists[i] = append(lists[i], subjects.Names.Intern(tag))
@@ -73,7 +67,7 @@ func subjectsOf(data *dataset.Set, subject engine.Subject) *dataset.Set {
 	}
 	for _, s := range data.Steps {
 		ids := lists[s.Tags]
-		if subject == engine.Posts && s.Post != 0 {
+		if subject == steplog.Posts && s.Post != 0 {
 			ids = []uint32{s.Post - 1}
 		}
 		for _, id := range ids {
@@ -85,10 +79,10 @@ func subjectsOf(data *dataset.Set, subject engine.Subject) *dataset.Set {
 
 // mastodon ranks by Mastodon's trend score, with the window in place of its day. Mastodon
 // lists nothing that has no score; here such subjects fill the list, by the last window's count.
-func mastodon(subject engine.Subject, window, halfLife duration.Duration) Method {
+func mastodon(subject steplog.Subject, window, halfLife duration.Duration) Method {
 	method := fromPast("Mastodon's score", func(past *dataset.Set, k int) []uint32 {
 		scores := postScores
-		if subject == engine.Tags {
+		if subject == steplog.Tags {
 			scores = tagScores
 		}
 		top := greedy.Top(scores(past, window, halfLife), k, past.Names.Compare)

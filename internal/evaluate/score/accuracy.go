@@ -1,4 +1,4 @@
-// Package score says how sets turned out: beside their own forecasts, and beside counting reshares. It has no I/O.
+// Package score says how sets turned out: beside their own forecasts, and beside counting. It has no I/O.
 package score
 
 import (
@@ -32,8 +32,8 @@ func AccuracyOf(forecasts []Forecast) *Accuracy {
 	var factors []float64
 	for _, f := range forecasts {
 		reached := float64(f.Reached)
-		ratio := max(1, f.Expected) / max(1, reached)
-		factors = append(factors, max(ratio, 1/ratio))
+		over := max(1, f.Expected) / max(1, reached)
+		factors = append(factors, max(over, 1/over))
 		if f.Range == nil {
 			continue
 		}

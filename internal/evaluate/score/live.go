@@ -1,15 +1,13 @@
 package score
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
 	"bellwether/pkg/duration"
-	"bellwether/pkg/engine"
 	"bellwether/pkg/seedset"
 	"bellwether/pkg/step"
-	"bellwether/pkg/voting"
+	"bellwether/pkg/steplog"
 )
 
 const (
@@ -18,7 +16,7 @@ const (
 )
 
 // Card is a view's live score: what its past sets went on to reach, beside
-// what the accounts with the greatest aged count of reshares did.
+// what the accounts that counting would have picked did.
 type Card struct {
 	View   string            `json:"view"`
 	Window duration.Duration `json:"window,omitzero"`
@@ -26,6 +24,10 @@ type Card struct {
 	Seeds int     `json:"seeds"`
 	Count int     `json:"count"`
 	Ratio float64 `json:"ratio,omitempty"` // of the two; absent while Count is 0
+	// ResharersSeeds, Resharers and ResharersRatio are the same against the count of distinct resharers, over the rounds that have it.
+	ResharersSeeds int     `json:"resharers_seeds"`
+	Resharers      int     `json:"resharers"`
+	ResharersRatio float64 `json:"resharers_ratio,omitempty"`
 	// Forecast is how near the finished rounds came to what was expected of them.
 	Forecast *Accuracy `json:"forecast,omitempty"`
 	Rounds   []Round   `json:"rounds"` // oldest first
@@ -33,19 +35,17 @@ type Card struct {
 
 // Round scores one set on the steps that came after it. Its times are the stream's.
 type Round struct {
-	Version int64     `json:"version"` // of the set
-	From    time.Time `json:"from"`
-	To      time.Time `json:"to"`
-	Open    bool      `json:"open,omitempty"` // the clock has yet to pass To
-	Seeds   int       `json:"seeds"`          // distinct accounts reached
-	Count   int       `json:"count"`
+	Version   int64     `json:"version"` // of the set
+	From      time.Time `json:"from"`
+	To        time.Time `json:"to"`
+	Open      bool      `json:"open,omitempty"`      // the clock has yet to pass To
+	Seeds     int       `json:"seeds"`               // distinct accounts reached
+	Count     int       `json:"count"`               // the same for [Picks.Count]
+	Resharers *int      `json:"resharers,omitempty"` // and for [Picks.Resharers], which a stored round may lack
 	// Expected and Range are the set's forecast of Seeds, if it made one.
 	Expected *float64       `json:"expected,omitempty"`
 	Range    *seedset.Range `json:"range,omitempty"`
 }
-
-// Reach returns how many accounts each list reached by the steps after from, up to to, or nil if those have begun to expire.
-type Reach func(from, to step.Time, lists ...[]string) []int
 
 // Rounds runs the rounds of one view.
 type Rounds struct {
@@ -56,7 +56,8 @@ type Rounds struct {
 
 type openRound struct {
 	Round
-	seeds, count []string
+	seeds  []string
+	rivals Picks
 }
 
 // Wants reports whether a round should open with the clock at this time.
@@ -64,60 +65,75 @@ func (rs *Rounds) Wants(clock step.Time) bool {
 	return len(rs.open) == 0 || clock.UTC().Sub(rs.open[len(rs.open)-1].From) >= time.Duration(rs.window/overlap)
 }
 
-// Open starts a round between a set and the accounts that counting chose at the same time.
-// It lasts for as long as the set looks ahead.
-func (rs *Rounds) Open(set *seedset.Set, count []string) {
-	rs.window = cmp.Or(set.Model.Ahead, engine.DefaultAhead(set.Model.Params))
+// Open starts a round between a set and what counting picked at the same time.
+func (rs *Rounds) Open(set *seedset.Set, rivals Picks) {
+	rs.window = windowOf(set)
 	round := Round{Version: set.Version, From: set.AsOf, To: set.AsOf.Add(time.Duration(rs.window)), Open: true, Range: set.Range}
 	if set.Model.Ahead != 0 {
 		round.Expected = new(set.Spread)
 	}
-	rs.open = append(rs.open, openRound{round, set.IDs(), count})
+	rs.open = append(rs.open, openRound{round, set.IDs(), rivals})
 }
 
 // Update scores the open rounds, and reports whether any has finished. A
 // round whose steps have begun to expire, as after a long gap, is dropped.
-func (rs *Rounds) Update(reached Reach, clock step.Time, params voting.Params) (finished bool) {
+func (rs *Rounds) Update(steps steplog.Steps) (finished bool) {
 	var open []openRound
+	var reacher reacher
+	clock := steps.Clock()
 	for _, c := range rs.open {
 		from, to := step.At(c.From), step.At(c.To)
-		if from < params.Floor(clock) || from > clock {
+		window := steps.Between(from, to)
+		if from > clock || from < steps.Params().Floor(clock) || !window.Whole() {
 			continue
 		}
-		reach := reached(from, to, c.seeds, c.count)
-		if reach == nil {
-			continue
-		}
-		if c.Seeds, c.Count, c.Open = reach[0], reach[1], clock <= to; c.Open {
+		reached := reacher.count(window, c.seeds, c.rivals.Count, c.rivals.Resharers)
+		c.Seeds, c.Count, c.Resharers = reached[0], reached[1], &reached[2]
+		c.Open = clock <= to
+		if c.Open {
 			open = append(open, c)
 		} else {
-			rs.Finished, finished = append(rs.Finished, c.Round), true
+			rs.Finished = append(rs.Finished, c.Round)
+			finished = true
 		}
 	}
-	rs.open, rs.Finished = open, rs.Finished[max(0, len(rs.Finished)-kept):]
+	rs.open = open
+	rs.Finished = rs.Finished[max(0, len(rs.Finished)-kept):]
 	return finished
 }
 
-// Card returns the score so far. It shares nothing with the rounds.
+// Card returns the score so far. Nothing that the rounds do later changes it.
 func (rs *Rounds) Card(view string) Card {
 	card := Card{View: view, Window: rs.window, Rounds: append([]Round{}, rs.Finished...)}
 	for _, c := range rs.open {
 		card.Rounds = append(card.Rounds, c.Round)
 	}
 	card.Rounds = slices.Clip(card.Rounds)
+	anyResharers := slices.ContainsFunc(rs.Finished, func(r Round) bool { return r.Resharers != nil })
+	var forecasts []Forecast
 	for _, r := range card.Rounds {
 		if !r.Open || len(rs.Finished) == 0 {
-			card.Seeds, card.Count = card.Seeds+r.Seeds, card.Count+r.Count
+			card.Seeds += r.Seeds
+			card.Count += r.Count
 		}
-	}
-	var forecasts []Forecast
-	for _, r := range rs.Finished {
-		if r.Expected != nil {
+		if r.Resharers != nil && (!r.Open || !anyResharers) {
+			card.ResharersSeeds += r.Seeds
+			card.Resharers += *r.Resharers
+		}
+		if !r.Open && r.Expected != nil {
 			forecasts = append(forecasts, Forecast{*r.Expected, r.Range, r.Seeds})
 		}
 	}
-	if card.Forecast = AccuracyOf(forecasts); card.Count > 0 {
-		card.Ratio = float64(card.Seeds) / float64(card.Count)
-	}
+	card.Forecast = AccuracyOf(forecasts)
+	card.Ratio = ratio(card.Seeds, card.Count)
+	card.ResharersRatio = ratio(card.ResharersSeeds, card.Resharers)
 	return card
+}
+
+// ratio is 0 for one to nothing.
+func ratio(a, b int) float64 {
+	if b == 0 {
+		return 0
+	}
+	return float64(a) / float64(b)
 }

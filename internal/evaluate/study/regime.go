@@ -33,9 +33,19 @@ func (r *Regime) Steps() int { return 1 + r.Draws*len(processes) }
 
 // Run learns traits from the steps that count under spec, and studies them on the pairs of those steps.
 func (r *Regime) Run(ctx context.Context, name string, data *dataset.Set, spec engine.Spec, progress func()) error {
-	g, accounts := pairs(&dataset.Set{Names: data.Names, Steps: data.Select(nil, nil, spec.Params.Floor(data.Clock)).Steps})
+	floor := spec.Params.Floor(data.Clock)
+	held := slices.DeleteFunc(slices.Clone(data.Steps), func(s dataset.Step) bool { return s.Time < floor })
+	g, accounts := pairs(&dataset.Set{Names: data.Names, Steps: held})
+	reader, err := engine.Open(ctx, spec, engine.Choice{}, data.Log(spec.Params))
+	if err != nil {
+		return err
+	}
+	learned, err := reader.Traits(ctx)
+	if err != nil {
+		return err
+	}
 	all := traits.Traits{Influence: make([]float64, data.Names.Len()), Susceptibility: make([]float64, data.Names.Len())}
-	for _, t := range engine.Load(spec, data).Traits() {
+	for _, t := range learned {
 		all.Influence[t.Account], all.Susceptibility[t.Account] = t.Influence, t.Susceptibility
 	}
 	return r.study(ctx, Graph{name, g}, traits.Traits{Influence: pick(all.Influence, accounts), Susceptibility: pick(all.Susceptibility, accounts)}, progress)

@@ -8,10 +8,10 @@ import (
 
 	"bellwether/internal/evaluate/diffusion"
 	"bellwether/internal/evaluate/study/traits"
-	"bellwether/internal/names"
 	"bellwether/pkg/dataset"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 )
 
 // post adds a cascade in which so many of a source's own fans reshare it, a second apart.
@@ -26,7 +26,7 @@ func post(data *dataset.Set, source string, fans int) {
 }
 
 func TestVotingHidesTheHeldOutSteps(t *testing.T) {
-	data := &dataset.Set{Names: new(names.Table)}
+	data := &dataset.Set{Names: new(steplog.Names)}
 	post(data, "early", 10)
 	post(data, "small", 5)
 	post(data, "early", 2)
@@ -45,7 +45,7 @@ func TestVotingHidesTheHeldOutSteps(t *testing.T) {
 }
 
 func TestPruningDropsTheEdgesBelowEachBeta(t *testing.T) {
-	data := &dataset.Set{Names: new(names.Table), Clock: 200}
+	data := &dataset.Set{Names: new(steplog.Names), Clock: 200}
 	for _, sources := range []int{5, 15, 50, 120} {
 		for u := range sources {
 			data.Steps = append(data.Steps, dataset.Step{Source: data.Names.Intern(fmt.Sprint("s", u)), Target: data.Names.Intern(fmt.Sprint(sources)), Time: step.Time(u)})
@@ -63,7 +63,7 @@ func TestPruningDropsTheEdgesBelowEachBeta(t *testing.T) {
 }
 
 func TestPairsAreDistinctAndOweNothingToOrder(t *testing.T) {
-	data := &dataset.Set{Names: new(names.Table)}
+	data := &dataset.Set{Names: new(steplog.Names)}
 	z, _, a := data.Names.Intern("z"), data.Names.Intern("unpaired"), data.Names.Intern("a")
 	data.Steps, data.Follows = []dataset.Step{{Source: z, Target: a}, {Source: z, Target: a}}, []dataset.Follow{{Source: a, Target: z}}
 	g, accounts := pairs(data)

@@ -14,6 +14,7 @@ import (
 	"bellwether/pkg/dataset"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/engine"
+	"bellwether/pkg/seedset"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/voting"
 )
@@ -126,8 +127,13 @@ func (v *Voting) trial(ctx context.Context, cut backtest.Cut, timed bool, progre
 // liv is the paper's own method. Its time runs from votes to seeds, because β does not affect the counting of votes.
 func (v *Voting) liv(name string, cut backtest.Cut, beta float64, timed bool) Pick {
 	params := voting.Params{Tau: v.Tau, HalfLife: duration.Off, Horizon: duration.Off}
-	e := engine.Load(engine.Spec{Model: snapshot.Paper, Params: params, Beta: beta}, cut.Past)
-	set, _ := e.Solve(engine.Choice{K: v.K})
+	steps := cut.Past.Log(params)
+	solve := func(k int) seedset.Set {
+		// It cannot fail: the spec is valid, and the context never ends.
+		r, _ := engine.Open(context.Background(), engine.Spec{Model: snapshot.Paper, Params: params, Beta: beta}, engine.Choice{K: k}, steps)
+		return r.Seeds()
+	}
+	set := solve(v.K)
 	seeds := make([]uint32, len(set.Seeds))
 	for i, seed := range set.Seeds {
 		seeds[i], _ = cut.Past.Names.Find(seed.ID)
@@ -140,10 +146,9 @@ func (v *Voting) liv(name string, cut backtest.Cut, beta float64, timed bool) Pi
 	for _, k := range v.sizes(5, 50, 100) {
 		var times [3]float64
 		for i := range times {
-			e.Forget()
 			runtime.GC()
 			cpu := cputime.Start()
-			set, _ := e.Solve(engine.Choice{K: k})
+			set := solve(k)
 			times[i], p.Edges = cpu(), set.EdgesKept
 		}
 		slices.Sort(times[:])

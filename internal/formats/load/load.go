@@ -17,15 +17,22 @@ import (
 	"bellwether/pkg/step"
 )
 
-// Dataset reads files into a set. See [Read].
-func Dataset(ctx context.Context, paths []string, options config.Files, stderr io.Writer) (*dataset.Set, error) {
+// Steps is [Read] for a caller that goes on to work with the steps' dates. It points out stray ones.
+func Steps(ctx context.Context, paths []string, options config.Files, stderr io.Writer) (*dataset.Log, error) {
 	log, err := Read(ctx, paths, options, stderr)
+	if err == nil {
+		warnOfStrays(log.Span(), stderr)
+	}
+	return log, err
+}
+
+// Dataset is [Steps] as plain lists.
+func Dataset(ctx context.Context, paths []string, options config.Files, stderr io.Writer) (*dataset.Set, error) {
+	log, err := Steps(ctx, paths, options, stderr)
 	if err != nil {
 		return nil, err
 	}
-	set := log.Set()
-	warnOfStrays(set, stderr)
-	return set, nil
+	return log.Set(), nil
 }
 
 // Read reads the files of follows and then those of steps, with a progress

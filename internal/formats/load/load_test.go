@@ -69,10 +69,10 @@ func TestATimeOfZeroDoesNotStretchTheHalfLife(t *testing.T) {
 	for _, n := range []int{8, 50, 4000} {
 		want, _, _ := load(t, hourly(n), config.Files{})
 		set, stderr, err := load(t, hourly(n)+"a,c,0\n", config.Files{})
-		if err != nil || set.HalfLife() != want.HalfLife() || !strings.Contains(stderr, "1 step long before") {
+		if err != nil || set.Usual.HalfLife() != want.Usual.HalfLife() || !strings.Contains(stderr, "1 step long before") {
 			t.Errorf("among %d rows: %v, %s", n, err, stderr)
 		}
-		if set, _, _ := load(t, hourly(n)+"a,c,0\n", config.Files{KeepStrays: true}); set.HalfLife() <= want.HalfLife() {
+		if set, _, _ := load(t, hourly(n)+"a,c,0\n", config.Files{KeepStrays: true}); set.Usual.HalfLife() <= want.Usual.HalfLife() {
 			t.Errorf("among %d rows, --keep-strays does nothing", n)
 		}
 	}
@@ -156,7 +156,7 @@ func TestRerouteTurnsStarsIntoTrees(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, set := range []*dataset.Set{l.Set(), dataset.New(slices.Collect(l.Records())...)} {
+	for _, set := range []*dataset.Set{l.Set(), dataset.New(slices.Collect(l.Records())...).Set()} {
 		if got := spell(set); got != "ada>bo@20+10 bo>cy@25+5 ada>ed@30+20" {
 			t.Errorf("got %s", got)
 		}

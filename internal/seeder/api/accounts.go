@@ -3,31 +3,28 @@ package api
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
-	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"bellwether/internal/seeder"
 	"bellwether/pkg/engine"
 	"bellwether/pkg/seedset"
+	"bellwether/pkg/steplog"
 )
 
-// inspect is [seeder.Seeder.Inspect], when it is the request's turn. Waiting for a refresh to end uses none of the share.
-func (a *api) inspect(r *request, ask func(*seeder.Graph)) error {
-	var err error
-	busy := a.engines.run(r.Context(), func() (used time.Duration) {
-		err = a.Inspect(r.view, func(g *seeder.Graph) { used = timed(func() { ask(g) }) })
-		return used
-	})
-	return cmp.Or(busy, err)
-}
-
-// scan is [seeder.Seeder.Scan], when it is the request's turn.
-func (a *api) scan(r *request, ask func(context.Context, *seeder.Graph)) error {
-	var err error
-	busy := a.scans.run(r.Context(), func() time.Duration {
-		return timed(func() { err = a.Scan(r.Context(), r.view, ask) })
-	})
-	return cmp.Or(busy, err)
+// ask lends a question the present moment of the request's view. Only a few run at once, as each may take much memory.
+func (a *api) ask(r *request, question func(context.Context, *seeder.Moment) error) error {
+	if err := a.questions.Acquire(r.Context(), 1); err != nil {
+		return err
+	}
+	defer a.questions.Release(1)
+	m, err := a.Moment(r.Context(), r.view)
+	if err != nil {
+		return err
+	}
+	return question(r.Context(), m)
 }
 
 type explanation struct {
@@ -39,19 +36,21 @@ type explanation struct {
 func (a *api) explain(_ http.ResponseWriter, r *request) (any, error) {
 	var x explanation
 	var id string
-	var known bool
-	// The slow part goes first, so that the set is the latest when the answer is sent.
-	err := a.scan(r, func(ctx context.Context, g *seeder.Graph) {
-		id = g.Resolve(r.id)
-		x.Evidence = g.Evidence(ctx, g.Choice, id)
-	})
-	if err == nil {
-		err = a.inspect(r, func(g *seeder.Graph) {
-			x.Explanation, known = g.Explain(g.Choice, id)
-			x.Set = g.Set.Without(a.Omitted)
+	err := a.ask(r, func(ctx context.Context, m *seeder.Moment) error {
+		id = m.Resolve(r.id)[0]
+		x.Set = m.Set.Without(a.Omitted)
+		var both errgroup.Group
+		both.Go(func() (err error) {
+			x.Evidence, err = m.Evidence(ctx, id)
+			return err
 		})
-	}
-	if err == nil && (!known || a.Omitted(id)) {
+		both.Go(func() (err error) {
+			x.Explanation, err = m.Explain(ctx, id)
+			return err
+		})
+		return both.Wait()
+	})
+	if errors.Is(err, engine.ErrUnknown) {
 		err = refuse(http.StatusNotFound, "no step of view %s within the horizon mentions %q", r.view, r.id)
 	}
 	if found, err := a.Rings(r.view); err == nil {
@@ -65,19 +64,19 @@ type matches struct {
 }
 
 type match struct {
-	engine.Match
+	engine.Label
 	Rank int `json:"rank,omitempty"`
 }
 
 func (a *api) search(_ http.ResponseWriter, r *request) (any, error) {
 	found := []match{}
-	err := a.inspect(r, func(g *seeder.Graph) {
-		seeds := byID(g.Set)
-		for _, m := range g.Search(r.q, cmp.Or(r.limit, 10)) {
-			if !a.Omitted(m.ID) {
-				found = append(found, match{m, seeds[m.ID].Rank})
-			}
+	err := a.ask(r, func(ctx context.Context, m *seeder.Moment) error {
+		seeds := byID(m.Set)
+		labels, err := m.Search(ctx, steplog.Accounts, r.q, cmp.Or(r.limit, 10))
+		for _, label := range labels {
+			found = append(found, match{label, seeds[label.ID].Rank})
 		}
+		return err
 	})
 	return matches{found}, err
 }

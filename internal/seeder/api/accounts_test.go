@@ -82,7 +82,7 @@ func TestSearch(t *testing.T) {
 	named := c.Step("cy", "eve")
 	named.TargetName = "NASA"
 	c.Send([]step.Record{named})
-	for query, want := range map[string]string{"q=@AD": "[{{ada } 1}]", "q=fan-1&limit=1": "[{{fan-1 } 0}]", "q=@nasa": "[{{eve NASA} 0}]", "q=zed": "[]"} {
+	for query, want := range map[string]string{"q=@AD": "[{{ada  } 1}]", "q=fan-1&limit=1": "[{{fan-1  } 0}]", "q=@nasa": "[{{eve NASA } 0}]", "q=zed": "[]"} {
 		if got := fmt.Sprint(get[api.Matches](c, "/v1/search?%s", query).Accounts); got != want {
 			t.Errorf("%s found %s; want %s", query, got, want)
 		}

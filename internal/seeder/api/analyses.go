@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"time"
 
 	"bellwether/internal/analysis/communities"
 	"bellwether/internal/render"
@@ -42,7 +41,7 @@ type coverage struct {
 	*communities.Report
 }
 
-// withCommunities gives use the view's communities and its latest set, when it is the request's turn.
+// withCommunities gives use the view's communities and its latest set.
 func (a *api) withCommunities(r *request, use func(*seeder.Communities, *seedset.Set)) error {
 	found, err := await(a, r, a.Communities)
 	if err != nil {
@@ -52,7 +51,8 @@ func (a *api) withCommunities(r *request, use func(*seeder.Communities, *seedset
 	if err != nil {
 		return err
 	}
-	return a.scans.run(r.Context(), func() time.Duration { return timed(func() { use(found, set) }) })
+	use(found, set)
+	return nil
 }
 
 func (a *api) communities(_ http.ResponseWriter, r *request) (any, error) {

@@ -3,6 +3,7 @@ package api_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -75,11 +76,12 @@ func TestTrendsAreServedPublishedAndErased(t *testing.T) {
 	})
 }
 
-func TestATagsSeedsAreThoseOfItsView(t *testing.T) {
+func TestATagsSeedsAreFromItsStepsByTheViewsWeights(t *testing.T) {
 	c, _ := town(t)
 	seedtest.Await(t, func() error {
 		tag, view := get[seedset.Set](c, "/v1/seeds?tag=%%23SPORT"), get[seedset.Set](c, "/v1/seeds?view=sport")
-		if ids(tag.Seeds) != "bo dee" || !near(tag.Spread, view.Spread) || tag.Version != 0 {
+		weights := get[seedset.Set](c, "/v1/seeds").Model.Weights
+		if ids(tag.Seeds) != "bo dee" || tag.Steps != view.Steps || !maps.Equal(tag.Model.Weights, weights) || tag.Version != 0 {
 			return fmt.Errorf("the tag has %+v, and its view %+v", tag, view)
 		}
 		return nil
@@ -104,7 +106,7 @@ func TestARingShowsInItsClientsEvidence(t *testing.T) {
 		t.Fatalf("rings: %+v", found.Report)
 	}
 	x := get[api.Explanation](c, "/v1/explain?id=client")
-	if *x.Support.Ring != 1 || x.Support.OnlyHere != 1 || x.Tags[0] != (engine.Reshared{ID: "deal", Audience: 5}) || len(x.Posts) != 5 {
+	if *x.Support.Ring != 1 || x.Support.OnlyHere != 1 || x.Tags[0] != (engine.Reshared{Label: engine.Label{ID: "deal", Name: "deal"}, Audience: 5}) || len(x.Posts) != 5 {
 		t.Errorf("evidence: %+v", x.Evidence)
 	}
 	c.Send([]step.Record{seedtest.Erase("member-0")})

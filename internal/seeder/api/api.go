@@ -23,15 +23,16 @@ import (
 
 const (
 	maxDownloads = 2 // of a whole graph or history, each held until its client has read it
+	maxQuestions = 4 // that read the steps at once
 	maxStreams   = 2000
 	maxWait      = 5 * time.Second // of a request that waits its turn
 )
 
 type api struct {
 	*seeder.Seeder
-	engines, scans, files *throttle
-	downloads, streams    *semaphore.Weighted
-	events                eventCache
+	files                         *throttle
+	questions, downloads, streams *semaphore.Weighted
+	events                        eventCache
 }
 
 // route is one operation. Its handler returns the value to send as JSON, or nil if it has answered by itself.
@@ -70,8 +71,8 @@ var routes = []route{
 // Register adds the API and the web page to the seeder's server.
 func Register(s *seeder.Seeder) {
 	a := &api{
-		Seeder:  s,
-		engines: newThrottle(0.25, maxWait), scans: newThrottle(0.5, maxWait), files: newThrottle(0.5, maxWait),
+		Seeder:    s,
+		questions: semaphore.NewWeighted(maxQuestions), files: newThrottle(0.5, maxWait),
 		downloads: semaphore.NewWeighted(maxDownloads), streams: semaphore.NewWeighted(maxStreams),
 	}
 	for _, route := range routes {

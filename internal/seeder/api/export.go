@@ -2,9 +2,9 @@ package api
 
 import (
 	"cmp"
+	"context"
 	"encoding/csv"
 	"encoding/json"
-	"iter"
 	"net/http"
 	"os"
 	"time"
@@ -45,25 +45,26 @@ func (a *api) snapshot(w http.ResponseWriter, r *request) (any, error) {
 		return nil, errDownloads
 	}
 	defer a.downloads.Release(1)
-	var edges iter.Seq[engine.Edge]
-	var offsets []byte
-	err := a.inspect(r, func(g *seeder.Graph) {
-		edges = g.Snapshot(g.Choice)
-		offsets, _ = json.Marshal(g.Set.Offsets)
-	})
+	m, err := a.Moment(r.Context(), r.view)
 	if err != nil {
 		return nil, err
 	}
+	offsets, _ := json.Marshal(m.Set.Offsets)
 	attach(w, "text/csv; charset=utf-8", "snapshot-"+r.view+".csv")
 	w.Header().Set("Bellwether-Offsets", string(offsets))
 	out := csv.NewWriter(newDownload(w))
 	defer out.Flush()
 	_ = out.Write([]string{"source", "target", "p"})
-	for edge := range edges {
-		if out.Write([]string{sheet.Escape(edge.Source), sheet.Escape(edge.Target), render.Exact(edge.P)}) != nil {
-			break // the connection is broken, so the client knows that it has only a part
+	ctx, stop := context.WithCancel(r.Context())
+	defer stop()
+	_ = m.Edges(ctx, func(edge engine.Edge) {
+		if a.Omitted(edge.Source) || a.Omitted(edge.Target) {
+			return
 		}
-	}
+		if out.Write([]string{sheet.Escape(edge.Source), sheet.Escape(edge.Target), render.Exact(edge.P)}) != nil {
+			stop() // the connection is broken, so the client knows that it has only a part
+		}
+	})
 	return nil, nil
 }
 
@@ -74,7 +75,10 @@ func (a *api) neighbourhood(w http.ResponseWriter, r *request) (any, error) {
 	defer a.downloads.Release(1)
 	var seeds []seedset.Seed
 	var links []engine.Link
-	err := a.inspect(r, func(g *seeder.Graph) { seeds, links = g.Neighbourhood(g.Choice, cmp.Or(r.limit, 25)) })
+	err := a.ask(r, func(_ context.Context, m *seeder.Moment) error {
+		seeds, links = m.Set.Seeds, m.Neighbourhood(cmp.Or(r.limit, 25))
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}

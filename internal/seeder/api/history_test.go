@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -147,10 +148,11 @@ func TestAnErasedAccountIsGoneFromEveryAnswerAndFile(t *testing.T) {
 // configure reloads the views, and waits for sets made with them.
 func (c client) configure(views string) {
 	c.t.Helper()
-	before := c.Send()
+	c.Send()
 	must(0, c.Settings.Seeding.Views.UnmarshalText([]byte(views)))
 	c.Reload(c.t.Context(), c.Settings.Seeding)
-	kafkatest.Eventually(c.t, "there is a new set", func() bool { return c.Send().Version > before.Version })
+	kafkatest.Eventually(c.t, "the views are in force", func() bool { return reflect.DeepEqual(c.Seeding().Views, c.Settings.Seeding.Views) })
+	c.Send()
 }
 
 func TestAnEditOfAViewIsNotNews(t *testing.T) {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -72,7 +73,10 @@ func (a *api) evaluate(_ http.ResponseWriter, r *request) (any, error) {
 		accounts[i] = string(id)
 	}
 	var evaluation engine.Evaluation
-	err := a.inspect(r, func(g *seeder.Graph) { evaluation = g.Evaluate(g.Choice, accounts, l.Additions) })
+	err := a.ask(r, func(_ context.Context, m *seeder.Moment) error {
+		evaluation = m.Evaluate(accounts, l.Additions)
+		return nil
+	})
 	return evaluation, err
 }
 
@@ -99,9 +103,10 @@ func (a *api) plan(_ http.ResponseWriter, r *request) (any, error) {
 	}
 	var plan engine.Plan
 	var wrong error
-	err := a.inspect(r, func(g *seeder.Graph) {
-		plan, wrong = g.Plan(g.Choice, offers, l.Budget)
-		plan.View, plan.TopicID, plan.Offsets, plan.Partial = r.view, g.Set.TopicID, g.Set.Offsets, g.Set.Partial
+	err := a.ask(r, func(ctx context.Context, m *seeder.Moment) error {
+		plan, wrong = m.Plan(ctx, offers, l.Budget)
+		plan.View, plan.TopicID, plan.Offsets, plan.Partial = r.view, m.Set.TopicID, m.Set.Offsets, m.Set.Partial
+		return nil
 	})
 	if wrong != nil {
 		return nil, refusal{wrong, http.StatusBadRequest}

@@ -2,7 +2,6 @@ package api
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -11,7 +10,6 @@ import (
 	"bellwether/internal/analysis/report"
 	"bellwether/internal/seeder"
 	"bellwether/internal/seeder/history"
-	"bellwether/pkg/engine"
 	"bellwether/pkg/step"
 )
 
@@ -53,11 +51,11 @@ func (a *api) reportData(r *request) (report.Data, error) {
 		}
 	}
 	from, to := step.At(data.From), step.At(data.To)
-	scanned := a.Scan(r.Context(), r.view, func(ctx context.Context, g *seeder.Graph) {
-		latest := g.Dataset(ctx, g.Choice, engine.Selection{From: from, To: to, Most: seeder.CopiedSteps})
-		data.Activity, err = report.Summarize(ctx, g.Engine, g.Choice, from, to, latest)
+	err = a.ask(r, func(ctx context.Context, m *seeder.Moment) (err error) {
+		data.Activity, err = report.Summarize(ctx, m.Steps(), from, to)
+		return err
 	})
-	return data, cmp.Or(scanned, err)
+	return data, err
 }
 
 // reportSets begins a report with its period and sets.

@@ -9,6 +9,7 @@ import (
 	"bellwether/internal/seeder"
 	"bellwether/internal/seeder/history"
 	"bellwether/internal/sheet"
+	"bellwether/pkg/engine"
 	"bellwether/pkg/seedset"
 	"bellwether/pkg/step"
 )
@@ -67,7 +68,14 @@ func (a *api) setFor(r *request) (*seedset.Set, error) {
 }
 
 func (a *api) tagSeeds(r *request) (set *seedset.Set, _ error) {
-	err := a.scan(r, func(ctx context.Context, g *seeder.Graph) { set = g.TagSeeds(ctx, r.tag) })
+	err := a.ask(r, func(ctx context.Context, m *seeder.Moment) error {
+		tagged, err := engine.Open(ctx, m.Spec(), m.Choice(), m.Stream.Tagged(r.tag))
+		if err == nil {
+			set = new(tagged.Seeds())
+			set.View, set.TopicID, set.Offsets, set.Partial = m.Set.View, m.Set.TopicID, m.Set.Offsets, m.Set.Partial
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"bellwether/config"
 	"bellwether/internal/analysis/rings"
 	"bellwether/pkg/engine"
+	"bellwether/pkg/voting"
 )
 
 const (
@@ -98,7 +99,8 @@ func (f *finder) findTrends(trends *engine.Trends, made time.Time) {
 		return
 	}
 	f.trends = trends
-	rising := trends.Without(f.seeder.OmittedFrom(made)).Rising
+	omitted := f.seeder.OmittedFrom(made)
+	rising := trends.Without(omitted, func(post string) bool { return omitted(voting.AuthorOf(post)) }).Rising
 	for kind, list := range map[string][]engine.Trend{config.EventPost: rising.Posts, config.EventTag: rising.Tags} {
 		muted := f.beginResult(kind)
 		for _, t := range list {

@@ -105,7 +105,7 @@ func TestAViewWithOnlyAHistoryHasATimeBar(t *testing.T) {
 	d.StopSeeder()
 	steps := slices.Concat(on(1, d.Fans("ada", 5, "sport")), on(2, d.Fans("bo", 9, "sport")))
 	d.must(seeder.Backfill{
-		Settings: d.Settings, Ask: true, Notes: io.Discard, Load: func() (*dataset.Set, error) { return dataset.New(steps...), nil },
+		Settings: d.Settings, Ask: true, Notes: io.Discard, Load: func() (*dataset.Log, error) { return dataset.New(steps...), nil },
 	}.Run(t.Context()))
 	d.StartSeeder()
 	look := func(view string) {

@@ -19,8 +19,9 @@ import (
 
 // The flags.
 var (
-	Steps = flag.Int("steps", 2_020_000, "generated steps in a benchmark; the default gives about 1.63M edges")
-	File  = flag.String("file", "", "file of steps for a benchmark, in place of generated ones")
+	Steps   = flag.Int("steps", 2_000_000, "generated steps in a benchmark")
+	density = flag.Float64("density", 12, "generated steps for each account; 33 gives 2 million steps the size of the graph in Zhou's paper")
+	File    = flag.String("file", "", "file of steps for a benchmark, in place of generated ones")
 )
 
 // Stream is steps of which the first Held fill one horizon, so that the rest make some expire.
@@ -52,5 +53,5 @@ func Recorded(b *testing.B, share float64) Stream {
 	return Stream{slices.Values(records), held, config.Decay{Tau: config.DefaultHalfLife, HalfLife: duration.Duration(horizon / 7)}}
 }
 
-// AccountsFor gives a week of so many steps the density of Zhou's graph: 2,020,000 make its 1.63M edges among 61,605 accounts.
-func AccountsFor(steps int) int { return max(2, steps*61_605/2_020_000) }
+// AccountsFor returns how many accounts a week of so many steps has.
+func AccountsFor(steps int) int { return max(2, int(float64(steps)/(*density))) }

@@ -58,7 +58,7 @@ func TestPackagesKnowOnlyWhatTheyShould(t *testing.T) {
 }
 
 func TestPublicPackagesImportOnlyLeavesOfInternal(t *testing.T) {
-	leaves := []string{"greedy", "names", "paged", "rawjson", "reach", "retry"}
+	leaves := []string{"greedy", "paged", "rawjson", "reach", "retry"}
 	for _, imported := range list(t, "Deps", "pkg/...") {
 		name, internal := strings.CutPrefix(imported, "bellwether/internal/")
 		if internal && !slices.Contains(leaves, name) || within(imported, "bellwether/config") {

@@ -3,6 +3,7 @@
 package seedtest
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -18,6 +19,7 @@ import (
 	"bellwether/pkg/seedset"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 )
 
 // Steps returns n synthetic steps in order of time, over about a week. Every third has an id.
@@ -38,19 +40,17 @@ func Retract(r step.Record) step.Record {
 func Erase(account string) step.Record { return step.Record{Op: step.OpErase, Account: account} }
 
 // Rank solves from scratch as `bellwether rank` does, with no process or file, and with the model's weights if it has any.
-// The clock is at least asOf.
-func Rank(records []step.Record, model seedset.Model, asOf time.Time) *seedset.Set {
-	data := dataset.New(records...)
-	if !asOf.IsZero() {
-		data.Clock = max(data.Clock, step.At(asOf))
-	}
+func Rank(records []step.Record, model seedset.Model) *seedset.Set {
 	spec := engine.Spec{Model: snapshot.Model(model.Name), Params: model.Params, Beta: model.Beta, Ahead: model.Ahead}
 	choice := engine.Choice{K: model.K}
 	if weights, err := forecast.ParseWeights(model.Weights); err == nil {
-		choice.Weights = map[engine.Subject]forecast.Weights{engine.Accounts: weights}
+		choice.Weights = map[steplog.Subject]forecast.Weights{steplog.Accounts: weights}
 	}
-	set, _ := engine.Load(spec, data).Solve(choice)
-	return &set
+	r, err := engine.Open(context.Background(), spec, choice, dataset.New(records...).Load(spec.Params, true).Steps())
+	if err != nil {
+		panic(err) // a set has named settings that no engine takes
+	}
+	return new(r.Seeds())
 }
 
 // Differ says how two sets differ as answers, rounding aside, or returns nil.

@@ -124,7 +124,7 @@ func (d Demo) backfill(ctx context.Context, settings config.Seeder) error {
 	if d.Source.Steps == nil {
 		return nil
 	}
-	load := func() (*dataset.Set, error) { return d.Source.Steps, nil }
+	load := func() (*dataset.Log, error) { return d.Source.Steps, nil }
 	return seeder.Backfill{Settings: settings, Params: d.Decay.Params(0), Load: load, Notes: io.Discard}.Run(ctx)
 }
 

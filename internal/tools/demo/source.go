@@ -24,7 +24,7 @@ type Source struct {
 	Endless  bool
 	HalfLife duration.Duration // that suits it, or zero
 	Views    string            // likewise, as YAML
-	Steps    *dataset.Set      // all that will be sent, if that is known
+	Steps    *dataset.Log      // all that will be sent, if that is known
 	Send     func(context.Context, *stream.Writer, *slog.Logger) error
 	Progress func() seeder.Source // for the page; nil for a live platform
 }
@@ -57,7 +57,7 @@ func Synthetic(speed float64) Source {
 // Replay plays files that have been read, at a multiple of their own pace or, if speed is zero, in about a minute.
 func Replay(name string, records *dataset.Log, speed float64) Source {
 	if speed == 0 {
-		span := records.Set().Usual
+		span := records.Span()
 		speed = max(1, span.Last.UTC().Sub(span.First.UTC()).Minutes())
 	}
 	records.SortByTime()
@@ -66,7 +66,7 @@ func Replay(name string, records *dataset.Log, speed float64) Source {
 	total := int64(records.Len())
 	return Source{
 		Label: fmt.Sprintf("%s, at %.0f times its own pace", name, speed),
-		Views: oneView, Steps: records.Set(),
+		Views: oneView, Steps: records,
 		Send: func(ctx context.Context, writer *stream.Writer, _ *slog.Logger) error {
 			err := (&send.Sender{Writer: writer, Speed: speed}).Records(ctx, func(yield func(step.Record) bool) {
 				for r := range records.Records() {

@@ -11,13 +11,14 @@ import (
 	"bellwether/internal/evaluate/diffusion"
 	"bellwether/internal/formats/graphfile"
 	"bellwether/internal/formats/load"
-	"bellwether/internal/names"
 	"bellwether/pkg/engine"
+	"bellwether/pkg/forecast"
+	"bellwether/pkg/steplog"
 )
 
 // builder gathers edges.
 type builder struct {
-	names          names.Table
+	names          steplog.Names
 	edges          []diffusion.Edge
 	given          bool // the edges have probabilities
 	undirected     bool
@@ -32,10 +33,13 @@ func (b *builder) readSteps(ctx context.Context, path string, o Options, stderr 
 		return err
 	}
 	b.given = true
-	for e := range engine.Load(o.Spec(data), data).Snapshot(engine.Choice{}) {
-		b.add(e.Source, e.Target, e.P)
+	spec := o.Spec(data)
+	// The edges need no weights of a forecast, so none are learned.
+	r, err := engine.Open(ctx, spec, engine.Choice{Weights: map[steplog.Subject]forecast.Weights{steplog.Accounts: {}}}, data.Log(spec.Params))
+	if err != nil {
+		return err
 	}
-	return nil
+	return r.Edges(ctx, func(e engine.Edge) { b.add(e.Source, e.Target, e.P) })
 }
 
 // readEdges reads rows of source, target and perhaps a probability.

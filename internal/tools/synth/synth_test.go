@@ -57,11 +57,16 @@ func TestScenesShowEachFeature(t *testing.T) {
 	made := synth.Stream{Accounts: 20_000, Seed: 1, Start: time.Unix(1e9, 0), Rate: 400, Fashion: 6 * halfLife, Scenes: true}
 	data := dataset.New(slices.Collect(made.First(50_000))...)
 	params := voting.Params{Tau: duration.Off, HalfLife: duration.Duration(halfLife), Horizon: duration.Off}
-	trends := engine.Load(engine.Spec{Params: params}, data).Trends(t.Context(), engine.Choice{}, 5)
+	steps := data.Load(params, false).Steps()
+	r, err := engine.Open(t.Context(), engine.Spec{Params: params}, engine.Choice{}, steps)
+	if err != nil {
+		t.Fatal(err)
+	}
+	trends, _ := new(engine.Trender).Trends(t.Context(), r, 5)
 	if len(trends.Rising.Posts) == 0 || len(trends.Rising.Tags) == 0 || len(trends.Rising.Accounts) == 0 || trends.Posts[0].Carriers[0].Name == "" {
 		t.Errorf("the trends are %+v", trends)
 	}
-	found, err := rings.Find(t.Context(), data, rings.Options{})
+	found, err := rings.Find(t.Context(), steps, rings.Options{})
 	if err != nil || len(found.Rings) != 1 || len(found.Rings[0].Accounts) != 24 {
 		t.Errorf("%d rings with %d accounts; want the planted one: %v", len(found.Rings), found.Coordinated, err)
 	}

@@ -18,9 +18,9 @@ import (
 	"bellwether/internal/seeder/api"
 	"bellwether/internal/testkit/kafkatest"
 	"bellwether/pkg/duration"
-	"bellwether/pkg/engine"
 	"bellwether/pkg/seedset"
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 	"bellwether/pkg/stream"
 )
 
@@ -134,11 +134,13 @@ func (p *Pipeline) Send(lists ...[]step.Record) (set *seedset.Set) {
 }
 
 // settled reports whether a view's set has every record and all that they teach, so that no other will follow it.
-func (p *Pipeline) settled(view string) (settled bool) {
-	err := p.Scan(p.t.Context(), view, func(ctx context.Context, g *seeder.Graph) {
-		settled = g.Set.Offsets[0] == p.sent && g.Learn(ctx, g.Choice, engine.Accounts) == g.Choice.Weights[engine.Accounts]
-	})
-	return settled && err == nil
+func (p *Pipeline) settled(view string) bool {
+	m, err := p.Moment(p.t.Context(), view)
+	if err != nil {
+		return false
+	}
+	weights, err := m.Learn(p.t.Context(), steplog.Accounts, nil)
+	return err == nil && m.Set.Offsets[0] == p.sent && !m.Set.CatchingUp && weights == m.Choice().Weights[steplog.Accounts]
 }
 
 // Keep waits out the second in which a set was made. The history keeps the last set of each second.

@@ -1,0 +1,156 @@
+package engine
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"bellwether/internal/paged"
+	"bellwether/pkg/duration"
+	"bellwether/pkg/forecast"
+	"bellwether/pkg/lim"
+	"bellwether/pkg/snapshot"
+	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
+	"bellwether/pkg/voting"
+)
+
+// state is all that is worked out from the pairs of one moment.
+type state struct {
+	spec    Spec
+	steps   steplog.Steps // with those of ignored accounts
+	tally   *forecast.Tally
+	degrees paged.Array[degree]
+	size    struct{ steps, accounts, edges, kept int }
+
+	graph      *graph
+	oneIn      uint64    // the graph has the columns of one account in so many
+	landmark   step.Time // the graph's weights are relative to it, so time passing changes none of them
+	normaliser *snapshot.Normaliser
+}
+
+// degree counts the pairs that an account is in.
+type degree struct{ sources, resharers uint32 }
+
+// mostColumns is the most accounts that a forecast measures overlap on. It only estimates how far
+// seeds overlap, and with this many a refresh costs the same however large the stream is.
+const mostColumns = 1 << 16
+
+// sample returns the share of accounts, as one in so many, that have columns when so many have reshared.
+func (s Spec) sample(resharers int) (oneIn uint64) {
+	oneIn = 1
+	for s.Model.Learns() && resharers > cmp.Or(s.columns, mostColumns)*int(oneIn) {
+		oneIn *= 2
+	}
+	return oneIn
+}
+
+// start empties the state, for some steps to be taken in.
+func (s *state) start(steps steplog.Steps) {
+	*s = state{spec: s.spec, steps: steps, tally: forecast.NewTally(s.spec.scale(), steplog.Accounts), landmark: steps.Clock()}
+	s.tally.Advance(steps.Clock())
+	s.normaliser = s.spec.normaliser()
+	s.startGraph(s.spec.sample(steps.Distinct(steplog.Target)))
+}
+
+func (s *state) startGraph(oneIn uint64) {
+	s.graph = &graph{Graph: &lim.Graph{CountSelf: s.spec.Model.Static()}}
+	s.oneIn, s.size.kept = oneIn, 0
+}
+
+// advance moves to later steps, whose changes are yet to be taken in. It reports false if starting afresh is needed, or quicker.
+func (s *state) advance(steps steplog.Steps) bool {
+	if s.steps.Clock() == step.NoTime || steps.Far(s.steps) || !s.tally.Advance(steps.Clock()) {
+		return false
+	}
+	s.steps = steps
+	// Weights that lie within this many half-lives of each other sum well.
+	const mostHalfLives = 8
+	halfLife := step.Time(s.spec.Params.HalfLife.Micros())
+	if n := (steps.Clock() - s.landmark) / halfLife; s.spec.Params.HalfLife != duration.Off && n > mostHalfLives {
+		s.landmark += n * halfLife
+		s.graph.Scale(math.Exp2(-float64(n)))
+	}
+	return true
+}
+
+// take follows changes in the pairs of some accounts.
+func (s *state) take(changes []snapshot.Change) {
+	const few = 16 // so that what is fetched is still at hand when it is used
+	for changes := range slices.Chunk(changes, few) {
+		for i := range changes {
+			s.tally.Prefetch(changes[i].Changed)
+		}
+		for i := range changes {
+			c := &changes[i]
+			s.tally.Update(c.Target, c.Changed)
+			if s.count(c) {
+				s.setColumn(c.Target, c.Pairs)
+			}
+		}
+	}
+}
+
+// count follows a change in the sizes, and reports whether it bears on the target's column.
+func (s *state) count(c *snapshot.Change) (moved bool) {
+	sources := 0
+	for i := range c.Changed {
+		before, after := c.Changed[i].Before, c.Changed[i].After
+		s.size.steps += after.Steps() - before.Steps()
+		moved = moved || after.Steps() != before.Steps() || after.Last != before.Last || after.Is(voting.Follows) != before.Is(voting.Follows)
+		if after.Exists() && !before.Exists() {
+			sources++
+			s.addDegree(after.Source, degree{resharers: 1})
+		} else if before.Exists() && !after.Exists() {
+			sources--
+			s.addDegree(after.Source, degree{resharers: math.MaxUint32})
+		}
+	}
+	s.size.edges += sources
+	if sources != 0 {
+		s.addDegree(c.Target, degree{sources: uint32(sources)})
+	}
+	return moved || s.spec.Model.Weighs() // a step may have given way to a copy with another weight
+}
+
+// addDegree adds to an account's, modulo 2³².
+func (s *state) addDegree(account uint32, more degree) {
+	d := s.degrees.Edit(account)
+	was := *d
+	d.sources += more.sources
+	d.resharers += more.resharers
+	if was != (degree{}) && *d != (degree{}) {
+		return
+	}
+	if was == (degree{}) {
+		s.size.accounts++
+	} else {
+		s.size.accounts--
+	}
+	if s.spec.Model.Static() { // an account is worth reaching even with no edge into it
+		s.setColumn(account, snapshot.Pairs{})
+	}
+}
+
+// known reports whether a step or a follow that counts names an account.
+func (s *state) known(account uint32) bool { return s.degrees.At(account) != degree{} }
+
+func (s *state) setColumn(account uint32, pairs snapshot.Pairs) {
+	// The hash of a name that has been wiped is 0, so an erased account's column is emptied too.
+	if s.oneIn > 1 && s.steps.Accounts().Hash(account)&(s.oneIn-1) != 0 {
+		return
+	}
+	c := s.normaliser.Column(pairs)
+	if !s.known(account) {
+		c.Weight = 0
+	}
+	s.size.kept += s.graph.set(account, &c, s.aged(c.Latest))
+}
+
+// aged is the weight of a step at some time, where one at the landmark has the weight 1.
+func (s *state) aged(time step.Time) float64 {
+	if time == step.NoTime {
+		return 1
+	}
+	return s.spec.Params.Fade(s.landmark - time)
+}

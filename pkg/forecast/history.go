@@ -1,0 +1,125 @@
+package forecast
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"math"
+	"slices"
+	"sync"
+
+	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
+)
+
+// history is the signals that a [Tally] would have given the subjects of a pool, at each of some times.
+type history struct {
+	scale   Scale
+	subject steplog.Subject
+	steps   steplog.Steps
+	pool    pool
+	times   []step.Time // rising
+	signals []Signals   // those of one subject lie together
+}
+
+func (h *history) at(place uint32, i int) *Signals { return &h.signals[int(place)*len(h.times)+i] }
+
+// reshare is a step as far as one subject goes. It counts from its time until its end, when its
+// account reshares the subject again, or has reshared too many others since.
+type reshare struct {
+	time, end step.Time
+	subject   uint32
+	account   uint32
+	returned  bool // the account had reshared the subject before
+}
+
+const never step.Time = math.MaxInt64
+
+// sum works out the signals in one pass over the steps.
+func (h *history) sum(ctx context.Context) error {
+	h.signals = make([]Signals, len(h.pool.subjects)*len(h.times))
+	steps, rates := h.steps, h.scale.rates()
+	if h.subject != steplog.Accounts { // what else an account reshares has no bearing on these
+		steps = steps.About(h.subject, h.pool.subjects...)
+	}
+	var mu sync.Mutex
+	var workers [steplog.Workers]resharer
+	return steps.ByTarget(ctx, func(worker int, targets iter.Seq[[]steplog.Step]) {
+		r := &workers[worker]
+		r.reshares = r.reshares[:0]
+		for own := range targets {
+			r.take(h, own)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		for i := range r.reshares {
+			h.add(rates, &r.reshares[i])
+		}
+	})
+}
+
+// add counts a reshare at each time that it spans.
+func (h *history) add(rates rates, r *reshare) {
+	subject, account := h.pool.place(r.subject), nobody
+	if h.subject == steplog.Accounts {
+		account = h.pool.place(r.account)
+	}
+	if subject == nobody && account == nobody {
+		return
+	}
+	var unused Signals
+	i, _ := slices.BinarySearch(h.times, r.time)
+	for ; i < len(h.times) && h.times[i] < r.end; i++ {
+		s, own := &unused, &unused
+		if subject != nobody {
+			s = h.at(subject, i)
+		}
+		if account != nobody {
+			own = h.at(account, i)
+		}
+		rates.add(s, own, h.times[i]-r.time, r.returned, 1)
+	}
+}
+
+// resharer finds when each reshare of an account ends.
+type resharer struct {
+	reshares []reshare
+	subjects []uint32
+	latest   []uint32 // by subject: the place of its latest reshare, if that is among those of the account at hand
+}
+
+// take appends the reshares in the steps of one account.
+func (r *resharer) take(h *history, steps []steplog.Step) {
+	start := len(r.reshares)
+	for i := range steps {
+		r.subjects = h.steps.AppendSubjects(r.subjects[:0], h.subject, &steps[i])
+		for _, subject := range r.subjects {
+			r.reshares = append(r.reshares, reshare{time: steps[i].Time, end: never, subject: subject, account: steps[i].Target})
+		}
+	}
+	own := r.reshares[start:]
+	slices.SortFunc(own, func(a, b reshare) int {
+		if a.time != b.time {
+			return cmp.Compare(a.time, b.time)
+		}
+		return h.steps.Draw(h.subject)(a.subject, b.subject)
+	})
+	if r.latest == nil {
+		r.latest = make([]uint32, h.steps.Len(h.subject))
+	}
+	open, oldest := 0, 0 // how many have not ended, and a place before which all have
+	for i := range own {
+		now := &own[i]
+		if last := int(r.latest[now.subject]); last < i && own[last].subject == now.subject {
+			now.returned = true
+			open -= int(count(own[last].end == never))
+			own[last].end = min(own[last].end, now.time)
+		}
+		r.latest[now.subject] = uint32(i)
+		open++
+		for ; h.subject == steplog.Accounts && open > SourcesCounted; oldest++ {
+			open -= int(count(own[oldest].end == never))
+			own[oldest].end = min(own[oldest].end, now.time)
+		}
+	}
+}
