@@ -16,7 +16,7 @@ const (
 
 // pure is the public packages that hold the model. A program that uses them links no store, client or file reader.
 var pure = []string{
-	"pkg/dataset", "pkg/duration", "pkg/engine", "pkg/forecast", "internal/greedy", "pkg/lim", "internal/names",
+	"pkg/dataset", "pkg/duration", "pkg/engine", "pkg/forecast", "internal/greedy", "pkg/lim", "internal/paged", "pkg/steplog",
 	"internal/reach", "pkg/seedset", "pkg/snapshot", "pkg/step", "pkg/voting",
 }
 
