@@ -71,6 +71,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot save erasures to the accounts topic, so a restored store would lack them."
 
+      - alert: BellwetherRemovalsUnpublished
+        expr: bellwether_ingest_removals_unpublished == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot publish removals, so consumers do not learn what to delete."
+
       # The wait is longer than the window, so that one failure alone never fires.
       - alert: BellwetherPublishingFails
         expr: increase(bellwether_seeder_publish_failures_total[2m]) > 0

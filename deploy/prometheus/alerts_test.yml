@@ -95,7 +95,14 @@ tests:
       - {series: 'bellwether_ingest_rejects_uncopied{instance="restart"}', values: 0x8 1 1 1}
       - {series: 'bellwether_ingest_erasures_unsaved{instance="denied"}', values: 1x11}
       - {series: 'bellwether_ingest_erasures_unsaved{instance="restart"}', values: 0x8 1 1 1}
+      - {series: 'bellwether_ingest_removals_unpublished{instance="denied"}', values: 1x11}
+      - {series: 'bellwether_ingest_removals_unpublished{instance="restart"}', values: 0x8 1 1 1}
     alert_rule_test:
+      - alertname: BellwetherRemovalsUnpublished
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: denied}
+            exp_annotations: {summary: "denied cannot publish removals, so consumers do not learn what to delete."}
       - alertname: BellwetherRejectsUncopied
         eval_time: 11m
         exp_alerts:

@@ -91,6 +91,7 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	gauge("erasures_unsaved", "1 if the accounts topic lacks erasures that the store has, and cannot be written.", bit(g.accounts.unsaved() != nil))
 	if n, err := readNotes(g.store); err == nil {
 		gauge("rejects_uncopied", "1 if refused records wait to be copied to the rejects topic.", bit(len(n.Uncopied) > 0))
+		gauge("removals_unpublished", "1 if removals wait to be published to their topic.", bit(len(n.Unpublished) > 0))
 	}
 	expired := int64(0)
 	if status.Jump != nil {

@@ -64,7 +64,9 @@ func TestARemovalThatCannotBePublishedWaitsAcrossARestart(t *testing.T) {
 	r.send(2)
 	s := r.start()
 	r.wantSteps(0, s.caughtUp(1))
+	wantText(t, s.get("/metrics"), "bellwether_ingest_removals_unpublished 1")
 	s.stop()
+	wantText(t, r.statusTable(), "offsets 0 to 0, are not yet in the removals topic")
 
 	fault.Remove()
 	r.start()

@@ -19,7 +19,9 @@ type Status struct {
 	votes.Status
 	// Uncopied covers, in each partition, the refused records that the rejects topic still lacks.
 	Uncopied map[int32]Span `json:"rejects_uncopied,omitempty"`
-	Service  *Service       `json:"service"` // nil unless one is running on it
+	// Unpublished likewise covers the removals that their topic lacks.
+	Unpublished map[int32]Span `json:"removals_unpublished,omitempty"`
+	Service     *Service       `json:"service"` // nil unless one is running on it
 }
 
 // Service describes a running ingester.
@@ -43,7 +45,7 @@ func readStatus(store *votes.Store) (status Status, err error) {
 	}
 	n, err := readNotes(store)
 	if err == nil {
-		status.Uncopied = n.Uncopied
+		status.Uncopied, status.Unpublished = n.Uncopied, n.Unpublished
 	}
 	return status, err
 }
@@ -62,10 +64,15 @@ func (s Status) warnings() (all []string) {
 	if s.Service != nil && s.Service.ErasuresUnsaved != "" {
 		all = append(all, "erasures are not saved to the accounts topic: "+s.Service.ErasuresUnsaved)
 	}
-	for _, id := range slices.Sorted(maps.Keys(s.Uncopied)) {
-		all = append(all, fmt.Sprintf("the refused records of partition %d, offsets %d to %d, are not yet in the rejects topic", id, s.Uncopied[id].First, s.Uncopied[id].Last))
+	return slices.Concat(all, waiting("refused records", "rejects", s.Uncopied), waiting("removals", "removals", s.Unpublished))
+}
+
+// waiting says which records of the input have yet to reach another topic.
+func waiting(records, topic string, spans map[int32]Span) (warnings []string) {
+	for _, id := range slices.Sorted(maps.Keys(spans)) {
+		warnings = append(warnings, fmt.Sprintf("the %s of partition %d, offsets %d to %d, are not yet in the %s topic", records, id, spans[id].First, spans[id].Last, topic))
 	}
-	return all
+	return warnings
 }
 
 func jumpWarning(jump *voting.Jump) string {
