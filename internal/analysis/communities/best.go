@@ -34,7 +34,7 @@ func (p *Partition) best(covered []bool, barred []uint32) (best [listed]candidat
 		}
 	}
 	likeliest := map[uint32]uint32{}
-	var most [listed + 1]float32
+	var most [listed + 1]float64
 	for u, c := range p.of {
 		if eligible(u) && p.recent[u] > most[c] && !p.isErased(uint32(u)) {
 			likeliest[c], most[c] = uint32(u), p.recent[u]
@@ -44,7 +44,7 @@ func (p *Partition) best(covered []bool, barred []uint32) (best [listed]candidat
 	var rivals []uint32
 	for u, c := range p.of {
 		const rounding = 1.001
-		if eligible(u) && rounding*p.recent[u] >= float32(best[c-1].aged) && !p.isErased(uint32(u)) {
+		if eligible(u) && rounding*p.recent[u] >= best[c-1].aged && !p.isErased(uint32(u)) {
 			rivals = append(rivals, uint32(u))
 		}
 	}

@@ -26,7 +26,7 @@ type Partition struct {
 	ties      []uint32 // the accounts that it reshared, and those that reshared it
 	resharers []uint32
 	fellows   []uint32  // its resharers within its own community
-	recent    []float32 // its reshares from within that community, aged
+	recent    []float64 // its reshares from within that community, aged
 
 	sizes      []int    // by community, less one
 	campOf     []uint32 // likewise; camps are numbered from 0, largest first
@@ -76,25 +76,37 @@ func find(ctx context.Context, steps steplog.Steps, coreTies int) (*Partition, e
 // countSteps fills in the links, and what each account's own community has reshared of it.
 func (p *Partition) countSteps() {
 	var steps [listed + 1][listed + 1]int
-	params, clock, recent := p.steps.Params(), p.steps.Clock(), make([]float64, len(p.of))
-	for s := range p.steps.All() {
-		a, b := p.of[s.Source], p.of[s.Target]
-		if max(a, b) > listed {
-			continue
-		}
-		steps[min(a, b)][max(a, b)]++
-		if a == b {
-			recent[s.Source] += params.Fade(clock - s.Time)
+	of := make([]uint8, len(p.of)) // small, to stay in the processor's cache; 0 for a community that is not listed
+	for u, c := range p.of {
+		if c <= listed {
+			of[u] = uint8(c)
 		}
 	}
-	p.recent = make([]float32, len(recent))
-	for u, sum := range recent {
-		p.recent[u] = float32(sum)
+	params, clock := p.steps.Params(), p.steps.Clock()
+	p.recent = make([]float64, len(of))
+	var inside []int
+	var worth []float64
+	for c := range p.steps.Chunks() {
+		inside = slices.Grow(inside[:0], len(c.Time))[:len(c.Time)]
+		n := 0
+		for i, u := range c.Source {
+			a, b := of[u], of[c.Target[i]]
+			steps[min(a, b)][max(a, b)]++
+			inside[n] = i
+			n += int((uint64(a^b) - 1) >> 63) // 1 if they are equal
+		}
+		worth = worth[:0]
+		for _, i := range inside[:n] {
+			worth = append(worth, params.Fade(clock-c.Time[i]))
+		}
+		for k, i := range inside[:n] {
+			p.recent[c.Source[i]] += worth[k]
+		}
 	}
 	p.links = []Link{}
 	for a := range steps {
 		for b, n := range steps[a] {
-			if n > 0 {
+			if a > 0 && n > 0 {
 				p.links = append(p.links, Link{a, b, n})
 			}
 		}

@@ -18,7 +18,7 @@ const gonumNodes = 500
 const (
 	coreTies    = 500_000 // a graph with more is split by its core
 	sweeps      = 10      // the most times that a level goes over its nodes
-	largeSweeps = 3       // the same, for a whole graph that has a core
+	largeSweeps = 2       // the same, for a whole graph that has a core
 )
 
 // louvain returns each node's community, and the graph of those (Blondel et al. 2008). A lower resolution gives larger ones.

@@ -36,7 +36,7 @@ func (p posts) histories(ctx context.Context, steps steplog.Steps, accounts []ui
 		for own := range targets {
 			all := make([]reshare, len(own))
 			for i := range own {
-				all[i] = reshare{own[i].Time, p.of(&own[i]), own[i].Source}
+				all[i] = reshare{own[i].Time, p.of(own[i].Post, own[i].Source), own[i].Source}
 			}
 			slices.SortFunc(all, func(a, b reshare) int {
 				if order := byPost(a, b); order != 0 {
@@ -46,7 +46,7 @@ func (p posts) histories(ctx context.Context, steps steplog.Steps, accounts []ui
 			})
 			kept := all[:1]
 			for _, r := range all[1:] {
-				if last := kept[len(kept)-1]; r.post != last.post || !p.repeats(r.post, r.time-last.time) {
+				if last := kept[len(kept)-1]; r.post != last.post || r.post >= p.cascades && r.time-last.time > 2*p.window {
 					kept = append(kept, r)
 				}
 			}

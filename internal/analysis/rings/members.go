@@ -114,7 +114,8 @@ func (l links) turns(c *counter) (t turns) {
 			t.led++
 		default:
 			t.followed++
-			if !slices.Contains(c.tied[c.around(first).from+1:first+1], false) {
+			theirs, _ := c.find(span{first, first + 1}, c.accounts[first])
+			if !slices.Contains(c.tied[theirs.from+1:first+1], false) {
 				t.unprompted++
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"iter"
 	"math"
+	"math/bits"
+	"runtime"
 	"slices"
 
 	"bellwether/pkg/step"
@@ -37,13 +39,8 @@ type counter struct {
 	slot     []int32 // by account: one past its place in partners, or 0
 	partners []partner
 	windows  []window // of the account's reshares, the least crowded first
-	hits     []uint8
-}
-
-// window is what the reshare at some place is compared with.
-type window struct {
-	span
-	place int32
+	hits     []uint8  // see [counter.sift]
+	least    int      // the hits that a partner must have
 }
 
 func newCounter(x *index, minPosts int, exact bool) *counter {
@@ -55,10 +52,7 @@ func (c *counter) partnersOf(u uint32) []partner {
 	if len(c.of(u)) < c.minPosts {
 		return nil
 	}
-	c.windows = c.windows[:0]
-	for _, place := range c.of(u) {
-		c.windows = append(c.windows, window{c.around(place), place})
-	}
+	c.windows = append(c.windows[:0], c.of(u)...)
 	// A partner must show up outside any minPosts−1 of u's windows. So the largest need only
 	// be searched for the partners that the others gave.
 	listed := len(c.windows) - c.minPosts + 1
@@ -71,6 +65,9 @@ func (c *counter) partnersOf(u uint32) []partner {
 			}
 		}
 		slices.SortFunc(c.windows, bySize)
+	}
+	if !c.sift(u) {
+		return nil
 	}
 	c.partners = c.partners[:0]
 	for i, w := range c.windows {
@@ -86,8 +83,46 @@ func (c *counter) partnersOf(u uint32) []partner {
 	return kept
 }
 
-// nearest cuts a window down to n reshares on either side.
-func (w window) nearest(n int32) span { return span{max(w.from, w.place-n), min(w.to, w.place+n+1)} }
+// sift counts the accounts in u's windows by a hash, in a table that fits the processor's cache.
+// That shows most accounts to have no partner, and it spares the others most look-ups. It reports whether u may have one.
+func (c *counter) sift(u uint32) bool {
+	reshares := 0
+	c.least = min(c.minPosts, math.MaxUint8)
+	for _, w := range c.windows {
+		if w.len() > maxWindow {
+			c.least--
+		} else {
+			reshares += w.len()
+		}
+	}
+	size := 1 << min(20, bits.Len(uint(16*reshares)))
+	c.hits = append(c.hits[:0], make([]uint8, size)...)
+	hits, most := c.hits, uint8(0)
+	for _, w := range c.windows {
+		if w.len() > maxWindow {
+			break
+		}
+		for _, v := range c.accounts[w.from:w.to] {
+			if v != u {
+				n := &hits[bucket(v, size)]
+				*n = max(*n, *n+1) // it stops at the most that a byte holds
+				most = max(most, *n)
+			}
+		}
+	}
+	return int(most) >= c.least
+}
+
+func bucket(account uint32, buckets int) int { return int(account*0x9E3779B1>>12) & (buckets - 1) }
+
+// fetch draws the windows of some accounts into the processor's cache, waiting for them all at once.
+func (x *index) fetch(from, to int) {
+	var read uint32
+	for _, w := range x.windows[x.start[from]:x.start[to]] {
+		read += x.accounts[w.from] + x.accounts[w.to-1]
+	}
+	runtime.KeepAlive(read)
+}
 
 // count credits a post to the partners of u in a window. With enrol, each other account there becomes one.
 func (c *counter) count(window span, u uint32, enrol bool) {
@@ -98,13 +133,16 @@ func (c *counter) count(window span, u uint32, enrol bool) {
 	}
 	if !enrol && window.len() > 4*len(c.partners) { // a look-up costs about as much as reading four reshares
 		for i := range c.partners {
-			if c.has(window, c.partners[i].account) {
+			if _, found := c.find(window, c.partners[i].account); found {
 				credit(&c.partners[i])
 			}
 		}
 		return
 	}
 	for _, v := range c.accounts[window.from:window.to] {
+		if int(c.hits[bucket(v, len(c.hits))]) < c.least {
+			continue
+		}
 		if enrol && c.slot[v] == 0 && v != u {
 			c.partners = append(c.partners, partner{account: v})
 			c.slot[v] = int32(len(c.partners))

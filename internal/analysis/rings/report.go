@@ -110,16 +110,15 @@ func (r *Report) add(ring Ring) {
 
 func (s *search) describe(members []uint32) (ring Ring) {
 	names := s.steps.Accounts()
-	var places []int32
+	var windows []window
 	var reshares []reshare
 	for _, u := range members {
 		ring.Accounts = append(ring.Accounts, names.Name(u))
-		places = append(places, s.index.of(u)...)
+		windows = append(windows, s.index.of(u)...)
 		reshares = append(reshares, s.histories.byAccount[u]...)
 	}
 	slices.Sort(ring.Accounts)
-	slices.Sort(places)
-	ring.TimesChance = s.index.ownShare(places) * float64(s.index.total) / float64(len(reshares))
+	ring.TimesChance = ownShare(windows) * float64(s.index.total) / float64(len(reshares))
 
 	runs, boosts := s.runs(reshares), map[uint32]int{}
 	for _, run := range runs {
@@ -180,11 +179,15 @@ func (s *search) runs(reshares []reshare) (runs [][]reshare) {
 	return runs
 }
 
-// ownShare takes the sorted places of a group's reshares. Of the reshares near those, it returns the share that is the group's own.
-func (x *index) ownShare(places []int32) float64 {
+// ownShare takes the windows of a group's reshares. Of the other reshares in those, it returns the share that is the group's own.
+func ownShare(windows []window) float64 {
+	places := make([]int32, len(windows))
+	for i, w := range windows {
+		places[i] = w.place
+	}
+	slices.Sort(places)
 	own, all := 0, 0
-	for _, place := range places {
-		near := x.around(place)
+	for _, near := range windows {
 		from, _ := slices.BinarySearch(places, near.from)
 		to, _ := slices.BinarySearch(places, near.to)
 		own += to - from - 1

@@ -57,14 +57,16 @@ type search struct {
 
 // suspects returns the accounts that have enough partners whom chance does not explain, and those partners.
 func (s *search) suspects(ctx context.Context) (suspects, partners []uint32) {
-	const batch = 1 << 12
+	const batch = 256
 	accounts := s.steps.Accounts().Len()
 	listed := make([]bool, accounts)
 	var mu sync.Mutex
 	inParallel(ctx, (accounts+batch-1)/batch, func() func(int) {
 		c := newCounter(s.index, s.MinPosts, false)
 		return func(job int) {
-			for u := uint32(job * batch); int(u) < min(accounts, (job+1)*batch) && ctx.Err() == nil; u++ {
+			from, to := job*batch, min(accounts, (job+1)*batch)
+			s.index.fetch(from, to)
+			for u := uint32(from); int(u) < to; u++ {
 				found := c.unlikely(u)
 				if len(found) < s.leastLinks {
 					continue

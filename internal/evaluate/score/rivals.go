@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"math"
 	"slices"
+	"sync"
 
 	"bellwether/internal/greedy"
 	"bellwether/internal/reach"
@@ -30,48 +32,77 @@ func windowOf(set *seedset.Set) duration.Duration {
 // Rivals picks from the steps that a set was made from. Like the set, each list starts with the pins and has no excluded account.
 // It fails only if ctx ends.
 func Rivals(ctx context.Context, steps steplog.Steps, set *seedset.Set, pin, exclude []string) (Picks, error) {
-	var reshares, resharers [steplog.Workers][]float64
-	clock, byHalfLife, byWindow := steps.Clock(), steps.Params(), voting.Params{HalfLife: windowOf(set)}
-	err := steps.ByTarget(ctx, func(worker int, targets iter.Seq[[]steplog.Step]) {
-		if reshares[worker] == nil {
-			reshares[worker] = make([]float64, steps.Accounts().Len())
-			resharers[worker] = make([]float64, steps.Accounts().Len())
-		}
-		var latest []pair
-		for own := range targets {
-			latest = latest[:0]
-			for _, s := range own {
-				reshares[worker][s.Source] += byHalfLife.Fade(clock - s.Time)
-				latest = append(latest, pair{s.Source, clock - s.Time})
-			}
-			slices.SortFunc(latest, func(a, b pair) int { return cmp.Or(cmp.Compare(a.source, b.source), cmp.Compare(a.age, b.age)) })
-			for i, p := range latest {
-				if i == 0 || p.source != latest[i-1].source {
-					resharers[worker][p.source] += byWindow.Fade(p.age)
-				}
-			}
-		}
-	})
-	if err != nil {
-		return Picks{}, err
-	}
-	pick := func(byWorker [][]float64) []string {
-		counts := make([]float64, steps.Accounts().Len())
-		for _, part := range byWorker {
-			for u, n := range part {
-				counts[u] += n
-			}
-		}
-		for _, u := range steps.Numbers(slices.Concat(pin, exclude)) {
-			counts[u] = 0
-		}
-		accounts := slices.DeleteFunc(slices.Clone(pin), steps.Removed)
-		for _, u := range greedy.Top(counts, max(0, set.Model.K-len(accounts)), steps.Accounts().Compare) {
-			accounts = append(accounts, steps.Accounts().Name(u))
+	pins := slices.DeleteFunc(slices.Clone(pin), steps.Removed)
+	k, barred, names := max(0, set.Model.K-len(pins)), steps.Numbers(slices.Concat(pin, exclude)), steps.Accounts()
+	pick := func(counts []float64) []string {
+		accounts := slices.Clone(pins)
+		for _, u := range greedy.Top(counts, k, names.Compare) {
+			accounts = append(accounts, names.Name(u))
 		}
 		return accounts
 	}
-	return Picks{Count: pick(reshares[:]), Resharers: pick(resharers[:])}, nil
+	// No account has more resharers than reshares. So they are counted for those
+	// with most reshares, and then for the others that have enough to beat one of those.
+	byWindow := voting.Params{HalfLife: windowOf(set)}
+	reshares, resharers := agedReshares(steps, byWindow, barred), make([]float64, names.Len())
+	first := greedy.Top(reshares, k, names.Compare)
+	if err := addResharers(ctx, steps.Only(steplog.Source, first...), byWindow, resharers); err != nil {
+		return Picks{}, err
+	}
+	bar := math.Inf(1)
+	for _, u := range first {
+		bar = min(bar, 0.999*resharers[u]) // a little less, for rounding
+		reshares[u] = 0
+	}
+	var others []uint32
+	for u, n := range reshares {
+		if n > bar {
+			others = append(others, uint32(u))
+		}
+	}
+	if err := addResharers(ctx, steps.Only(steplog.Source, others...), byWindow, resharers); err != nil {
+		return Picks{}, err
+	}
+	return Picks{Count: pick(agedReshares(steps, steps.Params(), barred)), Resharers: pick(resharers)}, nil
+}
+
+func agedReshares(steps steplog.Steps, ageing voting.Params, barred []uint32) []float64 {
+	counts := make([]float64, steps.Accounts().Len())
+	var worth []float64
+	for c := range steps.Chunks() {
+		worth = worth[:0]
+		for _, time := range c.Time {
+			worth = append(worth, ageing.Fade(steps.Clock()-time))
+		}
+		for i, u := range c.Source {
+			counts[u] += worth[i]
+		}
+	}
+	for _, u := range barred {
+		counts[u] = 0
+	}
+	return counts
+}
+
+// addResharers adds each source's distinct resharers to its count, each aged from its latest reshare.
+func addResharers(ctx context.Context, steps steplog.Steps, ageing voting.Params, counts []float64) error {
+	var adding sync.Mutex
+	return steps.ByTarget(ctx, func(_ int, targets iter.Seq[[]steplog.Step]) {
+		var latest []pair
+		for own := range targets {
+			n := len(latest)
+			for _, s := range own {
+				latest = append(latest, pair{s.Source, steps.Clock() - s.Time})
+			}
+			slices.SortFunc(latest[n:], func(a, b pair) int { return cmp.Or(cmp.Compare(a.source, b.source), cmp.Compare(a.age, b.age)) })
+			latest = latest[:n+len(slices.CompactFunc(latest[n:], func(a, b pair) bool { return a.source == b.source }))]
+		}
+		adding.Lock()
+		defer adding.Unlock()
+		for _, p := range latest {
+			counts[p.source] += ageing.Fade(p.age)
+		}
+	})
 }
 
 // pair is one account's reshare of a source.

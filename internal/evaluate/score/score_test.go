@@ -81,6 +81,11 @@ func TestEachRivalHasItsOwnFavourites(t *testing.T) {
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v; want %+v", got, err, want)
 	}
+	set.Model.K = 1
+	got, err = Rivals(t.Context(), log.Steps(), set, nil, []string{"barred"})
+	if err != nil || !reflect.DeepEqual(got, Picks{Count: []string{"loud"}, Resharers: []string{"renewed"}}) {
+		t.Errorf("with one seed, got %+v, %v", got, err)
+	}
 }
 
 func TestReachFollowsCascadesWithinTheWindow(t *testing.T) {
