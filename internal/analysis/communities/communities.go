@@ -42,14 +42,12 @@ func Find(ctx context.Context, steps steplog.Steps) (*Partition, error) {
 }
 
 func find(ctx context.Context, steps steplog.Steps, coreTies int) (*Partition, error) {
-	pairs, err := readPairs(ctx, steps)
-	if err != nil {
-		return nil, err
-	}
+	pairs := readPairs(steps)
 	p := &Partition{steps: steps, of: make([]uint32, steps.Accounts().Len())}
-	p.resharers, p.ties = pairs.degrees(len(p.of))
+	p.resharers, p.ties = pairs.degrees()
 	accounts := byTies(p.ties, steps.Accounts())
-	of, merged := split(ctx, pairs.graph(accounts, p.ties), coreTies)
+	whole := pairs.graph(accounts, p.ties)
+	of, merged := split(ctx, whole, coreTies)
 	campOf, _ := louvain(ctx, merged, campResolution)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
@@ -68,7 +66,16 @@ func find(ctx context.Context, steps steplog.Steps, coreTies int) (*Partition, e
 	}
 	var counting sync.WaitGroup
 	counting.Go(p.countSteps)
-	p.fellows = pairs.within(p.of)
+	p.fellows = make([]uint32, len(p.of))
+	for node, u := range accounts {
+		end, fellows := whole.start[node+1], uint32(0)
+		for _, v := range whole.to[end-int(p.resharers[u]) : end] {
+			if of[v] == of[node] {
+				fellows++
+			}
+		}
+		p.fellows[u] = fellows
+	}
 	counting.Wait()
 	return p, nil
 }

@@ -200,8 +200,8 @@ func TestNoSteps(t *testing.T) {
 // BenchmarkLouvain sets gonum on a whole graph beside gonum on what the first levels leave.
 func BenchmarkLouvain(b *testing.B) {
 	steps := stepsOf(camps(4, 1000))
-	pairs, _ := readPairs(b.Context(), steps)
-	_, ties := pairs.degrees(steps.Accounts().Len())
+	pairs := readPairs(steps)
+	_, ties := pairs.degrees()
 	g := pairs.graph(byTies(ties, steps.Accounts()), ties)
 	g = g.merge(identity(g.nodes()))
 	b.Run("whole", func(b *testing.B) {

@@ -1,15 +1,21 @@
 package communities
 
-import "slices"
+import (
+	"runtime"
+	"slices"
+	"sync"
+
+	"bellwether/pkg/steplog"
+)
 
 // graph is undirected. The order of a node's neighbours is arbitrary, so nothing may depend on it.
 type graph struct {
 	start  []int // node u's neighbours are to[start[u]:start[u+1]]
 	to     []uint32
-	weight []uint32  // nil if all are 1; a neighbour may then be listed twice
-	degree []float64 // the weight of each node's ties, and twice that of those inside it
-	inside []float64 // twice the weight of those inside it; nil for none
-	total  float64   // the sum of the degrees
+	weight []uint32 // nil if all are 1; a neighbour may then be listed twice
+	degree []uint32 // the weight of each node's ties, and twice that of those inside it
+	inside []uint32 // twice the weight of those inside it; nil for none
+	total  float64  // the sum of the degrees
 }
 
 func (g *graph) nodes() int { return len(g.start) - 1 }
@@ -18,9 +24,9 @@ func (g *graph) neighbours(u uint32) []uint32 { return g.to[g.start[u]:g.start[u
 
 // weigh sets the degrees of a graph whose weights are all 1.
 func (g *graph) weigh() *graph {
-	g.degree = make([]float64, g.nodes())
+	g.degree = make([]uint32, g.nodes())
 	for u := range g.degree {
-		g.degree[u] = float64(g.start[u+1] - g.start[u])
+		g.degree[u] = uint32(g.start[u+1] - g.start[u])
 	}
 	g.total = float64(len(g.to))
 	return g
@@ -34,24 +40,24 @@ func (g *graph) linked() (n int) {
 	return n
 }
 
-// core returns the graph of the first nodes, as many as have at most so many ties among them. Its weights must all be 1.
-func (g *graph) core(ties int) *graph {
-	n := uint32(0)
-	for ; int(n) < g.nodes() && ties > 0; n++ {
-		for _, v := range g.neighbours(n) {
-			ties -= int((uint64(v) - uint64(n)) >> 63) // 1 if v is before n
+// batch is how many nodes are fetched at a time.
+const batch = 128
+
+// fetch draws the groups of some nodes' neighbours into the processor's cache.
+// A loop that only reads waits for many cache misses at once, where one that writes waits for each in turn.
+func (g *graph) fetch(nodes, group []uint32) {
+	var read uint32
+	for _, u := range nodes {
+		if g.start[u] < g.start[u+1] {
+			read += g.to[g.start[u]]
 		}
 	}
-	core := &graph{start: make([]int, n+1)}
-	for u := range n {
+	for _, u := range nodes {
 		for _, v := range g.neighbours(u) {
-			if v < n {
-				core.to = append(core.to, v)
-			}
+			read += group[v]
 		}
-		core.start[u+1] = len(core.to)
 	}
-	return core.weigh()
+	runtime.KeepAlive(read)
 }
 
 // weights adds up the ties of some nodes by the group at their other end.
@@ -61,24 +67,18 @@ type weights struct {
 }
 
 func (w *weights) add(g *graph, u uint32, group []uint32) {
-	n := len(w.groups)
-	neighbours := g.neighbours(u)
-	groups := slices.Grow(w.groups, len(neighbours))[:n+len(neighbours)]
-	// With the look-ups in a loop of their own, their cache misses overlap.
-	found := groups[n:]
-	for i, v := range neighbours {
-		found[i] = group[v]
-	}
-	for i, in := range found {
-		weight := uint32(1)
+	toward, groups := w.toward, w.groups
+	for i, v := range g.neighbours(u) {
+		in, weight := group[v], uint32(1)
 		if g.weight != nil {
 			weight = g.weight[g.start[u]+i]
 		}
-		groups[n] = in
-		n += int((uint64(w.toward[in]) - 1) >> 63) // 1 at a group's first tie
-		w.toward[in] += weight
+		if toward[in] == 0 {
+			groups = append(groups, in)
+		}
+		toward[in] += weight
 	}
-	w.groups = groups[:n]
+	w.groups = groups
 }
 
 func (w *weights) reset() {
@@ -88,53 +88,98 @@ func (w *weights) reset() {
 	w.groups = w.groups[:0]
 }
 
-// merge returns the graph with one node for each group. It renumbers the groups from 0, in place.
-func (g *graph) merge(group []uint32) *graph {
-	// Each group's members form a list, which is linked through next.
-	numbers, next := make([]uint32, len(group)), make([]uint32, len(group))
-	var firsts, lasts []uint32
+// sumBy adds up the nodes' values by group. It takes nil for zeros.
+func sumBy(group, values []uint32, groups int) []uint32 {
+	sums := make([]uint32, groups)
+	for u, value := range values {
+		sums[group[u]] += value
+	}
+	return sums
+}
+
+// renumber numbers the groups from 0, in place. It returns the nodes in order of group, and where each group's end.
+func renumber(group []uint32) (members []uint32, ends []int) {
+	numbers := make([]uint32, len(group))
 	for u, old := range group {
 		if numbers[old] == 0 {
-			firsts = append(firsts, uint32(u))
-			lasts = append(lasts, uint32(u))
-			numbers[old] = uint32(len(firsts))
+			ends = append(ends, 0)
+			numbers[old] = uint32(len(ends))
 		}
-		in := numbers[old] - 1
-		next[lasts[in]] = uint32(u)
-		lasts[in] = uint32(u)
-		group[u] = in
+		group[u] = numbers[old] - 1
+		ends[group[u]]++
 	}
-	n := len(firsts)
-	merged := &graph{start: make([]int, n+1), weight: []uint32{}, degree: make([]float64, n), inside: make([]float64, n), total: g.total}
-	w := weights{toward: make([]uint32, n)}
-	for in, u := range firsts {
-		for ; ; u = next[u] {
-			w.add(g, u, group)
-			merged.degree[in] += g.degree[u]
-			if g.inside != nil {
-				merged.inside[in] += g.inside[u]
-			}
-			if u == lasts[in] {
-				break
-			}
-		}
-		merged.inside[in] += float64(w.toward[in])
-		for _, other := range w.groups {
-			if int(other) != in {
-				merged.to = append(merged.to, other)
-				merged.weight = append(merged.weight, w.toward[other])
-			}
-		}
-		merged.start[in+1] = len(merged.to)
-		w.reset()
+	first := 0
+	for in, size := range ends {
+		ends[in] = first
+		first += size
 	}
+	members = numbers
+	for u, in := range group {
+		members[ends[in]] = uint32(u)
+		ends[in]++
+	}
+	return members, ends
+}
+
+// merge returns the graph with one node for each group. It renumbers the groups from 0, in place.
+func (g *graph) merge(group []uint32) *graph {
+	members, ends := renumber(group)
+	n := len(ends)
+	merged := &graph{start: make([]int, n+1), degree: sumBy(group, g.degree, n), inside: sumBy(group, g.inside, n), total: g.total}
+	// Each worker takes the groups that begin within its share of the nodes.
+	workers := workers()
+	to, weight := make([][]uint32, workers), make([][]uint32, workers)
+	inParallel(workers, func(worker int) {
+		w := weights{toward: make([]uint32, n)}
+		for in, end := range ends {
+			first := 0
+			if in > 0 {
+				first = ends[in-1]
+			}
+			if first*workers/len(members) != worker {
+				continue
+			}
+			for i := first; i < end; i++ {
+				if i%batch == 0 {
+					g.fetch(members[i:min(i+batch, len(members))], group)
+				}
+				w.add(g, members[i], group)
+			}
+			merged.inside[in] += w.toward[in]
+			for _, other := range w.groups {
+				if int(other) != in {
+					to[worker] = append(to[worker], other)
+					weight[worker] = append(weight[worker], w.toward[other])
+					merged.start[in+1]++
+				}
+			}
+			w.reset()
+		}
+	})
+	for in := range n {
+		merged.start[in+1] += merged.start[in]
+	}
+	merged.to = slices.Concat(to...)
+	merged.weight = slices.Concat(weight...)
 	return merged
+}
+
+func workers() int { return min(steplog.Workers, runtime.GOMAXPROCS(0)) }
+
+// inParallel calls work with each number below n, all at once.
+func inParallel(n int, work func(i int)) {
+	var working sync.WaitGroup
+	for i := range n {
+		working.Go(func() { work(i) })
+	}
+	working.Wait()
 }
 
 // modularity is that of the partition in which each node of a merged graph is a community of its own.
 func (g *graph) modularity() (q float64) {
 	for u, degree := range g.degree {
-		q += g.inside[u]/g.total - degree*degree/(g.total*g.total)
+		share := float64(degree) / g.total
+		q += float64(g.inside[u])/g.total - share*share
 	}
 	return q
 }

@@ -15,12 +15,6 @@ import (
 // of a community's size. BenchmarkLouvain shows what that costs on a whole graph.
 const gonumNodes = 500
 
-const (
-	coreTies    = 500_000 // a graph with more is split by its core
-	sweeps      = 10      // the most times that a level goes over its nodes
-	largeSweeps = 2       // the same, for a whole graph that has a core
-)
-
 // louvain returns each node's community, and the graph of those (Blondel et al. 2008). A lower resolution gives larger ones.
 // While the graph is too large for gonum, its levels are done here, in linear time. It stops short if ctx ends.
 func louvain(ctx context.Context, whole *graph, resolution float64) ([]uint32, *graph) {
@@ -32,7 +26,7 @@ func louvain(ctx context.Context, whole *graph, resolution float64) ([]uint32, *
 			group = g.merge(group).modularize(resolution, random) // merging adds up repeated ties
 			done = true
 		} else {
-			done = !g.moveNodes(ctx, group, resolution, random.Perm(g.nodes()), sweeps)
+			done = !g.moveNodes(ctx, group, resolution, random)
 		}
 		g = g.merge(group)
 		for u := range of {
@@ -40,29 +34,8 @@ func louvain(ctx context.Context, whole *graph, resolution float64) ([]uint32, *
 		}
 	}
 	// An account that an early level put in a small group may fit another of the final communities better.
-	whole.moveNodes(ctx, of, resolution, random.Perm(whole.nodes()), sweeps)
+	whole.moveNodes(ctx, of, resolution, random)
 	return of, whole.merge(of)
-}
-
-// split is [louvain] for a graph whose best connected nodes come first. With more than so many ties, it finds the
-// communities of those nodes alone, and then has each node in turn join the one that fits it best.
-func split(ctx context.Context, whole *graph, ties int) ([]uint32, *graph) {
-	if len(whole.to) <= 2*ties {
-		return louvain(ctx, whole, 1)
-	}
-	of, order := identity(whole.nodes()), make([]int, whole.nodes())
-	core, _ := louvain(ctx, whole.core(ties), 1)
-	copy(of, core)
-	for i := range order {
-		order[i] = (len(core) + i) % len(order)
-	}
-	whole.moveNodes(ctx, of, 1, order, largeSweeps)
-	// Nodes that are far from the core have formed small groups of their own, which may belong to larger ones.
-	larger, merged := louvain(ctx, whole.merge(of), 1)
-	for u := range of {
-		of[u] = larger[of[u]]
-	}
-	return of, merged
 }
 
 func identity(n int) []uint32 {
@@ -73,40 +46,53 @@ func identity(n int) []uint32 {
 	return numbers
 }
 
-// moveNodes moves each node in some order to the neighbouring group that raises modularity most, until few move.
-// It reports whether any did.
-func (g *graph) moveNodes(ctx context.Context, group []uint32, resolution float64, order []int, sweeps int) (moved bool) {
-	degree, w := make([]float64, g.nodes()), weights{toward: make([]uint32, g.nodes())}
-	for u, in := range group {
-		degree[in] += g.degree[u]
-	}
-	for range sweeps {
+// moveNodes moves each node to the neighbouring group that raises modularity most, until few move. It reports whether any did.
+func (g *graph) moveNodes(ctx context.Context, group []uint32, resolution float64, random *rand.Rand) (moved bool) {
+	const maxSweeps = 10
+	degree, w := sumBy(group, g.degree, g.nodes()), weights{toward: make([]uint32, g.nodes())}
+	order := identity(g.nodes())
+	random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+	for range maxSweeps {
 		moves := 0
-		for _, u := range order {
-			w.add(g, uint32(u), group)
-			own := group[u]
-			degree[own] -= g.degree[u]
-			gain := func(in uint32) float64 {
-				return float64(float64(w.toward[in])*g.total) - float64(resolution*g.degree[u]*degree[in])
-			}
-			best, most := own, gain(own)
-			for _, in := range w.groups {
-				if gain := gain(in); gain > most || gain == most && best != own && in < best {
-					best, most = in, gain
+		for nodes := range slices.Chunk(order, batch) {
+			g.fetch(nodes, group)
+			for _, u := range nodes {
+				if g.move(u, g.bestGroup(u, group, degree, resolution, &w), group, degree) {
+					moves++
 				}
 			}
-			w.reset()
-			degree[best] += g.degree[u]
-			if best != own {
-				group[u], moved = best, true
-				moves++
-			}
 		}
+		moved = moved || moves > 0
 		if moves <= g.nodes()/1000 || ctx.Err() != nil {
 			break
 		}
 	}
 	return moved && ctx.Err() == nil
+}
+
+// bestGroup returns the one to which a node's ties most exceed what chance would give, from the groups' degrees.
+// Of equals it takes the node's own, or else the lowest.
+func (g *graph) bestGroup(u uint32, group, degree []uint32, resolution float64, w *weights) uint32 {
+	w.add(g, u, group)
+	share, own := resolution*float64(g.degree[u])/g.total, group[u]
+	best, most := own, float64(w.toward[own])-float64(share*float64(degree[own]-g.degree[u]))
+	for _, in := range w.groups {
+		gain := float64(w.toward[in]) - float64(share*float64(degree[in]))
+		if gain > most || gain == most && best != own && in < best {
+			best, most = in, gain
+		}
+	}
+	w.reset()
+	return best
+}
+
+// move puts a node in a group, and reports whether it was in another.
+func (g *graph) move(u, to uint32, group, degree []uint32) bool {
+	from := group[u]
+	degree[from] -= g.degree[u]
+	degree[to] += g.degree[u]
+	group[u] = to
+	return from != to
 }
 
 // modularize groups the nodes of a merged graph with gonum.
@@ -120,13 +106,13 @@ func (g *graph) modularize(resolution float64, random *rand.Rand) []uint32 {
 			tie(u, int(g.to[i]), float64(g.weight[i]))
 		}
 		if g.inside[u] > 0 && g.start[u] < g.start[u+1] {
-			tie(u, -1-u, g.inside[u]/2) // gonum drops a node's tie with itself, so that goes to an extra node, which always joins it
+			tie(u, -1-u, float64(g.inside[u])/2) // gonum drops a node's tie with itself, so that goes to an extra node, which always joins it
 		}
 	}
 	group, linked := identity(g.nodes()), 0.0
 	for u, degree := range g.degree {
 		if g.start[u] < g.start[u+1] {
-			linked += degree
+			linked += float64(degree)
 		}
 	}
 	if linked == 0 {

@@ -1,83 +1,88 @@
 package communities
 
 import (
-	"context"
-	"iter"
 	"math"
 	"slices"
 
 	"bellwether/pkg/steplog"
 )
 
-// pairs says who has reshared whom. Each list has, again and again, a target, a count, and so many distinct sources.
-type pairs [][]uint32
+// pairs says who has reshared whom. The distinct sources of target u are sources[start[u]:start[u+1]].
+type pairs struct{ start, sources []uint32 }
 
-func readPairs(ctx context.Context, steps steplog.Steps) (pairs, error) {
-	var lists [steplog.Workers]pairs
-	var buffers [steplog.Workers][]uint32
-	var listed [steplog.Workers][]uint64 // a bit for each source that the target in hand has listed
-	err := steps.ByTarget(ctx, func(worker int, targets iter.Seq[[]steplog.Step]) {
-		if listed[worker] == nil {
-			listed[worker] = make([]uint64, steps.Accounts().Len()/64+1)
-		}
-		list, seen := buffers[worker][:0], listed[worker]
-		for own := range targets {
-			list = append(list, own[0].Target, 0)
-			first := len(list)
-			for i := range own {
-				if u := own[i].Source; seen[u/64]>>(u%64)&1 == 0 {
-					seen[u/64] |= 1 << (u % 64)
-					list = append(list, u)
-				}
-			}
-			list[first-1] = uint32(len(list) - first)
-			for _, u := range list[first:] {
-				seen[u/64] = 0
-			}
-		}
-		buffers[worker] = list
-		lists[worker] = append(lists[worker], slices.Clone(list))
-	})
-	return slices.Concat(lists[:]...), err
-}
-
-// all yields each target with its sources.
-func (p pairs) all(yield func(uint32, []uint32) bool) {
-	for _, list := range p {
-		for len(list) > 0 {
-			end := 2 + list[1]
-			if !yield(list[0], list[2:end]) {
-				return
-			}
-			list = list[end:]
+func readPairs(steps steplog.Steps) pairs {
+	// The steps are dealt into parts by the high bits of their targets, so that each part can be sorted within the processor's cache.
+	const partBits = 12
+	accounts := steps.Accounts().Len()
+	ends, total := make([]int, accounts>>partBits+1), 0
+	for c := range steps.Chunks() {
+		for _, u := range c.Target {
+			ends[u>>partBits]++
 		}
 	}
+	for part, n := range ends {
+		ends[part] = total
+		total += n
+	}
+	sources, targets := make([]uint32, total), make([]uint16, total)
+	for c := range steps.Chunks() {
+		for i, u := range c.Target {
+			end := &ends[u>>partBits]
+			sources[*end], targets[*end] = c.Source[i], uint16(u%(1<<partBits))
+			*end++
+		}
+	}
+	p := pairs{start: make([]uint32, 1, len(ends)<<partBits+1), sources: sources[:0]}
+	var sorted []uint32
+	listed, first := make([]uint64, accounts/64+1), 0
+	for _, end := range ends {
+		var next [1<<partBits + 1]int
+		for _, u := range targets[first:end] {
+			next[u+1]++
+		}
+		for u := range 1 << partBits {
+			next[u+1] += next[u]
+		}
+		sorted = slices.Grow(sorted[:0], end-first)[:end-first]
+		for i, u := range targets[first:end] {
+			sorted[next[u]] = sources[first+i]
+			next[u]++
+		}
+		from := 0
+		for _, to := range next[:1<<partBits] {
+			p.add(sorted[from:to], listed)
+			from = to
+		}
+		first = end
+	}
+	p.start = p.start[:accounts+1]
+	return p
+}
+
+// add appends the next target. listed has a bit for each source, and is left as clear as it was found.
+func (p *pairs) add(sources []uint32, listed []uint64) {
+	for _, u := range sources {
+		if listed[u/64]>>(u%64)&1 == 0 {
+			listed[u/64] |= 1 << (u % 64)
+			p.sources = append(p.sources, u)
+		}
+	}
+	for _, u := range sources {
+		listed[u/64] = 0
+	}
+	p.start = append(p.start, uint32(len(p.sources)))
 }
 
 // degrees counts each account's pairs: as a source, and in all.
-func (p pairs) degrees(accounts int) (resharers, ties []uint32) {
-	resharers, ties = make([]uint32, accounts), make([]uint32, accounts)
-	for target, sources := range p.all {
-		ties[target] = uint32(len(sources))
-		for _, u := range sources {
-			resharers[u]++
-		}
+func (p pairs) degrees() (resharers, ties []uint32) {
+	resharers, ties = make([]uint32, len(p.start)-1), make([]uint32, len(p.start)-1)
+	for _, u := range p.sources {
+		resharers[u]++
 	}
 	for u, n := range resharers {
-		ties[u] += n
+		ties[u] = n + p.start[u+1] - p.start[u]
 	}
 	return resharers, ties
-}
-
-// within counts each account's resharers that are in its own group.
-func (p pairs) within(group []uint32) []uint32 {
-	counts := make([]uint32, len(group))
-	for target, sources := range p.all {
-		for _, u := range sources {
-			counts[u] += uint32((uint64(group[u]^group[target]) - 1) >> 63) // 1 if they are equal
-		}
-	}
-	return counts
 }
 
 // byTies lists the accounts that have any ties, those with most first. Equals come in an order that only their names decide.
@@ -101,24 +106,30 @@ func byTies(ties []uint32, names *steplog.Names) []uint32 {
 	return accounts
 }
 
-// graph has a node for each of the accounts, in their order, and a tie for each pair.
+// graph has a node for each of the accounts, in their order, and a tie for each pair. A node's resharers are its last neighbours.
 func (p pairs) graph(accounts, ties []uint32) *graph {
 	type place struct{ node, next uint32 }
 	g, places := &graph{start: make([]int, len(accounts)+1)}, make([]place, len(ties))
 	for node, u := range accounts {
-		places[u] = place{uint32(node), uint32(g.start[node])}
+		places[u] = place{uint32(node), uint32(g.start[node]) + p.start[u+1] - p.start[u]}
 		g.start[node+1] = g.start[node] + int(ties[u])
 	}
 	g.to = make([]uint32, g.start[len(accounts)])
-	for target, sources := range p.all {
-		a := &places[target]
-		own := g.to[a.next:][:len(sources)]
-		a.next += uint32(len(sources))
-		for i, u := range sources {
-			b := &places[u]
-			own[i] = b.node
-			g.to[b.next] = a.node
-			b.next++
+	// Finding where each tie goes, in a loop of its own, lets the cache misses overlap.
+	var found []place
+	for first := 0; first < len(ties); first += batch {
+		last := min(first+batch, len(ties))
+		found = found[:0]
+		for _, u := range p.sources[p.start[first]:p.start[last]] {
+			found = append(found, places[u])
+			places[u].next++
+		}
+		for target := first; target < last; target++ {
+			node := places[target].node
+			for i, source := range found[p.start[target]-p.start[first] : p.start[target+1]-p.start[first]] {
+				g.to[g.start[node]+i] = source.node
+				g.to[source.next] = node
+			}
 		}
 	}
 	return g.weigh()
