@@ -27,7 +27,8 @@ func split(ctx context.Context, whole *graph, ties int) ([]uint32, *graph) {
 	return of, merged
 }
 
-// core returns the graph of the first nodes, as many as have at most so many ties among them. Its weights must all be 1.
+// core returns the graph of the first nodes, as many as have at most so many ties among them. The weights must all be 1.
+// Their other ties count as inside them, or a few ties would join two hubs whose audiences have nothing in common.
 func (g *graph) core(ties int) *graph {
 	n := uint32(0)
 	for ; int(n) < g.nodes() && ties > 0; n++ {
@@ -35,7 +36,7 @@ func (g *graph) core(ties int) *graph {
 			ties -= int((uint64(v) - uint64(n)) >> 63) // 1 if v is before n
 		}
 	}
-	core := &graph{start: make([]int, n+1)}
+	core := &graph{start: make([]int, n+1), degree: g.degree[:n], inside: make([]uint32, n), total: g.total}
 	for u := range n {
 		for _, v := range g.neighbours(u) {
 			if v < n {
@@ -43,8 +44,9 @@ func (g *graph) core(ties int) *graph {
 			}
 		}
 		core.start[u+1] = len(core.to)
+		core.inside[u] = g.degree[u] - uint32(len(core.neighbours(u)))
 	}
-	return core.weigh()
+	return core
 }
 
 // sweep moves each node from some one on to its best group. The nodes of a block choose

@@ -22,16 +22,6 @@ func (g *graph) nodes() int { return len(g.start) - 1 }
 
 func (g *graph) neighbours(u uint32) []uint32 { return g.to[g.start[u]:g.start[u+1]] }
 
-// weigh sets the degrees of a graph whose weights are all 1.
-func (g *graph) weigh() *graph {
-	g.degree = make([]uint32, g.nodes())
-	for u := range g.degree {
-		g.degree[u] = uint32(g.start[u+1] - g.start[u])
-	}
-	g.total = float64(len(g.to))
-	return g
-}
-
 // linked counts the nodes that have a tie to another.
 func (g *graph) linked() (n int) {
 	for u := range g.nodes() {

@@ -109,9 +109,11 @@ func byTies(ties []uint32, names *steplog.Names) []uint32 {
 // graph has a node for each of the accounts, in their order, and a tie for each pair. A node's resharers are its last neighbours.
 func (p pairs) graph(accounts, ties []uint32) *graph {
 	type place struct{ node, next uint32 }
-	g, places := &graph{start: make([]int, len(accounts)+1)}, make([]place, len(ties))
+	g := &graph{start: make([]int, len(accounts)+1), degree: make([]uint32, len(accounts)), total: 2 * float64(len(p.sources))}
+	places := make([]place, len(ties))
 	for node, u := range accounts {
 		places[u] = place{uint32(node), uint32(g.start[node]) + p.start[u+1] - p.start[u]}
+		g.degree[node] = ties[u]
 		g.start[node+1] = g.start[node] + int(ties[u])
 	}
 	g.to = make([]uint32, g.start[len(accounts)])
@@ -132,5 +134,5 @@ func (p pairs) graph(accounts, ties []uint32) *graph {
 			}
 		}
 	}
-	return g.weigh()
+	return g
 }
