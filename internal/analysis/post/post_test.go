@@ -1,0 +1,197 @@
+package post
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"bellwether/internal/analysis/communities"
+	"bellwether/internal/analysis/rings"
+	"bellwether/pkg/duration"
+	"bellwether/pkg/engine"
+	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
+	"bellwether/pkg/voting"
+)
+
+func reshare(post, source, target string, second int) voting.Change {
+	return voting.Change{Vote: voting.Vote{Source: source, Target: target, Post: post, Cascade: voting.Cascade(post), Time: step.Time(second) * 1e6}}
+}
+
+func stepsOf(changes ...voting.Change) steplog.Steps {
+	log := steplog.New(steplog.Options{})
+	log.Apply(changes...)
+	return log.Steps()
+}
+
+func tell(t testing.TB, changes ...voting.Change) *Story {
+	t.Helper()
+	story, err := Tell(t.Context(), stepsOf(changes...), "p", nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return story
+}
+
+func at(second int) time.Time { return time.Unix(int64(second), 0).UTC() }
+
+func TestTheStoryOfASmallPost(t *testing.T) {
+	changes := []voting.Change{
+		reshare("p", "ada", "bo", 100), reshare("p", "bo", "cy", 130), reshare("p", "cy", "di", 200), reshare("p", "bo", "di", 210),
+		reshare("p", "ada", "ed", 400), reshare("p", "ada", "bo", 410), reshare("other", "x", "ed", 500), reshare("other", "x", "y", 500),
+	}
+	changes[0].Text, changes[0].TargetName = "Kites!", "bo.example"
+	steps := stepsOf(changes...)
+	partition, err := communities.Find(t.Context(), steps)
+	if err != nil {
+		t.Fatal(err)
+	}
+	found := &rings.Report{Rings: []rings.Ring{{Accounts: []string{"ada", "ed", "x"}}, {Accounts: []string{"di", "cy", "nobody"}}}}
+	got, err := Tell(t.Context(), steps, "p", partition, found)
+	if err != nil {
+		t.Fatal(err)
+	}
+	bo, cy, di, ed := Resharer{"bo", "bo.example", at(100)}, Resharer{"cy", "", at(130)}, Resharer{"di", "", at(200)}, Resharer{"ed", "", at(400)}
+	home, away := partition.Of("bo"), partition.Of("ed")
+	counts := make([]int, 32)
+	counts[0], counts[3], counts[10], counts[30] = 1, 1, 1, 1
+	want := &Story{
+		ID: "p", Author: "ada", Text: "Kites!", AsOf: at(500), FirstAt: at(100), LastAt: at(410), Resharers: 4, Depth: 2,
+		History: engine.Axis{From: at(100), Step: duration.Duration(10 * time.Second)}, Counts: counts,
+		First: []Resharer{bo, cy, di, ed}, Carriers: []Carrier{{bo, 2, at(130)}, {cy, 1, at(200)}},
+		AuthorCommunity: partition.Of("ada"), Communities: []Community{{home, 3, at(100)}, {away, 1, at(400)}},
+		Rings: []Ring{{2, 3, 2, at(130), []Resharer{cy, di}}},
+		Tree: []Node{
+			{Parent: -1, ID: "ada", At: at(100), Accounts: 1, Below: 4, Community: partition.Of("ada")},
+			{ID: "bo", Name: "bo.example", At: at(100), Accounts: 1, Below: 2, Depth: 1, Community: home},
+			{ID: "ed", At: at(400), Accounts: 1, Depth: 1, Community: away},
+			{Parent: 1, ID: "cy", At: at(130), Accounts: 1, Depth: 2, Community: home},
+			{Parent: 1, ID: "di", At: at(200), Accounts: 1, Depth: 2, Community: home},
+		},
+	}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %+v\nwant %+v", got, want)
+	}
+}
+
+func TestAStarSaysSoAndHasNoNullList(t *testing.T) {
+	story := tell(t, reshare("p", "ada", "bo", 1))
+	text, _ := json.Marshal(story)
+	if !story.Star || story.Depth != 1 || strings.Contains(string(text), "null") {
+		t.Errorf("got %s", text)
+	}
+}
+
+func TestABranchWhoseFirstStepIsMissingHangsFromTheAuthor(t *testing.T) {
+	story := tell(t, reshare("p", "ada", "bo", 1), reshare("p", "cy", "di", 2), reshare("p", "x", "y", 3), reshare("p", "y", "x", 4))
+	var got []string
+	for _, node := range story.Tree[1:] {
+		got = append(got, fmt.Sprint(story.Tree[node.Parent].ID, ">", node.ID, " ", node.At.Unix(), node.Gap))
+	}
+	want := []string{"ada>bo 1 false", "ada>cy 2 true", "cy>di 2 false", "ada>x 4 true", "x>y 3 false"}
+	if !slices.Equal(got, want) || story.Resharers != 4 || story.Star || !story.Carriers[0].At.IsZero() {
+		t.Errorf("got %q in %+v", got, story)
+	}
+}
+
+func TestAPostThatIsNotThereAndACancelledCall(t *testing.T) {
+	steps := stepsOf(reshare("p", "ada", "bo", 1), reshare("", "ada", "cy", 9))
+	for id, steps := range map[string]steplog.Steps{"q": steps, "": steps, "p": steps.Between(2e6, 9e6)} {
+		if _, err := Tell(t.Context(), steps, id, nil, nil); !errors.Is(err, ErrUnknown) {
+			t.Errorf("%q: got %v", id, err)
+		}
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := Tell(ctx, steps, "p", nil, nil); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+// shapes give the account that the ith one reshares from.
+var shapes = map[string]func(random *rand.Rand, i int) int{
+	"star":   func(*rand.Rand, int) int { return 0 },
+	"chain":  func(_ *rand.Rand, i int) int { return i - 1 },
+	"bush":   func(random *rand.Rand, i int) int { return random.IntN(i) },
+	"hubs":   func(random *rand.Rand, i int) int { return random.IntN(min(i, 150)) },
+	"binary": func(_ *rand.Rand, i int) int { return (i - 1) / 2 },
+}
+
+func grow(shape string, n int) (changes []voting.Change, parents []int) {
+	random := rand.New(rand.NewPCG(uint64(n), 1))
+	parents = make([]int, n+1)
+	for i := 1; i <= n; i++ {
+		parents[i] = shapes[shape](random, i)
+		changes = append(changes, reshare("p", fmt.Sprint(parents[i]), fmt.Sprint(i), i/3))
+	}
+	return changes, parents
+}
+
+func TestATreeOfAnySizeIsSmallAndAddsUp(t *testing.T) {
+	for shape := range shapes {
+		for _, n := range []int{200, 201, 290, 5000} {
+			changes, parents := grow(shape, n)
+			story := tell(t, changes...)
+			depths, below := make([]int, n+1), make([]int, n+1)
+			for i := 1; i <= n; i++ {
+				depths[i] = depths[parents[i]] + 1
+				below[parents[n+1-i]] += 1 + below[n+1-i]
+			}
+			sums, counted := make([]int, len(story.Tree)), 0
+			for i, node := range slices.Backward(story.Tree) {
+				if node.Parent >= i || sums[i] != node.Below || node.ID == "" && (n <= drawnWhole || node.Until.Before(node.At)) {
+					t.Fatalf("%s of %d: node %d has %d under it: %+v", shape, n, i, sums[i], node)
+				}
+				if i > 0 {
+					sums[node.Parent] += node.Accounts + sums[i]
+				}
+			}
+			for _, count := range story.Counts {
+				counted += count
+			}
+			if len(story.Tree) > 400 || sums[0] != n || counted != n || len(story.Counts) > mostCounts || story.Depth != slices.Max(depths) {
+				t.Errorf("%s of %d: %d nodes hold %d; %d are counted; the depth is %d", shape, n, len(story.Tree), sums[0], counted, story.Depth)
+			}
+			greatest := slices.Sorted(slices.Values(below[1:]))
+			for i, carrier := range story.Carriers {
+				if carrier.Reach != greatest[n-1-i] {
+					t.Errorf("%s of %d: carrier %d is %+v; want a reach of %d", shape, n, i, carrier, greatest[n-1-i])
+				}
+			}
+		}
+	}
+}
+
+func TestTheOrderOfStepsChangesNothing(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	var changes []voting.Change
+	for range 3000 {
+		if source, target := random.IntN(2000), random.IntN(2000); source != target {
+			changes = append(changes, reshare("p", fmt.Sprint(source), fmt.Sprint(target), random.IntN(20)))
+		}
+	}
+	want := tell(t, changes...)
+	random.Shuffle(len(changes), func(i, j int) { changes[i], changes[j] = changes[j], changes[i] })
+	if !reflect.DeepEqual(tell(t, changes...), want) {
+		t.Error("the stories differ")
+	}
+}
+
+func BenchmarkAMillionResharers(b *testing.B) {
+	for _, shape := range []string{"star", "chain", "bush"} {
+		b.Run(shape, func(b *testing.B) {
+			changes, _ := grow(shape, 1_000_000)
+			steps := stepsOf(changes...)
+			for b.Loop() {
+				_, _ = Tell(b.Context(), steps, "p", nil, nil)
+			}
+		})
+	}
+}
