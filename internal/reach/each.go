@@ -129,53 +129,68 @@ func (c *condensation) leave(u uint32) {
 
 // count takes the seeds 64 at a time, with a bit for each.
 func (c *condensation) count(seeds []uint32, counts []int) {
-	byComponent, byAccount := make([]uint64, len(c.components)-1), make([]uint64, len(c.marks))
-	var reached []uint32
-	mark := func(u uint32, mask uint64) {
-		if byAccount[u] == 0 {
-			reached = append(reached, u)
-		}
-		byAccount[u] |= mask
-	}
+	byComponent, reached := make([]uint64, len(c.components)-1), masks{byAccount: make([]uint64, len(c.marks))}
 	for first := 0; first < len(seeds); first += 64 {
-		batch := seeds[first:min(first+64, len(seeds))]
 		clear(byComponent)
 		for _, e := range c.entries {
 			if e.seed/64 == first/64 {
 				byComponent[e.component] |= 1 << (e.seed % 64)
 			}
 		}
-		for i, mask := range slices.Backward(byComponent) {
-			if mask == 0 {
-				continue
-			}
-			from, to := c.components[i], c.components[i+1]
-			for _, next := range c.successors[from.successors:to.successors] {
-				byComponent[next] |= mask
-			}
-			for _, u := range c.members[from.members:to.members] {
-				mark(u, mask)
-			}
-		}
-		for i, seed := range batch {
+		c.spread(byComponent, &reached)
+		for i, seed := range seeds[first:min(first+64, len(seeds))] {
 			links := c.sortedLinks(seed)
 			if len(links) > 0 {
-				byAccount[seed] &^= 1 << i // a cascade that comes back to a seed does not reach it
+				reached.byAccount[seed] &^= 1 << i // a cascade that comes back to a seed does not reach it
 			}
 			for ; len(links) > 0 && links[0].cascade() == 0; links = links[1:] {
-				mark(links[0].target(), 1<<i)
+				reached.add(links[0].target(), 1<<i)
 			}
 		}
-		// Neighbours mostly have the same mask, so its bits are counted once for each run.
-		for len(reached) > 0 {
-			mask, run := byAccount[reached[0]], 0
-			for ; run < len(reached) && byAccount[reached[run]] == mask; run++ {
-				byAccount[reached[run]] = 0
-			}
-			for ; mask != 0; mask &= mask - 1 {
-				counts[first+bits.TrailingZeros64(mask)] += run
-			}
-			reached = reached[run:]
+		reached.drain(counts[first:])
+	}
+}
+
+// spread passes each component's bits on to its members, and to all that it leads to.
+func (c *condensation) spread(byComponent []uint64, reached *masks) {
+	for i, mask := range slices.Backward(byComponent) {
+		if mask == 0 {
+			continue
+		}
+		from, to := c.components[i], c.components[i+1]
+		for _, next := range c.successors[from.successors:to.successors] {
+			byComponent[next] |= mask
+		}
+		for _, u := range c.members[from.members:to.members] {
+			reached.add(u, mask)
 		}
 	}
+}
+
+// masks says which of 64 seeds have reached each account.
+type masks struct {
+	byAccount []uint64
+	accounts  []uint32 // those that any has reached
+}
+
+func (m *masks) add(u uint32, mask uint64) {
+	if m.byAccount[u] == 0 {
+		m.accounts = append(m.accounts, u)
+	}
+	m.byAccount[u] |= mask
+}
+
+// drain adds each seed's accounts to its count, and forgets them. Neighbours mostly have the same mask, so it goes by runs.
+func (m *masks) drain(counts []int) {
+	for rest := m.accounts; len(rest) > 0; {
+		mask, run := m.byAccount[rest[0]], 0
+		for ; run < len(rest) && m.byAccount[rest[run]] == mask; run++ {
+			m.byAccount[rest[run]] = 0
+		}
+		for ; mask != 0; mask &= mask - 1 {
+			counts[bits.TrailingZeros64(mask)] += run
+		}
+		rest = rest[run:]
+	}
+	m.accounts = m.accounts[:0]
 }

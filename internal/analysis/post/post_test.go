@@ -134,30 +134,36 @@ func grow(shape string, n int) (changes []voting.Change, parents []int) {
 	return changes, parents
 }
 
+// held checks that each node has as many under it as it says, and returns how many the author has.
+func held(t *testing.T, tree []Node) int {
+	t.Helper()
+	sums := make([]int, len(tree))
+	for i, node := range slices.Backward(tree) {
+		if node.Parent >= i || sums[i] != node.Below || node.ID == "" && (tree[0].Below <= drawnWhole || node.Until.Before(node.At)) {
+			t.Fatalf("node %d has %d under it: %+v", i, sums[i], node)
+		}
+		if i > 0 {
+			sums[node.Parent] += node.Accounts + sums[i]
+		}
+	}
+	return sums[0]
+}
+
 func TestATreeOfAnySizeIsSmallAndAddsUp(t *testing.T) {
 	for shape := range shapes {
 		for _, n := range []int{200, 201, 290, 5000} {
 			changes, parents := grow(shape, n)
 			story := tell(t, changes...)
-			depths, below := make([]int, n+1), make([]int, n+1)
+			depths, below, counted := make([]int, n+1), make([]int, n+1), 0
 			for i := 1; i <= n; i++ {
 				depths[i] = depths[parents[i]] + 1
 				below[parents[n+1-i]] += 1 + below[n+1-i]
 			}
-			sums, counted := make([]int, len(story.Tree)), 0
-			for i, node := range slices.Backward(story.Tree) {
-				if node.Parent >= i || sums[i] != node.Below || node.ID == "" && (n <= drawnWhole || node.Until.Before(node.At)) {
-					t.Fatalf("%s of %d: node %d has %d under it: %+v", shape, n, i, sums[i], node)
-				}
-				if i > 0 {
-					sums[node.Parent] += node.Accounts + sums[i]
-				}
-			}
 			for _, count := range story.Counts {
 				counted += count
 			}
-			if len(story.Tree) > 400 || sums[0] != n || counted != n || len(story.Counts) > mostCounts || story.Depth != slices.Max(depths) {
-				t.Errorf("%s of %d: %d nodes hold %d; %d are counted; the depth is %d", shape, n, len(story.Tree), sums[0], counted, story.Depth)
+			if len(story.Tree) > 400 || held(t, story.Tree) != n || counted != n || len(story.Counts) > mostCounts || story.Depth != slices.Max(depths) {
+				t.Errorf("%s of %d: %d nodes hold %d; %d are counted; the depth is %d", shape, n, len(story.Tree), story.Tree[0].Below, counted, story.Depth)
 			}
 			greatest := slices.Sorted(slices.Values(below[1:]))
 			for i, carrier := range story.Carriers {
