@@ -88,7 +88,7 @@ func (b Backfill) Run(ctx context.Context) (err error) {
 	group.SetLimit(2) // each view works on several times at once
 	for _, settings := range views {
 		group.Go(func() error {
-			return b.fill(ctx, view{View: settings}, past, steps, times, bar)
+			return b.fill(ctx, view{View: settings}, past, steps, times, func() error { return bar.Add(1) })
 		})
 	}
 	err = group.Wait()
@@ -96,6 +96,25 @@ func (b Backfill) Run(ctx context.Context) (err error) {
 		fmt.Fprintf(b.Notes, "the history in %s is filled\n", b.Settings.DataDir)
 	}
 	return err
+}
+
+// Backfill fills a running seeder's history from old steps, which must name no removed account.
+func (s *Seeder) Backfill(ctx context.Context, params voting.Params, steps steplog.Steps) error {
+	b := Backfill{Settings: config.Seeder{Seeding: s.Seeding()}, Params: params}
+	first, found := steps.Unexpired().First()
+	if !found {
+		return nil
+	}
+	times, err := b.times(first, steps.Clock())
+	if err != nil {
+		return err
+	}
+	for _, settings := range b.Settings.Seeding.AllViews() {
+		if err := b.fill(ctx, view{View: settings}, s.history, steps, times, ctx.Err); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // askIngesters returns the headers of those that answer. None need do, since a seeder applies their erasures to the history later.
@@ -130,7 +149,7 @@ func (b Backfill) times(first, last step.Time) (times []step.Time, _ error) {
 	return append(times, last), nil
 }
 
-func (b Backfill) fill(ctx context.Context, v view, past *history.Store, steps steplog.Steps, times []step.Time, bar *progress.Bar) (err error) {
+func (b Backfill) fill(ctx context.Context, v view, past *history.Store, steps steplog.Steps, times []step.Time, done func() error) (err error) {
 	if v.history, err = past.View(v.Name); err != nil {
 		return err
 	}
@@ -141,7 +160,7 @@ func (b Backfill) fill(ctx context.Context, v view, past *history.Store, steps s
 		v.label(&set)
 		v.history.AddBackfilled(&set, at)
 		made[step.At(set.AsOf)] = true
-		return cmp.Or(past.Flush(), bar.Add(1))
+		return cmp.Or(past.Flush(), done())
 	})
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)

@@ -15,6 +15,8 @@ func (s *Store) Erase(erased func(id string) bool) (err error) {
 }
 
 func (v *View) erase(erased func(id string) bool) error {
+	v.naming.Lock()
+	defer v.naming.Unlock()
 	if v.named != nil && !slices.ContainsFunc(slices.Collect(maps.Keys(v.named)), erased) {
 		return nil
 	}
@@ -35,6 +37,8 @@ func (v *View) erase(erased func(id string) bool) error {
 }
 
 func (v *View) noteNames(lists ...[]string) {
+	v.naming.Lock()
+	defer v.naming.Unlock()
 	if v.named == nil {
 		return
 	}

@@ -23,7 +23,7 @@ import (
 )
 
 // Store is the history of every view that has run in one directory. Any goroutine
-// may read it. The Add methods, Thin and Erase are for one goroutine.
+// may read it. The Add methods, Thin and Erase are for one goroutine, but another may add and remove backfilled sets.
 //
 // Writing never fails: what the disk does not take waits in memory for [Store.Flush].
 type Store struct {
@@ -45,7 +45,8 @@ type View struct {
 	// named has every account in the files, once an erasure has had to look.
 	// Most erased accounts were never seeds, and then nothing is read.
 	named    map[string]bool
-	maxNamed int // thinning takes nothing out of named, so past this size it is dropped
+	naming   sync.Mutex // guards named and maxNamed
+	maxNamed int        // thinning takes nothing out of named, so past this size it is dropped
 }
 
 const sentFile = "sent"

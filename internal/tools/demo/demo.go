@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httputil"
@@ -27,7 +26,7 @@ import (
 	"bellwether/internal/seeder"
 	"bellwether/internal/seeder/api"
 	"bellwether/internal/tools/broker"
-	"bellwether/pkg/dataset"
+	"bellwether/pkg/snapshot"
 	"bellwether/pkg/stream"
 )
 
@@ -61,14 +60,6 @@ func (d Demo) Run(ctx context.Context, out *os.File, log *slog.Logger) error {
 			return err
 		}
 	}
-	settings := config.Defaults[config.Seeder]()
-	settings.DataDir, settings.Ingest = filepath.Join(dir, "seeder"), nil
-	settings.Seeding, settings.Server = d.Seeding, d.Server
-	if err := d.backfill(ctx, settings); ctx.Err() != nil {
-		return nil
-	} else if err != nil {
-		log.Warn("past times will show only the sets that the replay happens to make", "error", err)
-	}
 	kafka, err := broker.Start(broker.Options{CleanEvery: 15 * time.Second})
 	if err != nil {
 		return err
@@ -92,7 +83,10 @@ func (d Demo) Run(ctx context.Context, out *os.File, log *slog.Logger) error {
 	group, running := errgroup.WithContext(running)
 	group.Go(func() error { return ingester.Run(running) })
 
-	settings.Kafka, settings.Ingest = in.Kafka, []string{ingester.URL()}
+	settings := config.Defaults[config.Seeder]()
+	settings.Kafka, settings.Seeding, settings.Server = in.Kafka, d.Seeding, d.Server
+	settings.DataDir = filepath.Join(dir, "seeder")
+	settings.Ingest = []string{ingester.URL()}
 	s, err := seeder.New(running, settings, log)
 	if err != nil {
 		stop()
@@ -103,6 +97,7 @@ func (d Demo) Run(ctx context.Context, out *os.File, log *slog.Logger) error {
 	s.Server.Handle("GET /ingest/metrics", metricsOf(ingester))
 	group.Go(func() error { return s.Run(running) })
 
+	filled := d.backfill(running, group, s, log)
 	sent := make(chan struct{})
 	group.Go(func() error {
 		defer close(sent)
@@ -112,7 +107,7 @@ func (d Demo) Run(ctx context.Context, out *os.File, log *slog.Logger) error {
 	group.Go(func() error { return d.reload(running, hangups, screen, log) })
 	fmt.Fprintf(out, "Bellwether demo on %s\nOpen %s to see the page. Ctrl-C stops.\n", render.Printable(d.Source.Label), s.Server.URL())
 	fmt.Fprintf(out, "To change the views, edit %s and run: kill -HUP %d\n\n", d.File, os.Getpid())
-	screen.show(running, sent)
+	screen.show(running, sent, filled)
 	if err := group.Wait(); ctx.Err() == nil && !errors.Is(err, errHungUp) {
 		return err
 	}
@@ -120,12 +115,22 @@ func (d Demo) Run(ctx context.Context, out *os.File, log *slog.Logger) error {
 }
 
 // backfill stores a file's sets at round times, so that a past day on the page is what `rank --at` gives.
-func (d Demo) backfill(ctx context.Context, settings config.Seeder) error {
+// A file of years takes minutes, so it runs beside the replay. The channel is closed when it has ended.
+func (d Demo) backfill(ctx context.Context, group *errgroup.Group, s *seeder.Seeder, log *slog.Logger) <-chan struct{} {
 	if d.Source.Steps == nil {
 		return nil
 	}
-	load := func() (*dataset.Log, error) { return d.Source.Steps, nil }
-	return seeder.Backfill{Settings: settings, Params: d.Decay.Params(0), Load: load, Notes: io.Discard}.Run(ctx)
+	params := d.Decay.Params(0)
+	steps := d.Source.Steps.Load(params, snapshot.Model(d.Seeding.Model.Model).Weighs()).Steps()
+	filled := make(chan struct{})
+	group.Go(func() error {
+		defer close(filled)
+		if err := s.Backfill(ctx, params, steps); err != nil && ctx.Err() == nil {
+			log.Warn("past times will show only the sets that the replay happens to make", "error", err)
+		}
+		return nil
+	})
+	return filled
 }
 
 var errHungUp = errors.New("the terminal has closed")

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	shown    = 12 // seeds; the whole screen fits in 24 lines
+	shown    = 11 // seeds; the whole screen fits in 24 lines
 	barWidth = 24
 )
 
@@ -38,7 +38,7 @@ func newScreen(out *os.File, s *seeder.Seeder) *screen {
 // closed reports whether the screen was a terminal and is one no more.
 func (s *screen) closed() bool { return s.terminal && !term.IsTerminal(int(s.out.Fd())) }
 
-func (s *screen) show(ctx context.Context, sent <-chan struct{}) {
+func (s *screen) show(ctx context.Context, sent, filled <-chan struct{}) {
 	pause := 2 * time.Second
 	if s.terminal {
 		pause = 100 * time.Millisecond
@@ -52,6 +52,8 @@ func (s *screen) show(ctx context.Context, sent <-chan struct{}) {
 			return
 		case <-sent:
 			note, sent = "The replay is over. The page is still being served.\n", nil
+		case <-filled:
+			filled = nil
 		case <-ticker.C:
 		}
 		set, err := s.seeder.Latest(s.seeder.Seeding().AllViews()[0].Name)
@@ -61,7 +63,11 @@ func (s *screen) show(ctx context.Context, sent <-chan struct{}) {
 		if n := len(s.recent); n == 0 || s.recent[n-1].Version != set.Version {
 			s.recent = append(s.recent[max(0, n-5):], set)
 		}
-		if text := table(set, s.recent[0]) + note; text != drawn {
+		text := table(set, s.recent[0]) + note
+		if filled != nil {
+			text += "Past days are still being worked out. Until then the page shows the nearest set of the replay.\n"
+		}
+		if text != drawn {
 			s.draw(text)
 			drawn = text
 		}
