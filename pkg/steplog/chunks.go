@@ -8,8 +8,8 @@ import (
 
 // Chunk is some steps as columns of equal length, numbered as in [Step]. They must not be changed or kept.
 type Chunk struct {
-	Source, Target, Post []uint32
-	Time                 []step.Time
+	Source, Target, Post, Tags []uint32
+	Time                       []step.Time
 }
 
 // Chunks yields the steps of [Steps.All], some thousands at a time. A short loop over a column can wait for
@@ -19,9 +19,12 @@ func (s Steps) Chunks() iter.Seq[Chunk] {
 		var picked Chunk
 		for seg, rows := range s.scan() {
 			n := len(seg.times)
-			c := Chunk{seg.columns[Source][:n], seg.columns[Target][:n], seg.columns[Post][:n], seg.times}
+			c := Chunk{seg.columns[Source][:n], seg.columns[Target][:n], seg.columns[Post][:n], seg.columns[tagList][:n], seg.times}
 			if len(rows) < n {
-				picked = Chunk{gather(picked.Source, c.Source, rows), gather(picked.Target, c.Target, rows), gather(picked.Post, c.Post, rows), gather(picked.Time, c.Time, rows)}
+				picked = Chunk{
+					gather(picked.Source, c.Source, rows), gather(picked.Target, c.Target, rows),
+					gather(picked.Post, c.Post, rows), gather(picked.Tags, c.Tags, rows), gather(picked.Time, c.Time, rows),
+				}
 				c = picked
 			}
 			if len(rows) > 0 && !yield(c) {
