@@ -1,6 +1,11 @@
 // Package paged has an array that is cheap to copy, so that a reader can keep one moment of it while a writer goes on.
 package paged
 
+import (
+	"runtime"
+	"unsafe"
+)
+
 // PageSize is how many items are copied when a shared one is edited.
 const PageSize = 32
 
@@ -37,10 +42,26 @@ func (a *Array[T]) At(i uint32) (item T) {
 // Edit returns an item to change. The pointer is valid until the next Clone.
 func (a *Array[T]) Edit(i uint32) *T {
 	n := int(i / PageSize)
-	if !a.own || n >= len(a.pages) || !a.pages[n].own {
-		a.takePage(n)
+	// The test for nil spares a read of the page's first byte, which would be another wait for memory.
+	if a.own && n < len(a.pages) {
+		if p := a.pages[n]; p.own && p.items != nil {
+			return &p.items[i%PageSize]
+		}
 	}
+	a.takePage(n)
 	return &a.pages[n].items[i%PageSize]
+}
+
+// Prefetch draws some items into the processor's cache. The waits for memory overlap here, and would not between edits.
+func (a *Array[T]) Prefetch(numbers []uint32) {
+	var read byte
+	for _, i := range numbers {
+		if items := a.Page(int(i / PageSize)); items != nil {
+			item := unsafe.Pointer(&items[i%PageSize])
+			read += *(*byte)(item) + *(*byte)(unsafe.Add(item, unsafe.Sizeof(items[0])-1))
+		}
+	}
+	runtime.KeepAlive(read)
 }
 
 func (a *Array[T]) takePage(n int) {

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"bellwether/internal/paged"
 	"bellwether/pkg/duration"
@@ -27,6 +26,7 @@ type state struct {
 	oneIn      uint64    // the graph has the columns of one account in so many
 	landmark   step.Time // the graph's weights are relative to it, so time passing changes none of them
 	normaliser *snapshot.Normaliser
+	fetched    []uint32 // a buffer
 }
 
 // degree counts the pairs that an account is in.
@@ -76,18 +76,25 @@ func (s *state) advance(steps steplog.Steps) bool {
 
 // take follows changes in the pairs of some accounts.
 func (s *state) take(changes []snapshot.Change) {
-	const few = 16 // so that what is fetched is still at hand when it is used
-	for changes := range slices.Chunk(changes, few) {
-		for i := range changes {
-			s.tally.Prefetch(changes[i].Changed)
+	const few = 256 // pairs at a time, so that what is fetched is still at hand when it is used
+	for len(changes) > 0 {
+		n := 0
+		for s.fetched = s.fetched[:0]; n < len(changes) && len(s.fetched) < few; n++ {
+			s.fetched = append(s.fetched, changes[n].Target)
+			for i := range changes[n].Changed {
+				s.fetched = append(s.fetched, changes[n].Changed[i].After.Source)
+			}
 		}
-		for i := range changes {
+		s.tally.Prefetch(s.fetched)
+		s.degrees.Prefetch(s.fetched)
+		for i := range n {
 			c := &changes[i]
 			s.tally.Update(c.Target, c.Changed)
 			if s.count(c) {
 				s.setColumn(c.Target, c.Pairs)
 			}
 		}
+		changes = changes[n:]
 	}
 }
 

@@ -38,7 +38,7 @@ const never step.Time = math.MaxInt64
 // sum works out the signals in one pass over the steps.
 func (h *history) sum(ctx context.Context) error {
 	h.signals = make([]Signals, len(h.pool.subjects)*len(h.times))
-	steps, rates := h.steps, h.scale.rates()
+	steps, rates := h.steps.For(h.subject), h.scale.rates()
 	if h.subject != steplog.Accounts { // what else an account reshares has no bearing on these
 		steps = steps.About(h.subject, h.pool.subjects...)
 	}

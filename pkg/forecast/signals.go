@@ -85,8 +85,8 @@ func (s Scale) rates() rates {
 // fade sets each signal to what is left of it after age microseconds.
 func (r rates) fade(s *Signals, age step.Time) {
 	slow := voting.Exp2(-float64(age) * r.record)
-	f1 := fourth(slow) * fourth(slow) // which is right for the default time ahead, and saves a power
-	if r.current != 8*r.record {
+	f1 := square(square(square(slow))) // which is right for the default time ahead, and saves a power
+	if r.current != 8*r.record || slow < 0x1p-100 {
 		f1 = voting.Exp2(-float64(age) * r.current)
 	}
 	f4 := fourth(f1)
@@ -95,8 +95,11 @@ func (r rates) fade(s *Signals, age step.Time) {
 	s[returning], s[returningRecord], s[ownLatest], s[ownRecent], s[ownCurrent] = f1, slow, f16, f4, f1
 }
 
+func square(x float64) float64 { return x * x }
+
 func fourth(x float64) float64 {
-	x *= float64(count(x >= 0x1p-128)) // less is as good as 0, and subnormal numbers are slow
-	x *= x
-	return x * x
+	if x < 0x1p-240 { // less is as good as 0, and subnormal numbers are slow
+		return 0
+	}
+	return square(square(x))
 }

@@ -107,7 +107,7 @@ func (h *history) plan() (starts []step.Time) {
 	bins, all, old := make([]ageBin, octaves<<binBits), 0, 0
 	h.pool.steps = make([]uint8, h.steps.Len(h.subject))
 	var subjects []uint32
-	for x := range h.steps.All() {
+	for x := range h.steps.For(h.subject).All() {
 		subjects = h.steps.AppendSubjects(subjects[:0], h.subject, &x)
 		for _, id := range subjects {
 			h.pool.count(id)
@@ -179,29 +179,26 @@ func (o *outcomes) count(ls *lesson, steps steplog.Steps, kind steplog.Subject, 
 	if _, found := steps.First(); !found || len(top) == 0 {
 		return false
 	}
-	o.steps = o.steps[:0]
-	sources := slices.Clone(chosen)
+	var reached []int
 	if kind == steplog.Accounts {
-		for x := range steps.All() {
-			o.steps = append(o.steps, reach.Step{Source: x.Source, Target: x.Target, Cascade: x.Post})
+		o.steps = o.steps[:0]
+		for c := range steps.Chunks() {
+			for i, source := range c.Source {
+				o.steps = append(o.steps, reach.Step{Source: source, Target: c.Target[i], Cascade: c.Post[i]})
+			}
 		}
+		o.window.Reset(o.steps)
+		reached = o.window.Each(chosen)
+		ls.leadersUnion = float64(o.window.Of(top...))
 	} else { // a post or a tag reaches its own resharers and no further
-		for i, x := range steps.Reshares(kind, chosen) {
-			o.steps = append(o.steps, reach.Step{Source: uint32(i), Target: x.Target})
-		}
-		for i := range sources {
-			sources[i] = uint32(i)
-		}
+		reached = steps.Resharers(kind, chosen)
+		ls.leadersUnion = float64(steps.About(kind, top...).Distinct(steplog.Target))
 	}
-	o.window.Reset(o.steps)
-	var leading []uint32
-	for i, reached := range o.window.Each(sources) {
-		ls.outcomes = append(ls.outcomes, float64(reached))
+	for i, n := range reached {
+		ls.outcomes = append(ls.outcomes, float64(n))
 		if slices.Contains(top, chosen[i]) {
-			ls.leadersSum += float64(reached)
-			leading = append(leading, sources[i])
+			ls.leadersSum += float64(n)
 		}
 	}
-	ls.leadersUnion = float64(o.window.Of(leading...))
 	return true
 }

@@ -1,8 +1,6 @@
 package forecast
 
 import (
-	"math"
-	"runtime"
 	"slices"
 
 	"bellwether/internal/paged"
@@ -19,7 +17,7 @@ type Tally struct {
 	own      bool // the subjects are accounts, which have activity of their own
 	landmark step.Time
 	highest  step.Time // that the clock has been
-	now      Signals // turns what is stored into what is left of it now
+	now      Signals   // turns what is stored into what is left of it now
 
 	subjects paged.Array[subject]
 	// peaks has at least the greatest of each signal for each page of subjects, and then for each run of pages.
@@ -82,18 +80,8 @@ func count(yes bool) uint32 {
 	return 0
 }
 
-// Prefetch draws into the processor's cache what an Update will write. The waits for memory overlap here, and would not there.
-func (t *Tally) Prefetch(changes []voting.PairChange) {
-	var read uint32
-	for i := range changes {
-		id := changes[i].After.Source
-		if page := t.subjects.Page(int(id / paged.PageSize)); page != nil {
-			s := &page[id%paged.PageSize]
-			read += s.resharers + uint32(math.Float64bits(s.Signals[returningRecord]))
-		}
-	}
-	runtime.KeepAlive(read)
-}
+// Prefetch draws some subjects into the processor's cache, ahead of an Update.
+func (t *Tally) Prefetch(ids []uint32) { t.subjects.Prefetch(ids) }
 
 // Update follows changes in what one account has reshared.
 func (t *Tally) Update(account uint32, changes []voting.PairChange) {

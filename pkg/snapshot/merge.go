@@ -8,13 +8,21 @@ import (
 	"bellwether/pkg/voting"
 )
 
-// vote is a step or a follow as far as one pair goes. Its sign is 1 if it comes, −1 if it goes, and 0 if it has only aged.
+// vote is a step or a follow as far as one pair goes.
 type vote struct {
 	target, source uint32
 	sign           int
 	time           step.Time
 	weight         float64
 }
+
+// The signs of a vote, in the order in which they are taken.
+const (
+	resets = iota - 2 // the pair starts from nothing
+	goes
+	ages // it may no longer be recent
+	comes
+)
 
 // merger works out the new pairs of targets, and gathers their changes until they are flushed.
 type merger struct {
@@ -24,6 +32,7 @@ type merger struct {
 	recent  step.Time
 	draw    func(a, b uint32) int
 
+	unknown map[[2]uint32]bool // the targets and sources of pairs that were left as they were, since their last steps have gone
 	changes []Change
 	// The changes are cut from these.
 	next    Pairs
@@ -33,11 +42,15 @@ type merger struct {
 	votes    []vote
 	order    []uint64
 	subjects []uint32
+	touched  []touch
 	latest   []*voting.Pair
 }
 
 func (m *merger) start(o Options, steps steplog.Steps) {
 	m.options, m.steps = o, steps
+	if m.unknown == nil {
+		m.unknown = map[[2]uint32]bool{}
+	}
 	m.params = steps.Params()
 	m.recent = m.params.Recent(steps.Clock())
 	m.draw = steps.Draw(o.Subject)
@@ -46,10 +59,12 @@ func (m *merger) start(o Options, steps steplog.Steps) {
 // full reports whether more changes would no longer stay in the processor's cache.
 func (m *merger) full() bool { return len(m.next.Pairs)+len(m.changes) > 1<<12 }
 
-func (m *merger) flush(visit func([]Change)) {
-	visit(m.changes)
+// flush returns the changes so far, which are valid until the next merge.
+func (m *merger) flush() []Change {
+	changes := m.changes
 	m.changes, m.changed = m.changes[:0], m.changed[:0]
 	m.next = Pairs{m.next.Pairs[:0], m.next.Sums[:0]}
+	return changes
 }
 
 func (m *merger) appendVotes(votes []vote, of *steplog.Steps, x *steplog.Step, sign int) []vote {
@@ -64,53 +79,65 @@ func (m *merger) appendVotes(votes []vote, of *steplog.Steps, x *steplog.Step, s
 func (m *merger) votesOf(steps []steplog.Step) []vote {
 	m.votes = m.votes[:0]
 	for i := range steps {
-		m.votes = m.appendVotes(m.votes, &m.steps, &steps[i], 1)
+		m.votes = m.appendVotes(m.votes, &m.steps, &steps[i], comes)
 	}
 	return m.votes
 }
 
-// merge notes the change that some votes make to a target's pairs. Those that go must come first. With replace,
-// the votes are all that the target has. It reports false, and notes nothing, if the votes do not tell a pair's last step.
-func (m *merger) merge(target uint32, old Pairs, votes []vote, replace bool) bool {
+// touch is a pair that may have changed: its place among the target's next pairs, and what it was.
+type touch struct {
+	place  int
+	before voting.Pair
+}
+
+// merge notes the change that some votes make to a target's pairs. They must be in order of sign.
+func (m *merger) merge(target uint32, rest Pairs, votes []vote) {
 	m.order = m.order[:0]
 	for i := range votes {
 		m.order = append(m.order, uint64(votes[i].source)<<32|uint64(i))
 	}
 	slices.Sort(m.order)
 
-	start, rest := len(m.next.Pairs), old
-	if replace {
-		rest = Pairs{}
-	}
+	start, firstChanged := len(m.next.Pairs), len(m.changed)
+	m.touched = m.touched[:0]
+	vacancy := false // a pair that counted has fallen back, so that any other may now count
 	for order := m.order; len(order) > 0; {
-		p, sum := m.keepBefore(uint32(order[0]>>32), &rest)
-		lastGone := false
+		before, oldSum := m.keepBefore(uint32(order[0]>>32), &rest)
+		p, sum, lastGone := before, oldSum, false
 		for ; len(order) > 0 && uint32(order[0]>>32) == p.Source; order = order[1:] {
 			v := &votes[uint32(order[0])]
-			lastGone = p.Steps() > 0 && (lastGone || v.sign < 0 && v.time == p.Last)
-			if v.sign > 0 && v.time >= p.Last {
-				lastGone = false
-			}
+			lastGone = lastGone && !(v.sign == comes && v.time >= p.Last) || v.sign == goes && v.time == p.Last
 			sum = m.cast(&p, sum, v)
+			lastGone = lastGone && p.Steps() > 0
 		}
-		if lastGone && p.Steps() > 0 {
-			m.next = m.next.upTo(start)
-			return false
+		if lastGone {
+			m.unknown[[2]uint32{target, p.Source}] = true
+			p, sum = before, oldSum
 		}
-		if p.Exists() {
-			m.next.Pairs = append(m.next.Pairs, p)
-			if m.options.Sums {
-				m.next.Sums = append(m.next.Sums, sum)
-			}
+		p.Set(voting.Recent, p.Last > m.recent)
+		p.Set(voting.Counted, false)
+		vacancy = vacancy || before.Is(voting.Counted) && p.Last < before.Last
+		if !p.Exists() {
+			m.changed = append(m.changed, voting.PairChange{Before: before, After: p})
+			continue
+		}
+		m.touched = append(m.touched, touch{len(m.next.Pairs) - start, before})
+		m.next.Pairs = append(m.next.Pairs, p)
+		if m.options.Sums {
+			m.next.Sums = append(m.next.Sums, sum)
 		}
 	}
 	m.next.Pairs = append(m.next.Pairs, rest.Pairs...)
 	m.next.Sums = append(m.next.Sums, rest.Sums...)
 
 	next := m.next.from(start)
-	m.flag(next.Pairs)
-	m.changes = append(m.changes, Change{target, m.compare(old.Pairs, next.Pairs), next})
-	return true
+	m.count(next.Pairs, vacancy)
+	for _, t := range m.touched {
+		if after := next.Pairs[t.place]; after != t.before {
+			m.changed = append(m.changed, voting.PairChange{Before: t.before, After: after})
+		}
+	}
+	m.changes = append(m.changes, Change{target, m.changed[firstChanged:], next})
 }
 
 func (p Pairs) upTo(n int) Pairs { return Pairs{p.Pairs[:n], p.Sums[:min(n, len(p.Sums))]} }
@@ -139,11 +166,14 @@ func (m *merger) keepBefore(source uint32, rest *Pairs) (p voting.Pair, sum floa
 
 // cast takes a vote into a pair or out of it, and returns the pair's new sum.
 func (m *merger) cast(p *voting.Pair, sum float64, v *vote) float64 {
-	if v.sign == 0 {
+	switch {
+	case v.sign == ages:
 		return sum
-	}
-	if v.time == step.NoTime {
-		p.Set(voting.Follows, v.sign > 0)
+	case v.sign == resets:
+		*p = nothing(p.Source)
+		return 0
+	case v.time == step.NoTime:
+		p.Set(voting.Follows, v.sign == comes)
 		return sum
 	}
 	p.AddSteps(v.sign)
@@ -163,14 +193,21 @@ func (m *merger) cast(p *voting.Pair, sum float64, v *vote) float64 {
 	return sum + float64(v.sign)*v.weight*m.params.Fade(p.Last-v.time)
 }
 
-// flag says of each pair whether it is recent, and whether it counts.
-func (m *merger) flag(pairs []voting.Pair) {
-	limit := m.options.Limit
-	all := limit == 0 || len(pairs) <= limit
+// count marks the pairs that count. Unless there is a vacancy, they are among those that did and those that are touched.
+// It touches the others that it looks at.
+func (m *merger) count(pairs []voting.Pair, vacancy bool) {
+	limit, touched := m.options.Limit, len(m.touched)
+	for i, next := 0, 0; limit > 0 && len(pairs) > touched && i < len(pairs); i++ {
+		if next < touched && m.touched[next].place == i {
+			next++
+		} else if vacancy || pairs[i].Is(voting.Counted) {
+			m.touched = append(m.touched, touch{i, pairs[i]})
+		}
+	}
+	all := limit == 0 || len(m.touched) <= limit
 	m.latest = m.latest[:0] // the latest first
-	for i := range pairs {
-		p := &pairs[i]
-		p.Set(voting.Recent, p.Last > m.recent)
+	for _, t := range m.touched {
+		p := &pairs[t.place]
 		p.Set(voting.Counted, all && p.Steps() > 0)
 		if all || p.Steps() == 0 || len(m.latest) == limit && p.Last < m.latest[limit-1].Last {
 			continue
@@ -188,25 +225,4 @@ func (m *merger) flag(pairs []voting.Pair) {
 
 func (m *merger) later(a, b *voting.Pair) bool {
 	return a.Last > b.Last || a.Last == b.Last && m.draw(a.Source, b.Source) > 0
-}
-
-// compare returns the pairs that differ.
-func (m *merger) compare(old, next []voting.Pair) []voting.PairChange {
-	start := len(m.changed)
-	for len(old) > 0 || len(next) > 0 {
-		switch {
-		case len(old) == 0 || len(next) > 0 && next[0].Source < old[0].Source:
-			m.changed = append(m.changed, voting.PairChange{Before: nothing(next[0].Source), After: next[0]})
-			next = next[1:]
-		case len(next) == 0 || old[0].Source < next[0].Source:
-			m.changed = append(m.changed, voting.PairChange{Before: old[0], After: nothing(old[0].Source)})
-			old = old[1:]
-		default:
-			if old[0] != next[0] {
-				m.changed = append(m.changed, voting.PairChange{Before: old[0], After: next[0]})
-			}
-			old, next = old[1:], next[1:]
-		}
-	}
-	return m.changed[start:]
 }

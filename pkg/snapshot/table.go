@@ -8,8 +8,10 @@ package snapshot
 import (
 	"context"
 	"iter"
+	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"bellwether/pkg/step"
 	"bellwether/pkg/steplog"
@@ -40,9 +42,9 @@ type Pairs struct {
 type Table struct {
 	options Options
 	steps   steplog.Steps // that the pairs are of
-	pairs   [][]voting.Pair
-	sums    [][]float64
-	targets int             // that have pairs
+	pairs   []list[voting.Pair]
+	sums    []list[float64]
+	targets atomic.Int64    // that have pairs
 	ignored map[uint32]bool // targets whose pairs are held and not announced
 	merger  merger
 }
@@ -51,22 +53,28 @@ type Table struct {
 func New(o Options) *Table { return &Table{options: o} }
 
 // Targets is how many have pairs, the ignored ones too.
-func (t *Table) Targets() int { return t.targets }
+func (t *Table) Targets() int { return int(t.targets.Load()) }
 
 // Pass works out the pairs of some steps on all cores, and keeps none. Calls of visit do not overlap.
 func Pass(ctx context.Context, o Options, steps steplog.Steps, visit func([]Change)) error {
+	return pass(ctx, o, steps, func(changes []Change) []Change { return changes }, visit)
+}
+
+// pass gives the changes to keep first, whose calls may overlap, and then what that returns to visit.
+func pass(ctx context.Context, o Options, steps steplog.Steps, keep func([]Change) []Change, visit func([]Change)) error {
 	var mu sync.Mutex
 	var mergers [steplog.Workers]merger
-	return steps.ByTarget(ctx, func(worker int, targets iter.Seq[[]steplog.Step]) {
+	return steps.For(o.Subject).ByTarget(ctx, func(worker int, targets iter.Seq[[]steplog.Step]) {
 		m := &mergers[worker]
 		m.start(o, steps)
 		flush := func() {
+			changes := keep(m.flush())
 			mu.Lock()
 			defer mu.Unlock()
-			m.flush(visit)
+			visit(changes)
 		}
 		for own := range targets {
-			m.merge(own[0].Target, Pairs{}, m.votesOf(own), false)
+			m.merge(own[0].Target, Pairs{}, m.votesOf(own))
 			if m.full() {
 				flush()
 			}
@@ -78,7 +86,7 @@ func Pass(ctx context.Context, o Options, steps steplog.Steps, visit func([]Chan
 // Load gives an empty table its first steps. After an error, here or in any other method, the table is of no use.
 func (t *Table) Load(ctx context.Context, steps steplog.Steps, visit func([]Change)) error {
 	t.moveTo(steps)
-	return Pass(ctx, t.options, steps, t.keeping(visit))
+	return pass(ctx, t.options, steps, t.keep, visit)
 }
 
 // Follow brings the table to steps that continue its own, and tells visit of the targets that this changes.
@@ -87,7 +95,7 @@ func (t *Table) Follow(ctx context.Context, steps steplog.Steps, visit func([]Ch
 	t.moveTo(steps)
 	var votes []vote
 	for x, sign := range steps.Since(old) {
-		if sign < 0 { // its tags may have been wiped since
+		if sign == goes { // its tags may have been wiped since
 			votes = m.appendVotes(votes, &old, &x, sign)
 		} else {
 			votes = m.appendVotes(votes, &steps, &x, sign)
@@ -96,9 +104,9 @@ func (t *Table) Follow(ctx context.Context, steps steplog.Steps, visit func([]Ch
 	// A pair stops being recent with no step coming or going.
 	was := old.Params().Recent(old.Clock())
 	for x := range steps.Between(min(was, m.recent), max(was, m.recent)).All() {
-		votes = m.appendVotes(votes, &steps, &x, 0)
+		votes = m.appendVotes(votes, &steps, &x, ages)
 	}
-	return t.cast(ctx, votes, t.keeping(visit))
+	return t.cast(ctx, votes, visit)
 }
 
 // Widen takes in some extra steps of the table's own moment. steps is the selection that has them too.
@@ -106,11 +114,12 @@ func (t *Table) Widen(ctx context.Context, steps, extra steplog.Steps, visit fun
 	t.moveTo(steps)
 	var votes []vote
 	for x := range extra.All() {
-		votes = t.merger.appendVotes(votes, &steps, &x, 1)
+		votes = t.merger.appendVotes(votes, &steps, &x, comes)
 	}
-	return t.cast(ctx, votes, t.keeping(visit))
+	return t.cast(ctx, votes, visit)
 }
 
+// cast takes some votes into the pairs.
 func (t *Table) cast(ctx context.Context, votes []vote, visit func([]Change)) error {
 	slices.SortFunc(votes, func(a, b vote) int {
 		if a.target != b.target {
@@ -119,76 +128,87 @@ func (t *Table) cast(ctx context.Context, votes []vote, visit func([]Change)) er
 		return a.sign - b.sign
 	})
 	m := &t.merger
-	var unknown []uint32 // targets with a pair whose last step has gone, so that the log must say which is last now
 	for len(votes) > 0 {
 		target, n := votes[0].target, 1
 		for n < len(votes) && votes[n].target == target {
 			n++
 		}
-		if !m.merge(target, t.of(target), votes[:n], false) {
-			unknown = append(unknown, target)
+		if len(m.changes)%prefetched == 0 {
+			t.prefetch(votes[:min(len(votes), 2*prefetched)])
 		}
+		m.merge(target, t.of(target), votes[:n])
 		votes = votes[n:]
-		if m.full() {
-			m.flush(visit)
+		if m.full() || len(votes) == 0 {
+			visit(t.keep(m.flush()))
 		}
 	}
-	m.flush(visit)
-	if len(unknown) == 0 {
+	if len(m.unknown) == 0 || ctx.Err() != nil {
 		return ctx.Err()
 	}
-	var mu sync.Mutex
-	return t.steps.Only(steplog.Target, unknown...).ByTarget(ctx, func(_ int, targets iter.Seq[[]steplog.Step]) {
-		mu.Lock()
-		defer mu.Unlock()
-		for own := range targets {
-			m.merge(own[0].Target, t.of(own[0].Target), m.votesOf(own), true)
-			m.flush(visit)
+	return t.cast(ctx, t.recount(), visit)
+}
+
+const prefetched = 16
+
+// prefetch draws into the processor's cache the ends and the middle of the pairs that some votes are for.
+func (t *Table) prefetch(votes []vote) {
+	var read uint32
+	for i := range votes {
+		if pairs := t.pairs[votes[i].target].all(); len(pairs) > 0 {
+			read += pairs[0].Source + pairs[len(pairs)/2].Source + pairs[len(pairs)-1].Source
 		}
-	})
+	}
+	runtime.KeepAlive(read)
+}
+
+// recount returns the votes that make the pairs afresh whose last steps have gone. Only the log can tell which is last now.
+func (t *Table) recount() (votes []vote) {
+	m := &t.merger
+	var targets, sources []uint32
+	for pair := range m.unknown {
+		targets, sources = append(targets, pair[0]), append(sources, pair[1])
+		votes = append(votes, vote{target: pair[0], source: pair[1], sign: resets})
+	}
+	for x := range t.steps.About(t.options.Subject, sources...).Only(steplog.Target, targets...).All() {
+		votes = m.appendVotes(votes, &t.steps, &x, comes)
+	}
+	votes = slices.DeleteFunc(votes, func(v vote) bool { return !m.unknown[[2]uint32{v.target, v.source}] })
+	clear(m.unknown)
+	return votes
 }
 
 func (t *Table) moveTo(steps steplog.Steps) {
 	t.steps = steps
 	t.merger.start(t.options, steps)
-	more := max(0, steps.Accounts().Len()-len(t.pairs))
-	t.pairs = append(t.pairs, make([][]voting.Pair, more)...)
+	t.pairs = lengthen(t.pairs, steps.Accounts().Len())
 	if t.options.Sums {
-		t.sums = append(t.sums, make([][]float64, more)...)
+		t.sums = lengthen(t.sums, steps.Accounts().Len())
 	}
 }
 
 func (t *Table) of(target uint32) Pairs {
 	if t.options.Sums {
-		return Pairs{t.pairs[target], t.sums[target]}
+		return Pairs{t.pairs[target].all(), t.sums[target].all()}
 	}
-	return Pairs{Pairs: t.pairs[target]}
+	return Pairs{Pairs: t.pairs[target].all()}
 }
 
-// keeping returns a visit that stores the new pairs, and passes on the changes that are not ignored.
-func (t *Table) keeping(visit func([]Change)) func([]Change) {
-	return func(changes []Change) {
-		for i := range changes {
-			c := &changes[i]
-			t.targets += min(1, len(c.Pairs.Pairs)) - min(1, len(t.pairs[c.Target]))
-			overwrite(&t.pairs[c.Target], c.Pairs.Pairs)
-			if t.options.Sums {
-				overwrite(&t.sums[c.Target], c.Sums)
-			}
+// keep stores the new pairs, and returns the changes that are not ignored.
+func (t *Table) keep(changes []Change) []Change {
+	targets := 0
+	for i := range changes {
+		c := &changes[i]
+		targets += min(1, len(c.Pairs.Pairs)) - min(1, len(t.pairs[c.Target].all()))
+		t.pairs[c.Target].set(c.Pairs.Pairs)
+		if t.options.Sums {
+			t.sums[c.Target].set(c.Sums)
 		}
-		if len(t.ignored) > 0 {
-			changes = slices.DeleteFunc(changes, func(c Change) bool { return t.ignored[c.Target] })
-		}
-		visit(changes)
 	}
-}
-
-// overwrite copies items into a list, and leaves it little room to spare, as these lists are most of the memory.
-func overwrite[T any](list *[]T, items []T) {
-	if len(items) > cap(*list) || len(items) <= cap(*list)/2 {
-		*list = nil
+	t.targets.Add(int64(targets))
+	if len(t.ignored) == 0 {
+		return changes
 	}
-	*list = append((*list)[:0], items...)
+	return slices.DeleteFunc(changes, func(c Change) bool { return t.ignored[c.Target] })
 }
 
 // Ignore makes the pairs of these targets, and no others, stop counting: visit is told that they have all
@@ -215,7 +235,7 @@ func (t *Table) whole(target uint32, come bool) Change {
 	if come {
 		c.Pairs = t.of(target)
 	}
-	for _, p := range t.pairs[target] {
+	for _, p := range t.pairs[target].all() {
 		change := voting.PairChange{Before: p, After: nothing(p.Source)}
 		if come {
 			change.Before, change.After = change.After, change.Before
@@ -231,7 +251,7 @@ func nothing(source uint32) voting.Pair { return voting.Pair{Source: source, Las
 func (t *Table) All() iter.Seq2[uint32, Pairs] {
 	return func(yield func(uint32, Pairs) bool) {
 		for target := range uint32(len(t.pairs)) {
-			if len(t.pairs[target]) > 0 && !t.ignored[target] && !yield(target, t.of(target)) {
+			if t.pairs[target].len > 0 && !t.ignored[target] && !yield(target, t.of(target)) {
 				return
 			}
 		}

@@ -15,13 +15,13 @@ import (
 const Workers = 4
 
 // batchSteps is about how many steps are put in order at a time, so that they stay in the processor's cache.
-const batchSteps = 1 << 16
+const batchSteps = 1 << 15
 
 // ByTarget gives visit all the steps of each target together, in order of arrival, which makes any count of distinct
 // resharers a plain sum. Visit gets a batch of targets at a time, and may change their steps but not keep them.
-// Calls with different workers, which are numbered from 0, may run at once. It takes four bytes of memory for each step.
+// Calls with different workers, which are numbered from 0, may run at once. It takes two bytes of memory for each step.
 func (s Steps) ByTarget(ctx context.Context, visit func(worker int, targets iter.Seq[[]Step])) error {
-	g := grouping{segments: s.segments(), accounts: s.values(Target)}
+	g := grouping{segments: s.segments(), leftOut: s.leftOut, accounts: s.values(Target)}
 	workers := g.deal(s)
 	var next atomic.Int64
 	inParallel(workers, func(worker int) {
@@ -47,6 +47,7 @@ func inParallel(n int, work func(i int)) {
 // grouping is the selected rows, dealt into batches by their targets.
 type grouping struct {
 	segments []*segment
+	leftOut  [columnCount]bool
 	accounts int
 	shift    int // there are 2^shift batches
 	// For each segment, its selected rows in order of batch, and where each batch's end.
@@ -66,25 +67,27 @@ func (g *grouping) placeOf(target uint32) uint32 {
 
 // deal returns how many workers the rows are worth.
 func (g *grouping) deal(s Steps) (workers int) {
-	g.rows = make([][]uint16, len(g.segments))
+	total := 0
+	for _, rows := range s.picked() {
+		g.rows = append(g.rows, rows)
+		total += len(rows)
+	}
 	g.ends = make([][]uint32, len(g.segments))
-	workers = max(1, min(Workers, runtime.GOMAXPROCS(0), len(g.segments)))
-	var total atomic.Int64
-	inParallel(workers, func(worker int) {
-		for n := worker; n < len(g.segments); n += workers {
-			s.withRows(g.segments[n], func(rows []uint16) { g.rows[n] = slices.Clone(rows) })
-			total.Add(int64(len(g.rows[n])))
-		}
-	})
+	workers = workersFor(g.segments)
 	const mostShift = 10 // beyond it, too few rows of a batch would share a page of memory
-	g.shift = min(mostShift, bits.Len64(uint64(total.Load()/batchSteps)))
+	g.shift = min(mostShift, bits.Len(uint(total/batchSteps)))
 	inParallel(workers, func(worker int) {
 		var rows []uint16
+		var keys []uint32
 		for n := worker; n < len(g.segments); n += workers {
 			targets := g.segments[n].columns[Target]
 			rows = append(rows[:0], g.rows[n]...)
 			g.ends[n] = make([]uint32, 1<<g.shift+1)
-			countingSort(rows, g.rows[n], g.ends[n], func(i *uint16) uint32 { return g.batchOf(targets[*i]) })
+			keys = keys[:0]
+			for _, i := range rows {
+				keys = append(keys, g.batchOf(targets[i]))
+			}
+			countingSort(rows, g.rows[n], keys, g.ends[n])
 		}
 	})
 	return min(workers, 1<<g.shift)
@@ -92,24 +95,23 @@ func (g *grouping) deal(s Steps) (workers int) {
 
 // countingSort copies items to sorted in order of their keys. ends must be zeros, one more than there are keys.
 // It is left with where each key's items end.
-func countingSort[T any](items, sorted []T, ends []uint32, key func(*T) uint32) {
-	for i := range items {
-		ends[key(&items[i])+1]++
+func countingSort[T any](items, sorted []T, keys, ends []uint32) {
+	for _, key := range keys {
+		ends[key+1]++
 	}
 	for k := 1; k < len(ends); k++ {
 		ends[k] += ends[k-1]
 	}
-	for i := range items {
-		end := &ends[key(&items[i])]
-		sorted[*end] = items[i]
-		*end++
+	for i, key := range keys {
+		sorted[ends[key]] = items[i]
+		ends[key]++
 	}
 }
 
 // batch is one worker's memory.
 type batch struct {
 	given, sorted []Step
-	ends          []uint32
+	keys, ends    []uint32
 }
 
 // load returns the steps of the nth batch, in order of target.
@@ -120,9 +122,7 @@ func (b *batch) load(g *grouping, n int) []Step {
 		if n > 0 {
 			rows = rows[g.ends[i][n-1]:]
 		}
-		for _, row := range rows {
-			b.given = append(b.given, seg.step(row))
-		}
+		b.given = seg.gather(b.given, rows, &g.leftOut)
 	}
 	places := int(g.placeOf(uint32(g.accounts))) + 1<<runBits
 	if 256*len(b.given) < places {
@@ -131,7 +131,11 @@ func (b *batch) load(g *grouping, n int) []Step {
 	}
 	b.ends = append(b.ends[:0], make([]uint32, places+1)...)
 	b.sorted = slices.Grow(b.sorted[:0], len(b.given))[:len(b.given)]
-	countingSort(b.given, b.sorted, b.ends, func(x *Step) uint32 { return g.placeOf(x.Target) })
+	b.keys = b.keys[:0]
+	for i := range b.given {
+		b.keys = append(b.keys, g.placeOf(b.given[i].Target))
+	}
+	countingSort(b.given, b.sorted, b.keys, b.ends)
 	return b.sorted
 }
 

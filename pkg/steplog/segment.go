@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"unsafe"
 
 	"bellwether/pkg/step"
 )
@@ -81,6 +82,29 @@ func (s *segment) step(i uint16) Step {
 		x.Weight = math.Float64frombits(uint64(s.columns[weightHigh][i])<<32 | uint64(s.columns[weightLow][i]) ^ plainWeight)
 	}
 	return x
+}
+
+// gather appends the steps of some rows, without the columns that are left out. It goes column by column,
+// so that the waits for memory of many rows overlap.
+func (s *segment) gather(steps []Step, rows []uint16, leftOut *[columnCount]bool) []Step {
+	steps = slices.Grow(steps, len(rows))[:len(steps)+len(rows)]
+	added, times := steps[len(steps)-len(rows):], s.times
+	for k, i := range rows {
+		added[k] = Step{Time: times[i], Weight: 1}
+	}
+	for c, offset := range [...]uintptr{
+		Source: unsafe.Offsetof(Step{}.Source), Target: unsafe.Offsetof(Step{}.Target), Post: unsafe.Offsetof(Step{}.Post), tagList: unsafe.Offsetof(Step{}.Tags),
+	} {
+		if column := s.columns[c]; !leftOut[c] && s.Greatest[c] != 0 {
+			for k, i := range rows {
+				*(*uint32)(unsafe.Add(unsafe.Pointer(&added[k]), offset)) = column[i]
+			}
+		}
+	}
+	for k := 0; k < len(rows) && s.Greatest[weightLow]|s.Greatest[weightHigh] != 0; k++ {
+		added[k].Weight = s.step(rows[k]).Weight
+	}
+	return steps
 }
 
 // zeros stands in for a column that holds nothing else.

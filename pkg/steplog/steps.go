@@ -20,12 +20,14 @@ type Steps struct {
 	after, upTo step.Time
 	filters     []filter
 	follows     bool
+	leftOut     [columnCount]bool
 }
 
 // filter keeps the rows that have certain values in a column.
 type filter struct {
 	column Column
 	least  uint32 // of the values
+	rare   bool   // few rows are likely to have them
 	keeps  func(value uint32) bool
 	// all returns the same as a bitmap, which pays for a pass but not for a few rows.
 	all func() bitmap
@@ -90,7 +92,7 @@ func (s Steps) Only(c Column, values ...uint32) Steps {
 		least = min(least, value)
 	}
 	// The quickest way through a segment is to start with the filter that keeps least.
-	s.filters = append([]filter{{c, least, set.has, func() bitmap { return set }}}, s.filters...)
+	s.filters = append([]filter{{c, least, 256*len(values) < s.values(c), set.has, func() bitmap { return set }}}, s.filters...)
 	return s
 }
 
@@ -104,7 +106,7 @@ func (s Steps) Ignoring(accounts ...string) Steps {
 	for i := range set {
 		set[i] = ^set[i]
 	}
-	s.filters = append(slices.Clip(s.filters), filter{Target, 0, set.has, func() bitmap { return set }})
+	s.filters = append(slices.Clip(s.filters), filter{Target, 0, false, set.has, func() bitmap { return set }})
 	return s
 }
 
@@ -141,17 +143,20 @@ func (s Steps) withTags(tags []uint32) Steps {
 		}
 		return set
 	})
-	s.filters = append(slices.Clip(s.filters), filter{tagList, 1, keeps, all})
+	s.filters = append(slices.Clip(s.filters), filter{tagList, 1, false, keeps, all})
 	return s
 }
 
 // All yields the steps in order of arrival, which is about that of time.
 func (s Steps) All() iter.Seq[Step] {
 	return func(yield func(Step) bool) {
+		var buffer [256]Step
 		for seg, rows := range s.scan() {
-			for _, i := range rows {
-				if !yield(seg.step(i)) {
-					return
+			for rows := range slices.Chunk(rows, len(buffer)) {
+				for _, x := range seg.gather(buffer[:0], rows, &s.leftOut) {
+					if !yield(x) {
+						return
+					}
 				}
 			}
 		}
@@ -212,9 +217,11 @@ func (s Steps) Collect() Steps {
 	copied := *s.moment
 	copied.tables[stepTable], copied.numbering = table{}, new(int)
 	s.follows = false
-	for seg, rows := range s.scan() {
-		for _, i := range rows {
-			copied.tables[stepTable].append(new(seg.row(int(i))))
+	for seg, rows := range s.picked() {
+		for _, x := range seg.gather(nil, rows, &s.leftOut) {
+			r := row{time: x.Time, values: [columnCount]uint32{Source: x.Source, Target: x.Target, Post: x.Post, tagList: x.Tags}}
+			r.setWeight(x.Weight)
+			copied.tables[stepTable].append(&r)
 		}
 	}
 	s.moment, s.filters = &copied, nil
@@ -250,6 +257,26 @@ func (s Steps) scan() iter.Seq2[*segment, []uint16] {
 	}
 }
 
+// picked is like scan, but picks the rows of all the segments first, on several cores. The caller may keep them.
+func (s Steps) picked() iter.Seq2[*segment, []uint16] {
+	segments := s.segments()
+	rows, workers := make([][]uint16, len(segments)), workersFor(segments)
+	inParallel(workers, func(worker int) {
+		for n := worker; n < len(segments); n += workers {
+			s.withRows(segments[n], func(found []uint16) { rows[n] = slices.Clone(found) })
+		}
+	})
+	return func(yield func(*segment, []uint16) bool) {
+		for n := 0; n < len(segments) && yield(segments[n], rows[n]); {
+			n++
+		}
+	}
+}
+
+func workersFor(segments []*segment) int {
+	return max(1, min(Workers, runtime.GOMAXPROCS(0), len(segments)))
+}
+
 // everyRow is the list that picking starts from.
 var everyRow = func() (rows [segmentRows]uint16) {
 	for i := range rows {
@@ -263,7 +290,7 @@ func (s *Steps) spans(seg *segment) bool {
 	return seg != nil && (seg.Last == step.NoTime || seg.Last > s.after && seg.First <= s.upTo && s.after < s.upTo)
 }
 
-// pick returns the selected rows of a segment, which may lie in buffer. Its loops have no branch to mispredict.
+// pick returns the selected rows of a segment, which may lie in buffer.
 func (s *Steps) pick(seg *segment, buffer *[segmentRows]uint16) []uint16 {
 	if !s.spans(seg) {
 		return nil
@@ -276,7 +303,11 @@ func (s *Steps) pick(seg *segment, buffer *[segmentRows]uint16) []uint16 {
 		if seg.Greatest[f.column] < f.least {
 			return nil
 		}
-		rows = keepValues(rows, seg.columns[f.column], f.all(), buffer)
+		if f.rare && len(rows) == len(seg.times) {
+			rows = findValues(seg.columns[f.column], f.all(), buffer)
+		} else {
+			rows = keepValues(rows, seg.columns[f.column], f.all(), buffer)
+		}
 	}
 	if timed && (seg.First <= s.after || seg.Last > s.upTo) {
 		rows = keepTimes(rows, seg.times, s.after, s.upTo, buffer)
@@ -288,6 +319,18 @@ func (s *Steps) pick(seg *segment, buffer *[segmentRows]uint16) []uint16 {
 	for _, i := range rows {
 		buffer[uint16(n)] = i
 		n += int(^seg.Removed[i/64] >> (i % 64) & 1)
+	}
+	return buffer[:n]
+}
+
+// findValues is keepValues for a whole column of which few rows pass, where a branch is well predicted.
+func findValues(column []uint32, values bitmap, buffer *[segmentRows]uint16) []uint16 {
+	n := 0
+	for i, value := range column {
+		if values[value/64]>>(value%64)&1 != 0 {
+			buffer[uint16(n)] = uint16(i)
+			n++
+		}
 	}
 	return buffer[:n]
 }

@@ -109,43 +109,84 @@ func (s Steps) About(kind Subject, subjects ...uint32) Steps {
 	}
 }
 
-// Reshares yields the steps that reshare each of some distinct subjects, with that subject's place among them.
-func (s Steps) Reshares(kind Subject, subjects []uint32) iter.Seq2[int, Step] {
-	return func(yield func(int, Step) bool) {
-		if len(subjects) == 0 {
-			return
-		}
-		places := make(map[uint32]int, len(subjects))
-		for i, subject := range subjects {
-			places[subject] = i
-		}
-		// The commonest subjects would take most of the look-ups, so the last few are remembered.
-		var seen [256]struct{ subject, place int }
-		var buffer []uint32
-		for x := range s.About(kind, subjects...).All() {
-			buffer = s.AppendSubjects(buffer[:0], kind, &x)
-			for _, subject := range buffer {
-				last := &seen[subject%uint32(len(seen))]
-				if last.subject != int(subject)+1 {
-					place, wanted := places[subject]
-					if !wanted {
-						continue
-					}
-					last.subject, last.place = int(subject)+1, place
-				}
-				if !yield(last.place, x) {
-					return
-				}
+var subjectColumns = [...]Column{Accounts: Source, Posts: Post, Tags: tagList}
+
+// For returns the same steps for a pass that reads only their targets, times, weights and subjects of one kind.
+// That is quicker, and their other fields may be 0.
+func (s Steps) For(kind Subject) Steps {
+	for other, c := range subjectColumns {
+		s.leftOut[c] = Subject(other) != kind
+	}
+	return s
+}
+
+// places finds, for a value in the column of a kind, the places of its subjects in a list.
+type places struct {
+	steps *Steps
+	kind  Subject
+	of    map[uint32]int
+	// The commonest values would take most of the look-ups, so the last few are remembered.
+	last [1 << 10]struct {
+		value  uint32 // plus one
+		places []int
+	}
+	subjects []uint32
+}
+
+func (s *Steps) placesOf(kind Subject, subjects []uint32) *places {
+	p := &places{steps: s, kind: kind, of: make(map[uint32]int, len(subjects))}
+	for i, subject := range subjects {
+		p.of[subject] = i
+	}
+	return p
+}
+
+func (p *places) find(value uint32) []int {
+	last := &p.last[value%uint32(len(p.last))]
+	if last.value != value+1 {
+		last.value, last.places = value+1, last.places[:0]
+		p.subjects = p.steps.AppendSubjects(p.subjects[:0], p.kind, &Step{Source: value, Post: value, Tags: value})
+		for _, subject := range p.subjects {
+			if place, listed := p.of[subject]; listed {
+				last.places = append(last.places, place)
 			}
 		}
 	}
+	return last.places
+}
+
+// Reshares returns the steps that reshare each of some distinct subjects.
+func (s Steps) Reshares(kind Subject, subjects []uint32) [][]Step {
+	found := make([][]Step, len(subjects))
+	if len(subjects) == 0 {
+		return found
+	}
+	p := s.placesOf(kind, subjects)
+	var steps []Step
+	for seg, rows := range s.About(kind, subjects...).picked() {
+		steps = seg.gather(steps[:0], rows, &s.leftOut)
+		for k, i := range rows {
+			for _, place := range p.find(seg.columns[subjectColumns[kind]][i]) {
+				found[place] = append(found[place], steps[k])
+			}
+		}
+	}
+	return found
 }
 
 // Resharers returns how many distinct accounts reshared each of some distinct subjects.
 func (s Steps) Resharers(kind Subject, subjects []uint32) []int {
-	targets, counts := make([][]uint32, len(subjects)), make([]int, len(subjects))
-	for i, x := range s.Reshares(kind, subjects) {
-		targets[i] = append(targets[i], x.Target)
+	if len(subjects) == 0 {
+		return nil
+	}
+	targets, counts, p := make([][]uint32, len(subjects)), make([]int, len(subjects)), s.placesOf(kind, subjects)
+	for seg, rows := range s.About(kind, subjects...).scan() {
+		values, column := seg.columns[subjectColumns[kind]], seg.columns[Target]
+		for _, i := range rows {
+			for _, place := range p.find(values[i]) {
+				targets[place] = append(targets[place], column[i])
+			}
+		}
 	}
 	var seen bitmap
 	for i := range targets {
@@ -166,7 +207,7 @@ func (s Steps) Resharers(kind Subject, subjects []uint32) []int {
 // Audiences returns how many distinct accounts reshared every subject of a kind, by its number.
 func (s Steps) Audiences(ctx context.Context, kind Subject) ([]uint32, error) {
 	counts := make([]uint32, s.Len(kind))
-	return counts, s.ByTarget(ctx, func(_ int, targets iter.Seq[[]Step]) {
+	return counts, s.For(kind).ByTarget(ctx, func(_ int, targets iter.Seq[[]Step]) {
 		var subjects []uint32
 		for steps := range targets {
 			subjects = subjects[:0]
@@ -198,10 +239,13 @@ func (s Steps) Distinct(c Column) (n int) {
 func (s Steps) Reshared(kind Subject) []uint32 {
 	counts := make([]uint32, s.Len(kind))
 	var subjects []uint32
-	for x := range s.All() {
-		subjects = s.AppendSubjects(subjects[:0], kind, &x)
+	for value, steps := range s.countBy(subjectColumns[kind]) {
+		if steps == 0 {
+			continue
+		}
+		subjects = s.AppendSubjects(subjects[:0], kind, &Step{Source: uint32(value), Post: uint32(value), Tags: uint32(value)})
 		for _, subject := range subjects {
-			counts[subject]++
+			counts[subject] += steps
 		}
 	}
 	return counts
