@@ -69,8 +69,8 @@ func stepsOf(steps steplog.Steps, kind steplog.Subject, trends []Trend) [][]step
 		for _, i := range places[n] {
 			subjects = append(subjects, trends[i].number)
 		}
-		for j, found := range steps.Between(from, steps.End()).Reshares(kind, subjects) {
-			own[places[n][j]] = found
+		for j, x := range steps.Between(from, steps.End()).Reshares(kind, subjects) {
+			own[places[n][j]] = append(own[places[n][j]], x)
 		}
 	}
 	return own

@@ -22,7 +22,7 @@ func (r *Reader) Traits(ctx context.Context) (traits []Trait, err error) {
 	err = r.columns(ctx, r.steps, func(target uint32, c *snapshot.Column) { susceptibility[target] = c.Susceptibility })
 	idle := r.normalise(snapshot.Pairs{}).Susceptibility
 	r.ask(func(q question) {
-		for account := range uint32(r.degrees.Len()) {
+		for account := range uint32(r.steps.Accounts().Len()) {
 			if r.known(account) {
 				traits = append(traits, Trait{account, q.influence(q.graph.node(account)), cmp.Or(susceptibility[account], idle)})
 			}

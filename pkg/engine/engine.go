@@ -121,7 +121,6 @@ func (e *Engine) freeze(choice Choice) (state, error) {
 	}
 	frozen := e.state
 	frozen.tally = e.tally.Freeze()
-	frozen.degrees = e.degrees.Clone()
 	frozen.graph = e.graph.clone()
 	return frozen, nil
 }
@@ -137,6 +136,5 @@ func Open(ctx context.Context, spec Spec, choice Choice, steps steplog.Steps) (*
 		return nil, err
 	}
 	s.tally = s.tally.Freeze()
-	s.degrees = s.degrees.Clone()
 	return newReader(ctx, s, choice)
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"bellwether/internal/greedy"
 	"bellwether/pkg/steplog"
@@ -45,15 +46,19 @@ func (r *Reader) Evidence(ctx context.Context, account string) (x Evidence, err 
 	for i, bucket := range calendar.buckets() {
 		x.History.Counts[i] = own.Between(bucket.from, bucket.to).Distinct(steplog.Target)
 	}
-	seen := make([]bool, r.steps.Accounts().Len())
-	for s := range own.All() {
-		if !seen[s.Target] {
+	var resharers []uint32
+	for c := range own.Chunks() {
+		resharers = append(resharers, c.Target...)
+	}
+	slices.Sort(resharers)
+	for group := range slices.Chunk(slices.Compact(resharers), 256) {
+		r.tally.Prefetch(group)
+		for _, resharer := range group {
 			x.Support.Resharers++
-			if r.degrees.At(s.Target).sources == 1 {
+			if r.tally.Degree(resharer).Sources == 1 {
 				x.Support.OnlyHere++
 			}
 		}
-		seen[s.Target] = true
 	}
 	x.Support.OnlyHere /= float64(max(1, x.Support.Resharers))
 	x.Posts, err = Leading(ctx, own, steplog.Posts, most)

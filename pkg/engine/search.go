@@ -21,7 +21,7 @@ import (
 // come first, then those that start with the text, and then the most reshared.
 func (r *Reader) Search(ctx context.Context, kind steplog.Subject, text string, n int) ([]Label, error) {
 	steps, matches := r.Steps(), r.matches(kind, text)
-	resharers := func(account uint32) uint32 { return r.degrees.At(account).resharers }
+	resharers := func(account uint32) uint32 { return r.tally.Degree(account).Resharers }
 	if kind == steplog.Accounts {
 		maps.DeleteFunc(matches, func(account uint32, _ int) bool { return !r.known(account) })
 	} else if len(matches) > 0 {

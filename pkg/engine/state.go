@@ -4,23 +4,20 @@ import (
 	"cmp"
 	"math"
 
-	"bellwether/internal/paged"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/forecast"
 	"bellwether/pkg/lim"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/step"
 	"bellwether/pkg/steplog"
-	"bellwether/pkg/voting"
 )
 
 // state is all that is worked out from the pairs of one moment.
 type state struct {
-	spec    Spec
-	steps   steplog.Steps // with those of ignored accounts
-	tally   *forecast.Tally
-	degrees paged.Array[degree]
-	size    struct{ steps, accounts, edges, kept int }
+	spec  Spec
+	steps steplog.Steps // with those of ignored accounts
+	tally *forecast.Tally
+	size  struct{ steps, accounts, edges, kept int }
 
 	graph      *graph
 	oneIn      uint64    // the graph has the columns of one account in so many
@@ -28,9 +25,6 @@ type state struct {
 	normaliser *snapshot.Normaliser
 	fetched    []uint32 // a buffer
 }
-
-// degree counts the pairs that an account is in.
-type degree struct{ sources, resharers uint32 }
 
 // mostColumns is the most accounts that a forecast measures overlap on. It only estimates how far
 // seeds overlap, and with this many a refresh costs the same however large the stream is.
@@ -86,10 +80,9 @@ func (s *state) take(changes []snapshot.Change) {
 			}
 		}
 		s.tally.Prefetch(s.fetched)
-		s.degrees.Prefetch(s.fetched)
 		for i := range n {
 			c := &changes[i]
-			s.tally.Update(c.Target, c.Changed)
+			s.tally.Update(c.Target, c.Changed, s.flip)
 			if s.count(c) {
 				s.setColumn(c.Target, c.Pairs)
 			}
@@ -100,36 +93,23 @@ func (s *state) take(changes []snapshot.Change) {
 
 // count follows a change in the sizes, and reports whether it bears on the target's column.
 func (s *state) count(c *snapshot.Change) (moved bool) {
-	sources := 0
 	for i := range c.Changed {
 		before, after := c.Changed[i].Before, c.Changed[i].After
 		s.size.steps += after.Steps() - before.Steps()
-		moved = moved || after.Steps() != before.Steps() || after.Last != before.Last || after.Is(voting.Follows) != before.Is(voting.Follows)
-		if after.Exists() && !before.Exists() {
-			sources++
-			s.addDegree(after.Source, degree{resharers: 1})
-		} else if before.Exists() && !after.Exists() {
-			sources--
-			s.addDegree(after.Source, degree{resharers: math.MaxUint32})
+		moved = moved || after.Last != before.Last || after.Exists() != before.Exists()
+		if after.Exists() {
+			s.size.edges++
+		}
+		if before.Exists() {
+			s.size.edges--
 		}
 	}
-	s.size.edges += sources
-	if sources != 0 {
-		s.addDegree(c.Target, degree{sources: uint32(sources)})
-	}
-	return moved || s.spec.Model.Weighs() // a step may have given way to a copy with another weight
+	return moved || s.spec.Model.Weighs() // then any step bears on it, and so does a copy with another weight
 }
 
-// addDegree adds to an account's, modulo 2³².
-func (s *state) addDegree(account uint32, more degree) {
-	d := s.degrees.Edit(account)
-	was := *d
-	d.sources += more.sources
-	d.resharers += more.resharers
-	if was != (degree{}) && *d != (degree{}) {
-		return
-	}
-	if was == (degree{}) {
+// flip follows an account that has come into its first pair, or left its last.
+func (s *state) flip(account uint32) {
+	if s.known(account) {
 		s.size.accounts++
 	} else {
 		s.size.accounts--
@@ -140,7 +120,7 @@ func (s *state) addDegree(account uint32, more degree) {
 }
 
 // known reports whether a step or a follow that counts names an account.
-func (s *state) known(account uint32) bool { return s.degrees.At(account) != degree{} }
+func (s *state) known(account uint32) bool { return s.tally.Degree(account) != forecast.Degree{} }
 
 func (s *state) setColumn(account uint32, pairs snapshot.Pairs) {
 	// The hash of a name that has been wiped is 0, so an erased account's column is emptied too.

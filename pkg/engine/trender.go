@@ -39,7 +39,7 @@ func newTallied(spec Spec, kind steplog.Subject, clock step.Time) tallied {
 
 func (t tallied) take(changes []snapshot.Change) {
 	for i := range changes {
-		t.tally.Update(changes[i].Target, changes[i].Changed)
+		t.tally.Update(changes[i].Target, changes[i].Changed, nil)
 	}
 }
 

@@ -27,10 +27,14 @@ type Tally struct {
 }
 
 type subject struct {
-	resharers uint32 // that count for it
-	audience  uint32 // all the resharers whose last reshare is recent
+	Degree
+	counted  uint32 // the resharers that count for it
+	audience uint32 // all the resharers whose last reshare is recent
 	Signals
 }
+
+// Degree counts the pairs that a subject is in, whether or not they count for its signals. Only an account has sources.
+type Degree struct{ Sources, Resharers uint32 }
 
 // NewTally returns an empty tally.
 func NewTally(scale Scale, kind steplog.Subject) *Tally {
@@ -83,19 +87,19 @@ func count(yes bool) uint32 {
 // Prefetch draws some subjects into the processor's cache, ahead of an Update.
 func (t *Tally) Prefetch(ids []uint32) { t.subjects.Prefetch(ids) }
 
-// Update follows changes in what one account has reshared.
-func (t *Tally) Update(account uint32, changes []voting.PairChange) {
+// Update follows changes in what one account has reshared. It tells flipped, which may
+// be nil, of each subject that has come into its first pair or left its last.
+func (t *Tally) Update(account uint32, changes []voting.PairChange, flipped func(subject uint32)) {
 	var own Signals
+	var sources uint32
 	for i := range changes {
 		before, after := changes[i].Before, changes[i].After
-		counted := before.Is(voting.Counted) || after.Is(voting.Counted)
-		if !counted && before.Is(voting.Recent) == after.Is(voting.Recent) {
-			continue
-		}
-		s := t.subjects.Edit(after.Source)
+		s, more := t.subjects.Edit(after.Source), count(after.Exists())-count(before.Exists())
+		sources += more
+		s.addDegree(after.Source, Degree{Resharers: more}, flipped)
 		s.audience += count(after.Is(voting.Recent)) - count(before.Is(voting.Recent))
-		s.resharers += count(after.Is(voting.Counted)) - count(before.Is(voting.Counted))
-		if before.Last == after.Last && min(2, before.Steps()) == min(2, after.Steps()) && before.Is(voting.Counted) == after.Is(voting.Counted) {
+		s.counted += count(after.Is(voting.Counted)) - count(before.Is(voting.Counted))
+		if before.Is(voting.Counted) == after.Is(voting.Counted) && before.Last == after.Last && min(2, before.Steps()) == min(2, after.Steps()) {
 			continue
 		}
 		if before.Is(voting.Counted) {
@@ -104,16 +108,30 @@ func (t *Tally) Update(account uint32, changes []voting.PairChange) {
 		if after.Is(voting.Counted) {
 			t.rates.add(&s.Signals, &own, t.landmark-after.Last, after.Steps() > 1, 1)
 			t.raisePeaks(after.Source, &s.Signals)
-		} else if s.resharers == 0 {
+		} else if s.counted == 0 {
 			clear(s.Signals[:ownLatest]) // of any rounding error; that in an account's own activity fades with it
 		}
 	}
-	if t.own && own[ownCurrent] != 0 {
-		s := &t.subjects.Edit(account).Signals
-		s.add(&own)
-		t.raisePeaks(account, s)
+	if t.own && len(changes) > 0 {
+		s := t.subjects.Edit(account)
+		s.addDegree(account, Degree{Sources: sources}, flipped)
+		s.Signals.add(&own)
+		t.raisePeaks(account, &s.Signals)
 	}
 }
+
+// addDegree adds modulo 2³².
+func (s *subject) addDegree(id uint32, more Degree, flipped func(uint32)) {
+	was := s.Degree
+	s.Sources += more.Sources
+	s.Resharers += more.Resharers
+	if flipped != nil && (was == Degree{}) != (s.Degree == Degree{}) {
+		flipped(id)
+	}
+}
+
+// Degree returns that of a subject.
+func (t *Tally) Degree(id uint32) Degree { return t.subjects.At(id).Degree }
 
 // add adds what a pair of some age is worth, times a sign, to the signals of its subject and of its resharer.
 func (r rates) add(s, own *Signals, age step.Time, returned bool, sign float64) {
@@ -145,5 +163,5 @@ func (t *Tally) Signals(id uint32) Signals {
 // Audience returns how many distinct accounts have reshared a subject within a half-life, and how many count for it.
 func (t *Tally) Audience(id uint32) (recent, counted int) {
 	s := t.subjects.At(id)
-	return int(s.audience), int(s.resharers)
+	return int(s.audience), int(s.counted)
 }

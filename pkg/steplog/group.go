@@ -15,7 +15,7 @@ import (
 const Workers = 4
 
 // batchSteps is about how many steps are put in order at a time, so that they stay in the processor's cache.
-const batchSteps = 1 << 15
+const batchSteps = 1 << 16
 
 // ByTarget gives visit all the steps of each target together, in order of arrival, which makes any count of distinct
 // resharers a plain sum. Visit gets a batch of targets at a time, and may change their steps but not keep them.

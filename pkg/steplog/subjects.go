@@ -155,23 +155,25 @@ func (p *places) find(value uint32) []int {
 	return last.places
 }
 
-// Reshares returns the steps that reshare each of some distinct subjects.
-func (s Steps) Reshares(kind Subject, subjects []uint32) [][]Step {
-	found := make([][]Step, len(subjects))
-	if len(subjects) == 0 {
-		return found
-	}
-	p := s.placesOf(kind, subjects)
-	var steps []Step
-	for seg, rows := range s.About(kind, subjects...).picked() {
-		steps = seg.gather(steps[:0], rows, &s.leftOut)
-		for k, i := range rows {
-			for _, place := range p.find(seg.columns[subjectColumns[kind]][i]) {
-				found[place] = append(found[place], steps[k])
+// Reshares yields the steps that reshare each of some distinct subjects, with that subject's place among them.
+func (s Steps) Reshares(kind Subject, subjects []uint32) iter.Seq2[int, Step] {
+	return func(yield func(int, Step) bool) {
+		if len(subjects) == 0 {
+			return
+		}
+		p := s.placesOf(kind, subjects)
+		var steps []Step
+		for seg, rows := range s.About(kind, subjects...).picked() {
+			steps = seg.gather(steps[:0], rows, &s.leftOut)
+			for k, i := range rows {
+				for _, place := range p.find(seg.columns[subjectColumns[kind]][i]) {
+					if !yield(place, steps[k]) {
+						return
+					}
+				}
 			}
 		}
 	}
-	return found
 }
 
 // Resharers returns how many distinct accounts reshared each of some distinct subjects.

@@ -40,10 +40,11 @@ func Limit(setting config.Size) (config.Size, error) {
 const codeBytes = 32 << 20
 
 // resident returns the memory that the process holds or, where the system does not say, what Go's runtime has taken.
+// Mapped files do not count, as the system takes their pages back when it needs them.
 func resident() config.Size {
 	if self, err := procfs.Self(); err == nil {
-		if stat, err := self.Stat(); err == nil {
-			return config.Size(stat.ResidentMemory())
+		if status, err := self.NewStatus(); err == nil {
+			return codeBytes + config.Size(status.RssAnon)
 		}
 	}
 	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
