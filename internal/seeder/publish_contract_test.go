@@ -11,6 +11,7 @@ import (
 	"bellwether/internal/seeder"
 	"bellwether/internal/testkit/kafkatest"
 	"bellwether/internal/testkit/seedtest"
+	"bellwether/pkg/seedset"
 	"bellwether/pkg/step"
 	"bellwether/pkg/stream"
 )
@@ -153,4 +154,34 @@ func TestLateStepsGiveAWarningOnlyUntilStepsCountAgain(t *testing.T) {
 	kafkatest.Eventually(t, "it warns", warned)
 	in.read(steps[100:]...)
 	kafkatest.Eventually(t, "the warning has gone", func() bool { return !warned() })
+}
+
+func TestAColdStartPublishesNothingEmptyOrUntrainedAndMarksItsBacklog(t *testing.T) {
+	t.Parallel()
+	steps := seedtest.Steps(6000)
+	in := newLoneSource(t)
+	r := newRig(t, kafkatest.New(t), in)
+	s := r.start()
+	s.serves(nil, "")
+	kafkatest.Eventually(t, "it leads", func() bool { return s.Publishes(all) })
+	s.hears()
+
+	in.setLag(1_000_000, false)
+	in.read(steps[:2000]...)
+	kafkatest.Eventually(t, "a set is published", func() bool { return r.output.Last(all) != nil })
+	s.hears()
+	first := r.output.Sets(all)[0]
+	if err := seedtest.Differ(first, r.want(steps[:2000])); err != nil || !first.CatchingUp {
+		t.Errorf("the first set has catching_up %v, and differs from a trained one: %v", first.CatchingUp, err)
+	}
+	in.read(steps[2000:]...)
+	in.setLag(0, false)
+	kafkatest.Eventually(t, "a set is current", func() bool { return !r.output.Last(all).CatchingUp })
+	current := r.published(steps)
+
+	var change seedset.Change
+	must(t, json.Unmarshal(r.Read(r.settings.ChangesTopic(), 1)[0].Value, &change))
+	if len(change.Entered) != len(current.Seeds) || !change.AsOf.Equal(current.AsOf) {
+		t.Errorf("the first change is %+v; want the seeds as of %v", change, current.AsOf)
+	}
 }

@@ -40,6 +40,8 @@ func (p *publisher) sendSets(ctx context.Context, part part) error {
 				continue
 			case next.Beyond(v.set.TopicID, v.set.Offsets) && !st.logIsShorter(r.elected):
 				continue
+			case next == nil && len(v.set.Seeds) == 0: // a consumer would take it for news that nobody matters
+				continue
 			case next == nil:
 				next = v.set.After(nil)
 			case !next.ComputedAt.Equal(v.set.ComputedAt):

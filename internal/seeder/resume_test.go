@@ -107,7 +107,7 @@ func TestAThousandViewsNeedFewOpenFiles(t *testing.T) {
 	var entries []string
 	for i := range views {
 		entries = append(entries, fmt.Sprintf("v%d: {tags: t%d}", i, i))
-		steps[len(steps)-1-i].Tags = []string{fmt.Sprint("t", i)}
+		steps[len(steps)-views+i].Tags = []string{fmt.Sprint("t", i)}
 	}
 	in.read(steps...)
 	r := newRig(t, kafkatest.New(t), in)
