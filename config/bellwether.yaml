@@ -93,11 +93,13 @@ seeder:
   #damping: 1m                      # an account has left once it has stayed out this long
   #profile-url: https://bsky.app/profile/{id}          # example: the page links accounts to it
   #post-url: https://bsky.app/profile/{author}/post/{key}   # example: and posts to this
+  #page-url: https://example.org/bellwether/           # example: alerts link to the page here
   #tokens:                          # example: each reads only its views; they need token-file too
     #sport-team: {token-file: /etc/bellwether/sport-token, views: [sport]}   # example
   #webhooks:                        # example: receivers of alerts; SIGHUP reloads them
     #trend-team:                    # example: `seeder test-alert` sends it a test
       #format: slack                # example: or json, which also needs a secret-file
       #url-file: /etc/bellwether/slack-url             # example
-      #events: [entered, post, tag, ring, stale]       # example: unset, all of them
+      #events: [entered, post, tag, ring, watched, stale]     # example: unset, all of them
       #views: [news]                # example: unset, all of them
+      #per-hour: 12                 # example: the most alerts for each view, the largest first; 0 for no limit

@@ -35,6 +35,7 @@ type Seeding struct {
 	Interval duration.Duration `default:"1s" help:"Least time between two sets of a view."`
 	Damping  duration.Duration `default:"1m" help:"How long an account must stay out of a set before it is announced as having left."`
 	Links
+	PageURL  string   `placeholder:"URL" help:"Address at which people open this seeder's page, for the links in alerts. Default: the one that it listens on."`
 	Webhooks Webhooks `placeholder:"YAML" help:"Named receivers of alerts, each with a format (slack or json), a url-file and perhaps events and views. SIGHUP reloads them."`
 	Tokens   Tokens   `placeholder:"YAML" help:"Further named tokens, each with a token-file and the views that it may read. SIGHUP reloads them."`
 }
@@ -94,6 +95,9 @@ func (s Seeding) Validate() error {
 	}
 	if err := s.Links.Validate(); err != nil {
 		return err
+	}
+	if s.PageURL != "" && (!isWebURL(s.PageURL) || strings.ContainsAny(s.PageURL, "@?#| ")) {
+		return errors.New("page-url must be a plain address, such as https://example.org/bellwether/")
 	}
 	views := s.AllViews()
 	if len(views) == 0 {

@@ -19,10 +19,11 @@ const (
 	EventPost    = "post"    // a post takes off
 	EventTag     = "tag"     // a tag takes off
 	EventRing    = "ring"    // a ring appears
+	EventWatched = "watched" // news of an account or a tag on a view's watchlist
 	EventStale   = "stale"   // the sets go stale, or are current again
 )
 
-var events = []string{EventEntered, EventPost, EventTag, EventRing, EventStale}
+var events = []string{EventEntered, EventPost, EventTag, EventRing, EventWatched, EventStale}
 
 // The formats of a webhook's messages.
 const (
@@ -40,7 +41,8 @@ type Webhook struct {
 	Events List `yaml:"events"` // all if empty
 	Views  List `yaml:"views"`  // all if empty
 
-	Top        int               `yaml:"top"`         // the worst rank at which an entry is news; 0 for any
+	Top        int               `yaml:"top"`         // the worst rank at which an entry, or what takes off, is news; 0 for any
+	PerHour    int               `yaml:"per-hour"`    // alerts for each view, besides watched and stale; 0 for no limit
 	Growth     float64           `yaml:"growth"`      // the least at which a post or a tag takes off
 	Audience   int               `yaml:"audience"`    // likewise
 	StaleAfter duration.Duration `yaml:"stale-after"` // how long the sets may be stale before that is news
@@ -87,7 +89,7 @@ type Webhooks struct{ List []Webhook }
 func (w *Webhooks) UnmarshalText(text []byte) error {
 	*w = Webhooks{}
 	return decodeNamed(text, "webhook", "{team: {format: slack, url-file: slack-url}}", func(name string, node *yaml.Node) error {
-		hook := Webhook{Name: name, Growth: 3, Audience: 20, StaleAfter: duration.Duration(time.Minute), Every: duration.Duration(30 * time.Second)}
+		hook := Webhook{Name: name, Top: 10, PerHour: 12, Growth: 3, Audience: 20, StaleAfter: duration.Duration(time.Minute), Every: duration.Duration(30 * time.Second)}
 		if err := hook.decode(node); err != nil {
 			return err
 		}
@@ -102,7 +104,7 @@ func (w *Webhook) decode(node *yaml.Node) error {
 	}) {
 		return errors.New("the URL and the secret do not belong in the settings; put each in a file, and name that in url-file or secret-file")
 	}
-	if err := decodeKeys(node, w, "format", "url-file", "secret-file", "events", "views", "top", "growth", "audience", "stale-after", "every"); err != nil {
+	if err := decodeKeys(node, w, "format", "url-file", "secret-file", "events", "views", "top", "per-hour", "growth", "audience", "stale-after", "every"); err != nil {
 		return err
 	}
 	for _, event := range w.Events {
@@ -115,8 +117,8 @@ func (w *Webhook) decode(node *yaml.Node) error {
 		return errors.New("format must be slack or json")
 	case w.Format == FormatSlack && w.SecretFile != "":
 		return errors.New("secret-file signs only the json format")
-	case w.Top < 0 || w.Audience < 0 || !(w.Growth >= 1):
-		return errors.New("top and audience cannot be negative, and growth must be at least 1")
+	case w.Top < 0 || w.PerHour < 0 || w.Audience < 0 || !(w.Growth >= 1):
+		return errors.New("top, per-hour and audience cannot be negative, and growth must be at least 1")
 	case w.Every == duration.Off || w.StaleAfter == duration.Off:
 		return errors.New("every and stale-after cannot be off; leave stale out of events to hear nothing of it")
 	}

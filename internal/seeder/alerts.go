@@ -3,8 +3,10 @@ package seeder
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
+	"bellwether/config"
 	"bellwether/internal/analysis/rings"
 	"bellwether/internal/seeder/notify"
 	"bellwether/pkg/engine"
@@ -14,7 +16,7 @@ import (
 // alert sends alerts to the webhooks until ctx ends.
 func (s *Seeder) alert(ctx context.Context) error {
 	n := notify.Notifier{
-		Seeder: alertSource{s}, Files: s.history, Metrics: s.Server.Metrics, Log: s.log,
+		Seeder: alertSource{s}, Files: s.history, Metrics: s.Server.Metrics, Log: s.log, PageURL: s.Server.PublicURL(),
 		Takeover: 2 * time.Duration(s.settings.SessionTimeout),
 		Report: func(webhook string, err error) {
 			if err != nil {
@@ -25,6 +27,20 @@ func (s *Seeder) alert(ctx context.Context) error {
 	}
 	n.Run(ctx)
 	return nil
+}
+
+func (s *Seeder) needsWatchlist(v *view, last *seedset.Set) bool {
+	wanted := slices.ContainsFunc(s.Seeding().Webhooks.List, func(w config.Webhook) bool { return w.Wants(config.EventWatched) && w.Watches(v.Name) })
+	return wanted && len(v.Watch) > 0 && v.findings.trendWeights.Load() != nil && v.hasNewSteps(last)
+}
+
+// findWatched works out what is rising on a view's watchlist.
+func (s *Seeder) findWatched(ctx context.Context, v *view, m *Moment) error {
+	risen, err := m.WithTrendWeights().Risen(ctx, v.Watch)
+	if err == nil {
+		v.findings.watched.Store(&Trends{ComputedAt: m.Set.ComputedAt, Trends: engine.Trends{AsOf: m.Set.AsOf, Ahead: m.Spec().Ahead, Rising: risen}})
+	}
+	return err
 }
 
 // alertSource implements [notify.Seeder].
@@ -53,9 +69,22 @@ func (s alertSource) Changes(view string, after int64) (changes []*seedset.Chang
 	return changes
 }
 
-// Trends and Rings give the results as they are kept, so that the notifier can tell a new one. It takes out omitted accounts itself.
+// Trends, Watched and Rings give the results as they are kept, so that the notifier can tell a new one. It takes out omitted accounts itself.
 func (s alertSource) Trends(view string) (_ *engine.Trends, made time.Time) {
-	if found, err := finding(s.Seeder, view, func(f *findings) *Trends { return f.trends.Load() }); err == nil {
+	return s.present(view, func(f *findings) *Trends { return f.trends.Load() })
+}
+
+func (s alertSource) Watched(view string) (_ *engine.Trends, made time.Time) {
+	return s.present(view, func(f *findings) *Trends { return f.watched.Load() })
+}
+
+// present gives nothing while a backlog is read, nor a result that was made from one, since what took off then is not news.
+func (s alertSource) present(view string, pick func(*findings) *Trends) (_ *engine.Trends, made time.Time) {
+	v := s.state.read().find(view)
+	if v == nil || v.set == nil || v.set.CatchingUp {
+		return nil, made
+	}
+	if found := pick(v.findings); found != nil && v.set.AsOf.Sub(found.AsOf) <= time.Duration(found.Ahead) {
 		return &found.Trends, found.ComputedAt
 	}
 	return nil, made

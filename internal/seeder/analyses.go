@@ -27,6 +27,7 @@ func (s *Seeder) analyse(ctx context.Context) error {
 		{"weights", 20, func(v *view, last *seedset.Set) bool { return v.graph.choice.Weights != nil && v.hasNewSteps(last) }, s.learn},
 		{"trend_weights", 40, (*view).hasNewSteps, s.learnTrends},
 		{"trends", 3, (*view).needsTrends, s.findTrends},
+		{"watchlist", 20, s.needsWatchlist, s.findWatched},
 		{"score", 40, (*view).hasNewSteps, s.score},
 		{"rings", 40, (*view).hasNewSteps, s.findRings},
 		{"communities", 40, (*view).needsCommunities, s.findCommunities},

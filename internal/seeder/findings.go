@@ -19,6 +19,7 @@ type findings struct {
 	weights      atomic.Pointer[learnedWeights]
 	trendWeights atomic.Pointer[trendWeights]
 	trends       atomic.Pointer[Trends]
+	watched      atomic.Pointer[Trends]
 	rings        atomic.Pointer[Rings]
 	communities  atomic.Pointer[Communities]
 	card         atomic.Pointer[score.Card]

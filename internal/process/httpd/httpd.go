@@ -11,7 +11,9 @@ import (
 	"net"
 	"net/http"
 	"net/http/pprof"
+	"os"
 	"runtime"
+	"strconv"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -107,6 +109,15 @@ func (s *Server) Probe(path string, check func() error) {
 
 // URL is where the server listens.
 func (s *Server) URL() string { return s.scheme + "://" + s.listener.Addr().String() }
+
+// PublicURL is like URL, with the host's name in place of an address that stands for every interface.
+func (s *Server) PublicURL() string {
+	host, err := os.Hostname()
+	if err != nil || !s.listener.Addr().(*net.TCPAddr).IP.IsUnspecified() {
+		return s.URL()
+	}
+	return s.scheme + "://" + net.JoinHostPort(host, strconv.Itoa(s.Port))
+}
 
 // Handle adds a route that needs the server's own token, if there is one.
 func (s *Server) Handle(pattern string, h http.Handler) {

@@ -27,16 +27,23 @@ import (
 // Seeder is what a [Notifier] watches. No method may wait for a refresh.
 type Seeder interface {
 	Seeding() config.Seeding
-	// OmittedFrom returns a test for the accounts that are erased or hidden, or have been purged since some time.
-	OmittedFrom(made time.Time) func(account string) bool
-	// Health gives the reason why the sets are stale, if they are, and a number that changes when OmittedFrom does.
+	Omissions
+	// Health gives the reason why the sets are stale, if they are, and a number that changes when the omissions do.
 	Health() (stale string, removals int64)
 	Role(view string) Role
 	Changes(view string, after int64) []*seedset.Change
-	// Trends and Rings are nil while there is no result for the view's present settings, and return the
+	// Trends, Watched and Rings are nil while there is no result for the view's present settings, and return the
 	// same until there is a newer. That may still name accounts that have since been omitted.
 	Trends(view string) (_ *engine.Trends, made time.Time)
+	// Watched has only the rising, and only those that have to do with the view's watchlist.
+	Watched(view string) (_ *engine.Trends, made time.Time)
 	Rings(view string) (_ *rings.Report, made time.Time)
+}
+
+// Omissions gives tests for the accounts and posts that must be left out of something made at some time.
+type Omissions interface {
+	OmittedFrom(made time.Time) func(account string) bool
+	PostOmittedFrom(made time.Time) func(post string) bool
 }
 
 // Role says whether a view's alerts are this seeder's to send.
@@ -64,6 +71,8 @@ type Notifier struct {
 	Files   Files
 	Metrics prometheus.Registerer
 	Log     *slog.Logger
+	// PageURL is where alerts link to, unless the settings say.
+	PageURL string
 	// Takeover is the longest that a standby takes to succeed a publisher that has died.
 	Takeover time.Duration
 	// Report is told the outcome of each delivery.
@@ -117,7 +126,9 @@ func (n *Notifier) Run(ctx context.Context) {
 					continue
 				}
 				r.sending = true
-				n.save() // so that the batch keeps its id through a crash
+				if !b.stuck() {
+					n.save() // so that a new batch keeps its id through a crash
+				}
 				hook, content := r.hook, *b
 				requests.Go(func() {
 					err := send(ctx, n.Transport, hook, content)
@@ -146,7 +157,7 @@ func (n *Notifier) poll() {
 	for _, r := range n.receivers {
 		n.findAlerts(r, seeding, stale)
 		if removals != n.removals || r.isDue() {
-			r.omit(n.Seeder.OmittedFrom)
+			r.omit(n.Seeder)
 		}
 		n.releaseHeld(r)
 		n.metrics.dropped.WithLabelValues(r.hook.Name).Add(float64(r.trim()))
@@ -225,7 +236,7 @@ func (n *Notifier) finish(d delivery) {
 
 // SendTest sends a test alert to a webhook, once.
 func SendTest(ctx context.Context, hook config.Webhook) error {
-	if err := send(ctx, nil, hook, *newBatch([]Alert{newAlert(kindTest, "")}, 0)); err != nil {
+	if err := send(ctx, nil, hook, *newBatch([]Alert{Alert{Kind: kindTest}.stamped()}, 0)); err != nil {
 		return fmt.Errorf("webhook %s: %w", hook.Name, err)
 	}
 	return nil

@@ -42,7 +42,8 @@ func TestANewWebhookHearsNothingOld(t *testing.T) {
 		w.expect(time.Minute)
 		w.configure("{}")
 		w.enter("bo")
-		if w.expect(time.Minute); w.saved() != "{}" || w.metric("failing") != -1 {
+		w.expect(time.Minute)
+		if w.saved() != "{}" || w.metric("failing") != -1 {
 			t.Errorf("a removed webhook left %s, and the metric %v", w.saved(), w.metric("failing"))
 		}
 		w.accept()
@@ -97,15 +98,17 @@ func TestAnErasedAccountLeavesTheQueue(t *testing.T) {
 		w.enter("forgotten", "ada")
 		w.findRings("a b forgotten")
 		w.findTrends(append(risingFast("p1", "forgotten"), risingFast("at://forgotten/p2", "bo")...), risingFast("kites", "", "forgotten", "cy"))
-		if w.expect(2 * time.Second); !strings.Contains(w.saved(), "forgotten") {
+		w.expect(2 * time.Second)
+		if !strings.Contains(w.saved(), "forgotten") {
 			t.Fatalf("the queue is %s", w.saved())
 		}
 		w.edit(func() { w.omitted = []string{"forgotten", "client"} })
-		if w.expect(time.Second); strings.Contains(w.saved(), "forgotten") || strings.Contains(w.saved(), "client") {
+		w.expect(time.Second)
+		if strings.Contains(w.saved(), "forgotten") || strings.Contains(w.saved(), "client") {
 			t.Errorf("during a request, the queue is %s", w.saved())
 		}
 		w.accept()
-		w.expect(time.Minute, "entered ada, tag kites cy, ring a b")
+		w.expect(time.Minute, "tag kites cy, ring a b, entered ada")
 	})
 }
 
@@ -198,5 +201,20 @@ func TestATrendIsNewsOnceItIsLargeAndFastEnough(t *testing.T) {
 		w.expect(time.Hour)
 		w.findTrends(risingFast("small", "bo"), risingFast("small", ""))
 		w.expect(time.Minute, "post small bo")
+	})
+}
+
+func TestADeletedPostLeavesTheQueueWithItsText(t *testing.T) {
+	run(t, "", func(w *world) {
+		w.refuse(http.StatusBadGateway, "")
+		w.findTrends([]engine.Trend{{ID: "p1", Text: "regretted", Audience: 50, Growth: 9}}, nil)
+		w.expect(time.Minute)
+		before := w.saved()
+		w.edit(func() { w.omitted = []string{"p1"} })
+		w.accept()
+		w.expect(2 * time.Minute)
+		if !strings.Contains(before, "regretted") || strings.Contains(w.saved(), "regretted") {
+			t.Errorf("the queue was %s, and is %s", before, w.saved())
+		}
 	})
 }

@@ -86,6 +86,7 @@ func (o *outbox) next(format string, removalsKnown bool) *batch {
 	if len(ready) == 0 || first != nil && (!first.stuck() || len(o.Batches) >= maxBatches) {
 		return first
 	}
+	slices.SortStableFunc(ready, largestFirst)
 	fresh := newBatch(ready[:fitting(ready, format)], o.Dropped)
 	taken := map[string]bool{}
 	for _, a := range fresh.Alerts {

@@ -10,7 +10,7 @@ import (
 )
 
 // everything lets every entry through.
-const everything = "top: 0"
+const everything = "top: 0, per-hour: 0"
 
 func numbers(n int) (ids []string) {
 	for i := range n {
@@ -106,6 +106,9 @@ func TestARefusedAlertHoldsUpNoOther(t *testing.T) {
 			time.Sleep(3 * time.Minute)
 			if got, _ := w.deliveries(); !slices.Equal(slices.Sorted(slices.Values(got)), []string{"a", "b", "c", "d"}) || w.metric("queued_alerts") != 1 {
 				t.Errorf("%d: got %v", status, got)
+			}
+			if status != http.StatusBadRequest { // a day of retries is a day of writes to disk
+				return
 			}
 			time.Sleep(giveUpAfter)
 			w.enter("e")

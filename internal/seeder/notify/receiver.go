@@ -3,10 +3,9 @@ package notify
 import (
 	"maps"
 	"slices"
-	"time"
+	"strings"
 
 	"bellwether/config"
-	"bellwether/pkg/voting"
 )
 
 // receiver is the state of one webhook. Its exported fields are saved.
@@ -20,23 +19,26 @@ type receiver struct {
 	changed bool // since it was saved
 }
 
-// omit takes accounts out of all that is saved.
-func (r *receiver) omit(omittedFrom func(made time.Time) func(id string) bool) {
-	note := func(made time.Time) func(id string) bool {
-		omitted := omittedFrom(made)
-		return func(id string) bool {
-			gone := id != "" && omitted(id)
-			r.changed = r.changed || gone
-			return gone
+// omit takes accounts and posts out of all that is saved.
+func (r *receiver) omit(o Omissions) {
+	lists := []*[]Alert{&r.Held, &r.Queue}
+	for _, b := range r.Batches {
+		lists = append(lists, &b.Alerts)
+	}
+	for _, v := range r.Views {
+		lists = append(lists, &v.Entries)
+		before := len(v.Told)
+		maps.DeleteFunc(v.Told, func(key string, t told) bool {
+			post, isPost := strings.CutPrefix(key, config.EventPost+" ")
+			return t.Account != "" && o.OmittedFrom(t.Seen)(t.Account) || isPost && o.PostOmittedFrom(t.Seen)(post)
+		})
+		r.changed = r.changed || len(v.Told) < before
+	}
+	for _, alerts := range lists {
+		if kept, changed := without(*alerts, o); changed {
+			*alerts = kept
+			r.changed = true
 		}
 	}
-	r.Held = without(r.Held, note)
-	r.Queue = without(r.Queue, note)
-	for _, b := range r.Batches {
-		b.Alerts = without(b.Alerts, note)
-	}
 	r.Batches = slices.DeleteFunc(r.Batches, func(b *batch) bool { return len(b.Alerts) == 0 })
-	for _, v := range r.Views {
-		maps.DeleteFunc(v.Told, func(key string, t told) bool { return note(t.Seen)(t.Account) || voting.Mentions(key, note(t.Seen)) })
-	}
 }

@@ -83,20 +83,21 @@ func TestSlackLines(t *testing.T) {
 	ada, others := Account{"1", "ada", "https://example.com/1?a&b"}, []Account{{ID: "a"}, {ID: "b"}, {ID: "c"}, {ID: "d"}}
 	for want, a := range map[string]Alert{
 		"`ada` (<https://example.com/1?a&amp;b|profile>) entered the seeds of `all` at rank 3.": {Kind: "entered", Account: ada, Rank: 3},
-		"The tag `#kites` is taking off in `all`: 40 accounts have reshared it, at 5.0 times its usual pace, and it is expected to reach 61 more. It is carried by `a`.": {
+		"The tag `#kites` is taking off in `all`: 40 accounts have reshared it, at 5.0 times its usual pace. It is expected to reach 61 more. It is carried by `a`.": {
 			Kind: "tag", Tag: "kites", Audience: 40, Growth: 5, Expected: 60.7, Carriers: others[:1],
 		},
 		"A ring of 50 coordinated accounts has appeared in `all`: `a`, `b`, `c` and 47 more. It boosts `d`.": {Kind: "ring", Size: 50, Members: others, Boosts: others[3:]},
 		"The sets of the seeder on `host` are stale: `no ingester`.":                                         {Kind: "stale", Reason: "no ingester"},
 	} {
-		if a.View = "all"; slackText(a) != want {
+		a.View = "all"
+		if slackText(a) != want {
 			t.Errorf("\n got %s\nwant %s", slackText(a), want)
 		}
 	}
 }
 
 func TestUsersTextStaysTextInSlack(t *testing.T) {
-	f := finder{profileURL: "https://example.com/{id}"}
+	f := composer{Links: config.Links{ProfileURL: "https://example.com/{id}"}}
 	got := slackText(Alert{Kind: "entered", View: "all", Account: f.account("a|b> <!here>", "<!channel> &amp; ` *@here*\n\u202e<http://x|y>")})
 	want := "`&lt;!channel&gt; &amp;amp; ' *@here*  &lt;http://x|y&gt;` (<https://example.com/a%7Cb%3E%20%3C%21here%3E|profile>) entered"
 	if !strings.HasPrefix(got, want) {
@@ -104,11 +105,16 @@ func TestUsersTextStaysTextInSlack(t *testing.T) {
 	}
 }
 
-func TestAPostIsLinked(t *testing.T) {
-	f := finder{view: "all", postURL: "https://example.com/{author}/post/{key}"}
-	got := slackText(f.trendAlert("post", engine.Trend{ID: "at://did:plc:ada/post/k", Author: "did:plc:ada", AuthorName: "ada"}))
-	if !strings.HasPrefix(got, "The post `at://did:plc:ada/post/k` (<https://example.com/did:plc:ada/post/k|open>) by `ada` is taking off") {
-		t.Errorf("got %s", got)
+func TestAPostShowsItsTextAndLeadsToItsPanel(t *testing.T) {
+	seeding := config.Seeding{PageURL: "https://trends.example/bw", Links: config.Links{PostURL: "https://example.com/{author}/post/{key}"}}
+	got := slackText(newComposer(seeding, "", "sport").postAlert(engine.Trend{
+		ID: "at://ada/k&|>", Author: "did:ada", AuthorName: "ada", Text: "<!channel>\nlook", Tags: []string{"a", "b"},
+		Audience: 143, Growth: 143, New: true, Carriers: []engine.Carrier{{ID: "did:ada"}},
+	}, time.Now()))
+	want := "The post `&lt;!channel&gt; look` (<https://example.com/did:ada/post/k&amp;%7C%3E|open>) by `ada`, tagged `#a #b`, is taking off in `sport`: " +
+		"it is new, and 143 accounts have reshared it. (<https://trends.example/bw/#post=at%3A%2F%2Fada%2Fk%26%7C%3E&amp;view=sport|details>)"
+	if got != want {
+		t.Errorf("\n got %s\nwant %s", got, want)
 	}
 }
 

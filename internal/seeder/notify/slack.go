@@ -13,15 +13,18 @@ import (
 const (
 	// slackBytes leaves room for the last lines within the 4,000 characters past which Slack splits a message.
 	slackBytes = 3600
-	// slackNamed is the most accounts that a line lists in one place, and slackRunes the length at which a name is cut.
+	// slackNamed is the most accounts that a line lists in one place, and slackRunes the length at which a name or a text is cut.
 	slackNamed = 3
-	slackRunes = 100
+	slackRunes = 140
 )
 
-// slackMessage gives each alert a line, and counts those that do not fit. The rarer kinds come first, so a storm of entries hides none.
+// slackMessage gives each alert a line, and counts those that do not fit. In a storm the entries come last, so that they hide nothing.
 func slackMessage(m Message) map[string]any {
-	order := map[string]int{config.EventRing: 1, config.EventTag: 2, config.EventPost: 3, config.EventEntered: 4}
-	alerts := slices.SortedStableFunc(slices.Values(m.Alerts), func(a, b Alert) int { return cmp.Compare(order[a.Kind], order[b.Kind]) })
+	alerts := m.Alerts
+	if len(alerts) >= slackStorm {
+		last := map[string]int{config.EventEntered: 1}
+		alerts = slices.SortedStableFunc(slices.Values(alerts), func(a, b Alert) int { return last[a.Kind] - last[b.Kind] })
+	}
 	var text strings.Builder
 	for i, a := range alerts {
 		line := slackLine(a, m.Seeder)
@@ -39,28 +42,48 @@ func slackMessage(m Message) map[string]any {
 }
 
 func slackLine(a Alert, seeder string) string {
-	rise := fmt.Sprintf(" is taking off in %s: %d accounts have reshared it, at %.1f times its usual pace, and it is expected to reach %.0f more%s.",
-		literal(a.View), a.Audience, a.Growth, a.Expected, listed(". It is carried by ", a.Carriers, len(a.Carriers)))
 	switch a.Kind {
+	case config.EventWatched:
+		a.Kind = a.Why
+		return "Watched " + literal(a.Watched) + ": " + slackLine(a, seeder)
 	case config.EventEntered:
-		return fmt.Sprintf("%s entered the seeds of %s at rank %d.", linked(a.Account), literal(a.View), a.Rank)
+		return fmt.Sprintf("%s entered the seeds of %s at rank %d.%s", linked(a.Account), literal(a.View), a.Rank, link(a.PageURL, "details"))
 	case config.EventPost:
-		post := "The post " + literal(a.Post) + link(a.PostURL, "open")
+		post := "The post " + literal(cmp.Or(a.Text, a.Post)) + link(a.PostURL, "open")
 		if a.Account.ID != "" {
 			post += " by " + linked(a.Account)
 		}
-		return post + rise
-	case config.EventTag:
-		return "The tag " + literal("#"+a.Tag) + rise
+		if len(a.Tags) > 0 {
+			post += ", tagged " + literal("#"+strings.Join(a.Tags, " #")) + ","
+		}
+		return post + rise(a)
+	case config.EventTag, whyRising:
+		if a.Tag == "" {
+			return linked(a.Account) + rise(a)
+		}
+		return "The tag " + literal("#"+a.Tag) + rise(a)
 	case config.EventRing:
-		return fmt.Sprintf("A ring of %d coordinated accounts has appeared in %s%s%s.",
-			a.Size, literal(a.View), listed(": ", a.Members, a.Size), listed(". It boosts ", a.Boosts, len(a.Boosts)))
+		return fmt.Sprintf("A ring of %d coordinated accounts has appeared in %s%s%s.%s",
+			a.Size, literal(a.View), listed(": ", a.Members, a.Size), listed(". It boosts ", a.Boosts, len(a.Boosts)), link(a.PageURL, "details"))
 	case config.EventStale:
 		return fmt.Sprintf("The sets of the seeder on %s are stale: %s.", literal(seeder), literal(a.Reason))
 	case kindCurrent:
 		return fmt.Sprintf("The sets of the seeder on %s are current again.", literal(seeder))
 	}
 	return fmt.Sprintf("This is a test alert from Bellwether on %s.", literal(seeder))
+}
+
+// rise ends the sentence about something that is taking off.
+func rise(a Alert) string {
+	pace := fmt.Sprintf("%d accounts have reshared it, at %.1f times its usual pace", a.Audience, a.Growth)
+	if a.New {
+		pace = fmt.Sprintf("it is new, and %d accounts have reshared it", a.Audience)
+	}
+	if a.Expected >= 1 {
+		pace += fmt.Sprintf(". It is expected to reach %.0f more", a.Expected)
+	}
+	carriers := slices.DeleteFunc(slices.Clone(a.Carriers), func(c Account) bool { return c.ID == a.Account.ID })
+	return fmt.Sprintf(" is taking off in %s: %s%s.%s", literal(a.View), pace, listed(". It is carried by ", carriers, len(carriers)), link(a.PageURL, "details"))
 }
 
 // listed names the first few of some accounts after an opening, or is empty if there are none.

@@ -24,6 +24,7 @@ import (
 	"bellwether/internal/seeder/history"
 	"bellwether/pkg/engine"
 	"bellwether/pkg/seedset"
+	"bellwether/pkg/voting"
 )
 
 const (
@@ -154,7 +155,7 @@ func (w *world) expect(within time.Duration, want ...string) {
 	for _, m := range w.received {
 		var alerts []string
 		for _, a := range m.Alerts {
-			words := []string{a.Kind, a.Post, a.Tag, a.Reason}
+			words := []string{a.Kind, a.Watched, a.Why, a.Post, a.Tag, a.Reason}
 			for _, account := range slices.Concat([]Account{a.Account}, a.Carriers, a.Members, a.Boosts) {
 				words = append(words, account.ID)
 			}
@@ -162,7 +163,8 @@ func (w *world) expect(within time.Duration, want ...string) {
 		}
 		got = append(got, strings.Join(alerts, ", "))
 	}
-	if w.received = nil; !slices.Equal(got, want) {
+	w.received = nil
+	if !slices.Equal(got, want) {
 		w.t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -193,9 +195,14 @@ func (w *world) OmittedFrom(time.Time) func(string) bool {
 	return func(account string) bool { return slices.Contains(locked(w, &w.omitted), account) }
 }
 
-func (w *world) Role(string) Role                          { return locked(w, &w.role) }
-func (w *world) Trends(string) (*engine.Trends, time.Time) { return locked(w, &w.trends), time.Now() }
-func (w *world) Rings(string) (*rings.Report, time.Time)   { return locked(w, &w.rings), time.Now() }
+func (w *world) PostOmittedFrom(made time.Time) func(string) bool {
+	return func(post string) bool { return w.OmittedFrom(made)(post) || w.OmittedFrom(made)(voting.AuthorOf(post)) }
+}
+
+func (w *world) Watched(string) (*engine.Trends, time.Time) { return nil, time.Time{} }
+func (w *world) Role(string) Role                           { return locked(w, &w.role) }
+func (w *world) Trends(string) (*engine.Trends, time.Time)  { return locked(w, &w.trends), time.Now() }
+func (w *world) Rings(string) (*rings.Report, time.Time)    { return locked(w, &w.rings), time.Now() }
 
 func (w *world) Health() (string, int64) {
 	return locked(w, &w.stale), int64(len(locked(w, &w.omitted)))
