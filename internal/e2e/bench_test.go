@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -37,6 +38,7 @@ type loaded struct {
 	ingester, peer, seeder *service // the peer joins last
 	next                   func() (step.Record, bool)
 	offsets                map[int32]int64 // where the topic ends once all messages made so far are sent
+	clock                  step.Time       // of the latest step made
 	file                   *os.File        // of the same records
 }
 
@@ -48,7 +50,7 @@ func load(b *testing.B) *loaded {
 	l.configure(map[string]string{"half-life": "", "k": "", "session-timeout": "", "interval": "100ms"})
 	var stop func()
 	var err error
-	l.next, stop = iter.Pull(benchdata.Shaped(b, synth.Week(benchdata.AccountsFor(*benchdata.Steps), *benchdata.Steps, 1).Steps()))
+	l.next, stop = iter.Pull(benchdata.Shaped(b, synth.Week(benchdata.AccountsFor(*benchdata.Steps), *benchdata.Steps, 20).Steps()))
 	b.Cleanup(stop)
 	l.file, err = os.Create(filepath.Join(cmp.Or(*keep, b.TempDir()), "steps.jsonl"))
 	must(b, err)
@@ -62,15 +64,25 @@ func load(b *testing.B) *loaded {
 		}
 	}
 	l.ingester.awaitMetric(`offset{partition="0"}`, float64(l.offsets[0]))
+	start := time.Now()
 	l.seeder = l.pipeline.seeder(l.ingester, l.peer).start()
 	l.await()
+	b.Logf("ingest took %.1f s of CPU since its restart, and the first load %.1f s", l.ingester.cpuSeconds(), time.Since(start).Seconds())
 	return l
 }
 
 func (l *loaded) batch(n int) []stream.Message {
+	return l.batchOf(n, func(int) step.Record {
+		r, _ := l.next()
+		return r
+	})
+}
+
+func (l *loaded) batchOf(n int, record func(i int) step.Record) []stream.Message {
 	messages, lines := make([]stream.Message, n), make([]byte, 0, 256*n)
 	for i := range messages {
-		r, _ := l.next()
+		r := record(i)
+		l.clock = max(l.clock, r.TargetTime)
 		start := len(lines)
 		lines = append(r.AppendJSON(lines), '\n')
 		messages[i] = stream.Message{Key: []byte(r.Key()), Value: lines[start : len(lines)-1]}
@@ -102,10 +114,14 @@ func BenchmarkServices(b *testing.B) {
 	l := load(b)
 	b.Run("restart", l.restart)
 	b.Run("analyses", l.analyses)
-	for _, rate := range []int{10_000, 50_000, 100_000} {
-		b.Run(fmt.Sprint("freshness/rate=", rate), func(b *testing.B) { l.freshness(b, rate) })
+	b.Run("refresh", l.refresh)
+	for _, rate := range []int{0, 10_000} {
+		b.Run(fmt.Sprint("burst/rate=", rate), func(b *testing.B) { l.burst(b, rate) })
 	}
 	b.Run("routes", l.routes)
+	for _, rate := range []int{10_000, 100_000} {
+		b.Run(fmt.Sprint("freshness/rate=", rate), func(b *testing.B) { l.freshness(b, rate) })
+	}
 	b.Run("rebalance", l.rebalance)
 	b.Run("rank", l.agreeWithRank)
 }
@@ -127,8 +143,8 @@ func (l *loaded) agreeWithRank(b *testing.B) {
 
 func (l *loaded) reportMemory(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(l.seeder.mebibytes("VmRSS"), "seeder-MiB")
-	b.ReportMetric(l.seeder.mebibytes("VmHWM"), "seeder-peak-MiB")
+	b.ReportMetric(l.seeder.mebibytes("RssAnon"), "anonymous-MiB")
+	b.ReportMetric(l.seeder.mebibytes("RssFile"), "mapped-MiB")
 }
 
 // analyses waits for the first trends and rings, which follow a start at once.
@@ -147,25 +163,74 @@ func (l *loaded) analyses(b *testing.B) {
 	l.reportMemory(b)
 }
 
+// refresh gives the median time of one after 20 steps.
+func (l *loaded) refresh(b *testing.B) {
+	var seconds []float64
+	for range 21 {
+		l.sendNext(20)
+		seconds = append(seconds, l.await().RefreshSeconds)
+	}
+	slices.Sort(seconds)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(1000*seconds[len(seconds)/2], "refresh-ms")
+}
+
+// burst gives the slower of two times from sending 5,000 reshares of a new post until the trends list it, while so many other records come each second.
+func (l *loaded) burst(b *testing.B, rate int) {
+	const gap = 50 * time.Millisecond
+	var slowest time.Duration
+	for round := range 2 {
+		post := fmt.Sprintf("burst-%d-%d", rate, round)
+		burst := l.batchOf(5000, func(i int) step.Record {
+			return step.Record{Cascade: post, Source: post + "-author", Target: fmt.Sprint(post, "-", i), SourceTime: l.clock, TargetTime: l.clock}
+		})
+		start := time.Now()
+		must(b, l.writer.Write(b.Context(), burst...))
+		for due := start; ; due = due.Add(gap) {
+			if trends, _ := l.seeder.get("/v1/trends"); bytes.Contains(trends, []byte(`"`+post+`"`)) {
+				break
+			}
+			if time.Since(start) > kafkatest.Patience {
+				b.Fatal("the burst is no trend")
+			}
+			time.Sleep(time.Until(due))
+			l.sendNext(rate / int(time.Second/gap))
+		}
+		slowest = max(slowest, time.Since(start))
+	}
+	l.await()
+	l.reportMemory(b)
+	b.ReportMetric(slowest.Seconds(), "trend-s")
+}
+
 // routes times one request of each kind, from a seeder that has no steps coming but may still be analysing the last.
 func (l *loaded) routes(b *testing.B) {
-	seeds := l.await().IDs()
-	first, _ := json.Marshal(seeds[0])
-	id := url.QueryEscape(seeds[0])
-	for _, request := range [][2]string{
-		{""}, {"v1/status"}, {"v1/seeds"}, {"v1/seeds?format=xlsx"}, {"v1/changes"}, {"v1/diff"}, {"v1/rising"}, {"v1/history"},
-		{"v1/history/account?id=" + id}, {"v1/history/export"}, {"v1/scores"}, {"v1/trends"}, {"v1/rings"}, {"v1/explain?id=" + id},
-		{"v1/search?q=12"}, {"v1/neighbourhood"}, {"v1/evaluate", fmt.Sprintf(`{"accounts": [%s], "additions": 5}`, first)},
-		{"v1/plan", fmt.Sprintf(`{"budget": 1, "candidates": [{"id": %s, "cost": 1}]}`, first)},
-		{"v1/snapshot"}, {"v1/seeds?tag=sport"}, {"v1/communities"}, {"v1/graph"}, {"v1/report"},
+	set := l.await()
+	first, _ := json.Marshal(set.Seeds[0].ID)
+	id, daysAgo := url.QueryEscape(set.Seeds[0].ID), func(n int) int64 { return set.AsOf.AddDate(0, 0, -n).Unix() }
+	for _, request := range [][3]string{
+		{"page", "/"}, {"seeds", "/v1/seeds"}, {"trends", "/v1/trends"}, {"rings", "/v1/rings"}, {"explain", "/v1/explain?id=" + id},
+		{"tag", "/v1/seeds?tag=sport"}, {"memory"}, {"search", "/v1/search?q=1234"}, {"post", "/v1/post?id=burst-0-0"},
+		{"activity-day", fmt.Sprint("/v1/activity?from=", daysAgo(1))}, {"activity-week", fmt.Sprint("/v1/activity?from=", daysAgo(7))},
+		{"activity-tag-day", fmt.Sprint("/v1/activity?tag=sport&from=", daysAgo(1))},
+		{"evaluate", "/v1/evaluate", fmt.Sprintf(`{"accounts": [%s], "additions": 5}`, first)},
+		{"plan", "/v1/plan", fmt.Sprintf(`{"budget": 1, "candidates": [{"id": %s, "cost": 1}]}`, first)},
+		{"communities", "/v1/communities"}, {"graph", "/v1/graph"}, {"report", "/v1/report"},
 	} {
+		if request[0] == "memory" {
+			b.ReportMetric(l.seeder.mebibytes("RssAnon"), "anonymous-after-tag-MiB")
+			continue
+		}
 		start := time.Now()
-		seedtest.Await(b, func() error {
-			_, err := l.seeder.ask("/"+request[0], request[1])
-			return err
-		})
-		name, _, _ := strings.Cut(strings.TrimPrefix(request[0], "v1/"), "=")
-		b.ReportMetric(float64(time.Since(start).Microseconds())/1000, cmp.Or(name, "page")+"-ms")
+		_, err := l.seeder.ask(request[1], request[2])
+		for err != nil && (strings.Contains(err.Error(), ": 503") || strings.Contains(err.Error(), ": 429")) && time.Since(start) < kafkatest.Patience {
+			_, err = l.seeder.ask(request[1], request[2])
+		}
+		if err != nil && *programs == "" { // another release may lack the route
+			b.Error(err)
+		} else if err == nil {
+			b.ReportMetric(float64(time.Since(start).Microseconds())/1000, request[0]+"-ms")
+		}
 	}
 	l.reportMemory(b)
 }
@@ -232,6 +297,7 @@ func (l *loaded) restart(b *testing.B) {
 		l.sendNext(2000)
 		set = l.await()
 	}
+	time.Sleep(12 * time.Second) // for a checkpoint, which a seeder in service has
 	l.reportMemory(b)
 	b.ReportMetric(float64(set.Edges), "edges")
 	b.ReportMetric(float64(set.Accounts), "accounts")

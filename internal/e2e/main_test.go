@@ -21,6 +21,7 @@ var (
 	histories = flag.Int("histories", 2, "sets of records that TestRandomRecordsGiveOneAnswer draws")
 	crowd     = flag.Int("crowd", 20_000, "sources of one account, and resharers of another, in TestCrowds")
 	model     = flag.String("model", "", "model to run in place of the default")
+	programs  = flag.String("programs", "", "directory of programs to run in place of building them, such as another release's")
 	keep      = flag.String("keep", "", "directory in which TestThreeIngesters and BenchmarkServices leave their steps and last set, for another checker")
 )
 
@@ -37,6 +38,10 @@ func TestMain(m *testing.M) {
 }
 
 var build = sync.OnceValue(func() error {
+	if *programs != "" {
+		bin = *programs
+		return nil
+	}
 	// `go test` sees only the files that this process looks at, and would otherwise cache a pass across edits.
 	for _, dir := range []string{"cmd", "config", "internal", "pkg"} {
 		if err := filepath.WalkDir(filepath.Join("../..", dir), func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {

@@ -18,6 +18,9 @@ import (
 // checkpointEvery is also how soon the names of what is deleted leave the cache.
 const checkpointEvery = 10 * time.Second
 
+// retryCacheAfter is long, as another try writes the whole log.
+const retryCacheAfter = 10 * time.Minute
+
 // checkpoint is what a restart goes on from: the log, and how far it had read each feed.
 type checkpoint struct {
 	Stream streamID
@@ -63,6 +66,10 @@ func (s *Seeder) saveCheckpoint() {
 		return
 	}
 	current.saved = time.Now()
+	if time.Since(s.cacheFailed) < retryCacheAfter {
+		current.log.Reclaim()
+		return
+	}
 	state, blocks, err := current.log.Checkpoint()
 	var encoded bytes.Buffer
 	if err == nil {
@@ -73,7 +80,7 @@ func (s *Seeder) saveCheckpoint() {
 	}
 	current.unsaved = err != nil
 	if err != nil { // the old files may name an account that has been erased since, and the history needs the room more
-		err = errors.Join(err, s.cache().Clear())
-		s.cacheLogLimit.Do(func() { s.log.Warn("cannot write the cache, so a restart will load the votes afresh", "error", err) })
+		s.cacheFailed = time.Now()
+		s.log.Warn("cannot write the cache, so a restart will load the votes afresh", "error", errors.Join(err, s.cache().Clear()))
 	}
 }

@@ -53,17 +53,17 @@ type Seeder struct {
 	relearned chan struct{} // an analysis has found new weights
 
 	// For the goroutine that follows the feeds.
-	session                 *session       // nil until an ingester has answered, or the cache has been read
-	logLimit, cacheLogLimit rate.Sometimes // of the history's failures, and of the cache's
-	thinned                 time.Time      // when the history was last thinned
-	thinError, eraseError   error          // of the last attempts
+	session               *session       // nil until an ingester has answered, or the cache has been read
+	logLimit              rate.Sometimes // of the history's failures
+	cacheFailed           time.Time
+	thinned               time.Time // when the history was last thinned
+	thinError, eraseError error     // of the last attempts
 }
 
 // New opens the data directory and binds the address. The last sets of an earlier run are served at once, as stale.
 func New(ctx context.Context, settings config.Seeder, log *slog.Logger) (s *Seeder, err error) {
 	s = &Seeder{settings: settings, log: log, reloads: make(chan config.Seeding), logLimit: rate.Sometimes{Interval: time.Minute}}
 	s.relearned = make(chan struct{}, 1)
-	s.cacheLogLimit.Interval = time.Minute
 	s.state.status = Status{Stale: "starting", Cause: Starting}
 	if s.settings.Memory, err = memory.Limit(settings.Memory); err != nil {
 		return nil, err

@@ -241,9 +241,9 @@ func TestAnErasureLeavesNoNameInACheckpoint(t *testing.T) {
 	standings.Update("did:plc:secret", voting.Standing{Erased: true})
 	log.Apply(voting.Change{Op: step.OpErase, Vote: voting.Vote{Target: "did:plc:secret"}}, own)
 	_, blocks, err := log.Checkpoint()
-	for _, name := range blocks {
-		if strings.Contains(string(storage.blocks[name]), "secret") {
-			t.Errorf("block %s names the erased account", name)
+	for _, block := range blocks {
+		if strings.Contains(string(block.Bytes), "secret") {
+			t.Errorf("block %s names the erased account", block.Name)
 		}
 	}
 	if n := log.Steps().Count(); err != nil || n != 20_001 {

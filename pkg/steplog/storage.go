@@ -146,7 +146,7 @@ type storedSegment struct {
 }
 
 // Checkpoint reclaims, and puts all that the log holds in its storage. It returns what [Restore] needs, and the blocks that this names.
-func (l *Log) Checkpoint() (state []byte, blocks []string, err error) {
+func (l *Log) Checkpoint() (state []byte, blocks []*Block, err error) {
 	l.Reclaim()
 	keep := func(block *Block, encode func() []byte, items int) stored {
 		if err == nil && (block == nil || block == unstored) {
@@ -155,7 +155,7 @@ func (l *Log) Checkpoint() (state []byte, blocks []string, err error) {
 		if err != nil {
 			return stored{}
 		}
-		blocks = append(blocks, block.Name)
+		blocks = append(blocks, block)
 		return stored{block.Name, items}
 	}
 	c := checkpoint{Kind: l.options.kind(), Lost: l.lost, Dropped: l.dropped}

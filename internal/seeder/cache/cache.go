@@ -8,12 +8,14 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"time"
 
+	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/edsrzf/mmap-go"
 	"github.com/zeebo/xxh3"
 
@@ -47,9 +49,16 @@ func (d Dir) Put(data []byte) (*steplog.Block, error) {
 
 // write replaces a file and never changes one, since a reader may have it mapped.
 func (d Dir) write(name string, data []byte) error {
+	if err := os.MkdirAll(string(d), 0o700); err != nil {
+		return err
+	}
+	// The history shares the disk, and cannot be made again.
+	if disk, err := vfs.Default.GetDiskUsage(string(d)); err == nil && disk.AvailBytes < min(disk.TotalBytes/10, 1<<30)+uint64(len(data)) {
+		return errors.New("the disk is nearly full")
+	}
 	partial := d.path(name + ".partial")
 	defer os.Remove(partial)
-	if err := errors.Join(os.MkdirAll(string(d), 0o700), os.WriteFile(partial, data, 0o600)); err != nil {
+	if err := os.WriteFile(partial, data, 0o600); err != nil {
 		return err
 	}
 	return os.Rename(partial, d.path(name))
@@ -75,23 +84,36 @@ func (d Dir) Get(name string) (*steplog.Block, error) {
 	return block, nil
 }
 
-// Save makes a checkpoint the latest, and deletes every block but the given ones.
-func (d Dir) Save(checkpoint []byte, blocks []string) error {
-	name := nameOf(checkpoint)
-	if err := d.write(name, checkpoint); err != nil {
+// Save makes a checkpoint the latest, and leaves just the blocks that it needs.
+func (d Dir) Save(checkpoint []byte, blocks []*steplog.Block) error {
+	files, err := os.ReadDir(string(d))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
+	}
+	needed := map[string]bool{} // for each file that is there
+	for _, file := range files {
+		needed[file.Name()] = false
+	}
+	name := nameOf(checkpoint)
+	for _, block := range append(blocks, &steplog.Block{Name: name, Bytes: checkpoint}) {
+		if _, there := needed[block.Name]; !there {
+			if err := d.write(block.Name, block.Bytes); err != nil {
+				return err
+			}
+		}
+		needed[block.Name] = true
 	}
 	if err := d.write(latest, []byte(name)); err != nil {
 		return err
 	}
-	keep := slices.Sorted(slices.Values(append(blocks, name, latest)))
-	files, err := os.ReadDir(string(d))
-	for _, file := range files {
-		if _, kept := slices.BinarySearch(keep, file.Name()); !kept {
-			err = errors.Join(err, os.Remove(d.path(file.Name())))
+	for name, kept := range needed {
+		if !kept && name != latest {
+			if err := os.Remove(d.path(name)); err != nil {
+				return err
+			}
 		}
 	}
-	return err
+	return nil
 }
 
 // Load returns the latest checkpoint.
