@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"bellwether/pkg/engine"
@@ -38,6 +39,21 @@ func (s *Seeder) analyse(ctx context.Context) error {
 	return nil
 }
 
+// background is the context of an analysis. Go gives goroutines no priorities, but long work checks
+// its context between pieces, so that is where an analysis leaves most of the cores to a refresh.
+type background struct {
+	context.Context
+	refreshing *atomic.Int32
+}
+
+func (b background) Err() error {
+	const longestWait = 25 // milliseconds, so that it gets on even if the refreshes never stop
+	for i := 0; i < longestWait && b.refreshing.Load() > 0; i++ {
+		time.Sleep(time.Millisecond)
+	}
+	return b.Context.Err()
+}
+
 func (v *view) hasNewSteps(last *seedset.Set) bool {
 	set := v.graph.set
 	return last == nil || set.Steps != last.Steps || !set.AsOf.Equal(last.AsOf) || !maps.Equal(set.Offsets, last.Offsets)
@@ -51,7 +67,7 @@ func far(set, last *seedset.Set) bool {
 
 // repeat makes passes over the views that are due. A view's first run does not wait for the pause.
 func (s *Seeder) repeat(ctx context.Context, a analysis) {
-	const catchUpSpeed = 5 // divides the pause for a result that is far behind, as after a replay
+	const catchUpSpeed = 5 // divides the pause for a result that is far behind once the stream is quiet, as after a replay
 	var ended time.Time    // when the last pass did
 	var took [2]time.Duration
 	for analysed := map[*findings]*seedset.Set{}; ctx.Err() == nil; {
@@ -68,12 +84,13 @@ func (s *Seeder) repeat(ctx context.Context, a analysis) {
 				continue
 			}
 			wait := ended.Add(pause).Sub(start)
-			if last != nil && st.status.Lag == 0 && far(v.graph.set, last) {
-				wait = ended.Add(pause / catchUpSpeed).Sub(start)
+			if last != nil && far(v.graph.set, last) {
+				quietAt := v.graph.set.ComputedAt.Add(time.Second)
+				wait = min(wait, max(ended.Add(pause/catchUpSpeed).Sub(start), quietAt.Sub(start)))
 			}
 			if last != nil && wait > 0 {
 				soonest = min(soonest, wait)
-			} else if m, err := s.Moment(ctx, v.Name); err == nil && m.findings == v.findings && a.run(ctx, v, m) == nil {
+			} else if m, err := s.Moment(ctx, v.Name); err == nil && m.findings == v.findings && a.run(background{ctx, &s.refreshing}, v, m) == nil {
 				analysed[v.findings], ran = m.Set, true
 			}
 		}

@@ -93,7 +93,7 @@ func (s *Seeder) startRefreshes(ctx context.Context) (next <-chan time.Time, _ e
 	for _, r := range due {
 		r.steps, r.started = steps, time.Now()
 		r.shared.busy, r.shared.started = true, now
-		current.solving++
+		s.refreshing.Add(1)
 		go func() {
 			r.shared.turn <- struct{}{}
 			r.run(ctx)
@@ -177,7 +177,7 @@ func weightsOf(set *seedset.Set) map[steplog.Subject]forecast.Weights {
 func (s *Seeder) install(r *refresh) {
 	current := s.session
 	defer func() { <-r.shared.turn }()
-	current.solving--
+	s.refreshing.Add(-1)
 	r.shared.busy = false
 	if r.results == nil {
 		return
@@ -206,7 +206,7 @@ func (s *Seeder) install(r *refresh) {
 
 // finishRefreshes waits for those that are under way.
 func (s *Seeder) finishRefreshes() {
-	for s.session != nil && s.session.solving > 0 {
+	for s.refreshing.Load() > 0 {
 		s.install(<-s.session.solved)
 	}
 }

@@ -50,7 +50,8 @@ type Seeder struct {
 	failures failures
 	role     atomic.Pointer[role]
 
-	relearned chan struct{} // an analysis has found new weights
+	refreshing atomic.Int32  // how many engines are at work
+	relearned  chan struct{} // an analysis has found new weights
 
 	// For the goroutine that follows the feeds.
 	session               *session       // nil until an ingester has answered, or the cache has been read

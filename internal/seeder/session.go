@@ -29,7 +29,6 @@ type session struct {
 	loads      int  // counts what changes the log without moving its offsets
 
 	engines []*sharedEngine
-	solving int           // how many of them are at work
 	solved  chan *refresh // takes their results
 }
 
