@@ -15,7 +15,7 @@ import (
 	"bellwether/pkg/voting"
 )
 
-// checkpointEvery is also how soon the names of what is deleted leave the cache.
+// The names of what is deleted leave the cache within a few checkpoints.
 const checkpointEvery = 10 * time.Second
 
 // retryCacheAfter is long, as another try writes the whole log.
@@ -34,7 +34,16 @@ func (s *Seeder) cache() cache.Dir {
 
 func (s *Seeder) logOptions(params voting.Params) steplog.Options {
 	weights := snapshot.Model(s.Seeding().Model.Model).Weighs()
-	return steplog.Options{Params: params, Weights: weights, Standings: &s.removals.Standings, Storage: s.cache()}
+	return steplog.Options{Params: params, Weights: weights, Standings: &s.removals.Standings, Storage: s.cache(), Compacting: s.compacting}
+}
+
+// compacting marks the sets as stale while a large log is numbered afresh, and its engines start again.
+func (s *Seeder) compacting(rows int) {
+	const aboutASecond = 1_000_000
+	if rows > aboutASecond {
+		s.session.loads++
+		s.setStale(Loading, "letting go of the names that have expired")
+	}
 }
 
 // restore starts a session from the last run's checkpoint, if that is whole.
@@ -62,7 +71,7 @@ func (s *Seeder) restore() {
 // saveCheckpoint also lets go of what has expired or been deleted.
 func (s *Seeder) saveCheckpoint() {
 	current := s.session
-	if current == nil || !current.unsaved {
+	if current == nil || !current.unsaved && !current.log.Unwiped() {
 		return
 	}
 	current.saved = time.Now()

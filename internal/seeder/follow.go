@@ -12,7 +12,13 @@ import (
 // follow reads one input after another until ctx ends, or one fails in a way that waiting cannot mend.
 func (s *Seeder) follow(ctx context.Context) error {
 	s.restore()
-	defer s.saveCheckpoint()
+	defer func() {
+		if s.session != nil && s.session.log.Unwiped() {
+			s.session.log.Wipe()
+			s.session.unsaved = true
+		}
+		s.saveCheckpoint()
+	}()
 	err := retry.Policy{MaxPause: 250 * time.Millisecond, Failed: func(err error, _ time.Duration) {
 		s.setStale(causeOf(err), err.Error())
 		s.maintain(time.Now())

@@ -108,6 +108,7 @@ func (w *walk) change() {
 		w.rewind()
 	case roll == 1:
 		w.apply(step.OpErase, voting.Vote{Target: v})
+		w.log.Wipe()
 		w.log.Reclaim()
 		t.steps = slices.DeleteFunc(t.steps, func(s voting.Vote) bool { return s.Source == v || s.Target == v })
 		for e := range t.follows {
@@ -412,7 +413,7 @@ func TestTheEngineOfARareTagAnswersAsTheWholeLogDoes(t *testing.T) {
 			log.Apply(voting.Change{Vote: vote})
 		}
 		log.Apply(voting.Change{Op: step.OpErase, Vote: voting.Vote{Target: records[0].Source}})
-		log.Reclaim()
+		log.Wipe()
 		must(0, e.Refresh(t.Context(), log.Steps()))
 		kept, whole := must(e.Reader(t.Context(), choice)), must(Open(t.Context(), spec, choice, log.Steps()))
 		got := rounded([]any{kept.Seeds().Seeds, must(trender.Trends(t.Context(), kept, 3)), must(kept.Search(t.Context(), steplog.Posts, "about", 3))})

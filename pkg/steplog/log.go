@@ -31,6 +31,8 @@ type Options struct {
 	Weights   bool              // keep each vote's weight, which only some models read
 	Standings *voting.Standings // of the accounts and posts that are removed; nil for none
 	Storage   Storage           // nil keeps everything on the heap
+	// Compacting, if set, is told before [Log.Reclaim] copies so many rows, which takes about a second for every two million.
+	Compacting func(rows int)
 	// Accounts and Posts, if set, number the steps that [Log.Append] is given. The log must then be given no other names.
 	Accounts, Posts *Names
 }
@@ -47,6 +49,7 @@ type Log struct {
 	renamed    map[uint32]entry // posts whose names have come after their first steps
 
 	unwiped   bool     // something has been deleted since the last wipe
+	wiping    *wiping  // nil unless one is under way
 	dropped   int      // rows that have expired since the last compaction
 	canonical []uint32 // for each spelling of a tag, how a list gives its canonical form, plus one
 	list      []byte   // a buffer

@@ -240,6 +240,9 @@ func TestAnErasureLeavesNoNameInACheckpoint(t *testing.T) {
 	}
 	standings.Update("did:plc:secret", voting.Standing{Erased: true})
 	log.Apply(voting.Change{Op: step.OpErase, Vote: voting.Vote{Target: "did:plc:secret"}}, own)
+	log.Reclaim()
+	log.Apply(vote("di", "ed", "", second, "secret-tag"), retraction(vote("di", "ed", "", second, "secret-tag")))
+	log.Wipe()
 	_, blocks, err := log.Checkpoint()
 	for _, block := range blocks {
 		if strings.Contains(string(block.Bytes), "secret") {
@@ -258,5 +261,16 @@ func TestATagIsShownInItsCommonestSpelling(t *testing.T) {
 	tag, _ := s.Find(steplog.Tags, "＃ＣＡＦÉ")
 	if got := s.Spell(tag)[tag]; got != "Cafe\u0301" || s.Resharers(steplog.Tags, []uint32{tag})[0] != 3 || s.Tagged("lang:fr").Count() != 1 {
 		t.Errorf("the tag is spelled %q", got)
+	}
+}
+
+func TestANameThatComesBackDuringAWipeStays(t *testing.T) {
+	log, gone := steplog.New(steplog.Options{}), vote("ada", "bo", "post", second, "kites")
+	log.Apply(gone, retraction(gone), voting.Change{Op: step.OpErase, Vote: voting.Vote{Target: "other"}})
+	log.Reclaim()
+	log.Apply(gone)
+	log.Wipe()
+	if got := contents(log.Steps()); !maps.Equal(got, map[spelled]int{{"ada", "bo", "post", "kites", second, 1}: 1}) {
+		t.Errorf("the log has %v", got)
 	}
 }

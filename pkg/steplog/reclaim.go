@@ -1,20 +1,21 @@
 package steplog
 
 import (
-	"bytes"
 	"encoding/binary"
 	"slices"
 
 	"bellwether/pkg/step"
-	"bellwether/pkg/voting"
 )
 
-// Reclaim wipes the names of what has been deleted, and lets go of the steps that lie well behind the horizon. Call it every
-// few seconds, and memory follows the horizon and not the uptime. Once as many rows have gone as are left, it numbers
-// the rest afresh, and later Steps do not continue earlier ones.
+// Reclaim lets go of the steps that lie well behind the horizon. Call it every few seconds, and memory follows the horizon
+// and not the uptime. Once as many rows have gone as are left, it numbers the rest afresh, and later Steps do not continue
+// earlier ones. It also does the work of [Log.Wipe] without waiting: one call starts it, and a later one finishes it.
 func (l *Log) Reclaim() {
 	l.settle()
-	l.wipe()
+	if l.wiping != nil && len(l.wiping.unused) > 0 {
+		l.finishWipe()
+	}
+	l.startWipe()
 	// The clock goes back a little whenever the latest step is retracted, and a margin spares that a new load.
 	oldest := l.options.Params.Floor(l.clock)
 	if oldest != step.NoTime {
@@ -43,6 +44,9 @@ func (l *Log) Reclaim() {
 		dead, live = dead+expired, live-expired
 	}
 	if dead > live+tooFewToMatter {
+		if l.options.Compacting != nil {
+			l.options.Compacting(live)
+		}
 		l.compact(oldest)
 	}
 }
@@ -50,7 +54,7 @@ func (l *Log) Reclaim() {
 // compact copies what is still of use to a new log, which takes this one's place.
 func (l *Log) compact(oldest step.Time) {
 	next := New(l.options)
-	next.lost = l.lost
+	next.lost, next.unwiped = l.lost, l.wiping != nil
 	numbers := renumbering{from: &l.moment, to: next}
 	for table, columns := range tableColumns {
 		for r := range l.tables[table].rows() {
@@ -111,88 +115,4 @@ func (n *renumbering) of(dictionary int, old uint32) uint32 {
 		*number = to.add(from.Hash(old), from.Name(old)) + 1
 	}
 	return *number - 1
-}
-
-// wipe blanks every name and text that no row uses any longer, and those of the posts of erased and purged
-// authors. Removing rows does not, as it takes a pass over the whole log. Earlier Steps keep their names.
-func (l *Log) wipe() {
-	if !l.unwiped {
-		return
-	}
-	l.unwiped = false
-	var used [dictionaryCount]bitmap
-	for d := range used {
-		used[d] = newBitmap(l.dictionaries[d].Len() + 1)
-	}
-	blanked := l.postsToBlank()
-	var orphans []uint32
-	for number := range blanked {
-		if l.labels.posts.At(number+1).text != 0 {
-			orphans = append(orphans, number+1)
-		}
-	}
-	l.removeHaving(place{textTable, Post}, orphans, nil)
-	for table := range tableCount {
-		l.markUsed(table, &used)
-	}
-	for list := range uint32(l.values(tagList)) {
-		for tag, spelling := range l.spellings(list) {
-			if used[tagLists].has(list) {
-				used[tagNames].add(tag &^ language)
-				used[tagNames].add(spelling)
-			}
-		}
-	}
-	for d, first := range [dictionaryCount]uint32{postNames: 1, tagLists: 1, texts: 1} {
-		names, wiped := &l.dictionaries[d], map[uint32]entry{}
-		if d == postNames {
-			wiped = blanked
-		}
-		for number := range uint32(names.Len()) {
-			if !used[d].has(number+first) && names.Hash(number) != 0 {
-				wiped[number] = entry{}
-			}
-		}
-		names.replace(wiped)
-	}
-	l.canonical = nil
-	l.store()
-}
-
-// markUsed adds the values that a table's rows have.
-func (l *Log) markUsed(table int, used *[dictionaryCount]bitmap) {
-	all := l.everything()
-	for _, seg := range l.tables[table].segments {
-		all.withRows(seg, func(rows []uint16) {
-			for _, c := range tableColumns[table] {
-				if base(c) > seg.Greatest[c] {
-					continue
-				}
-				set, column := used[dictionaryOf[c]], seg.columns[c]
-				for _, i := range rows {
-					set.add(column[i])
-				}
-			}
-		})
-	}
-}
-
-// postsToBlank returns the posts whose names give away an account that is gone for good.
-func (l *Log) postsToBlank() map[uint32]entry {
-	posts, blanked := &l.dictionaries[postNames], map[uint32]entry{}
-	redacted := func(number uint32, first step.Time) bool {
-		return l.standings.Redact(&voting.Vote{Post: posts.Name(number), Time: first})
-	}
-	var doubtful []uint32
-	for number := range uint32(posts.Len()) {
-		if bytes.ContainsRune(posts.Bytes(number), '/') && redacted(number, step.NoTime) {
-			doubtful = append(doubtful, number+1)
-		}
-	}
-	for post, first := range l.firstsOf(doubtful...) {
-		if redacted(post-1, first) {
-			blanked[post-1] = entry{key: posts.Hash(post - 1)}
-		}
-	}
-	return blanked
 }
