@@ -175,7 +175,7 @@ func (l *Log) SortByTime() {
 
 // Delete is for ids that may be of events or of accounts. It adds a retraction for each step with such an
 // id, and for each such account the given ops, dated at its last step.
-func (l *Log) Delete(ids map[string][]step.Op) {
+func (l *Log) Delete(ids map[string][]step.Record) {
 	l.init()
 	l.dropRepeats() // so that no copy of a step brings a retraction of its own
 	events, last := map[uint32]bool{}, map[uint32]step.Time{}
@@ -204,7 +204,7 @@ func (l *Log) Delete(ids map[string][]step.Op) {
 	for _, u := range slices.Sorted(maps.Keys(last)) {
 		for _, op := range ids[l.accounts.Name(u)] {
 			if last[u] != step.NoTime {
-				more = append(more, row{op: op, time: last[u], sourceTime: step.NoTime, source: nobody, target: u})
+				more = append(more, row{op: op.Op, time: last[u], sourceTime: step.NoTime, source: nobody, target: u})
 			}
 		}
 	}

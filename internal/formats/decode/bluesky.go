@@ -33,6 +33,9 @@ func (d *Decoder) bluesky(v rawjson.Value) {
 	default:
 		d.jetstream(v)
 	}
+	for _, record := range d.Memory.takeCorrected() {
+		d.outcomes = append(d.outcomes, Outcome{Record: record})
+	}
 }
 
 // BlueskyTime is when Jetstream saw the event, in either wire format, or [step.NoTime].
@@ -84,7 +87,8 @@ func (d *Decoder) blueskyAccount(did string, account rawjson.Value, seen step.Ti
 
 // blueskyIdentity reads the news that a handle may have changed. Relays often leave the new one out.
 func (d *Decoder) blueskyIdentity(did, handle string, seen step.Time) {
-	if handle = validHandle(handle); handle == "" {
+	handle = validHandle(handle)
+	if handle == "" {
 		d.Memory.forget(handleOfDID, did)
 		d.fail(ErrNotReshare)
 		return
@@ -97,13 +101,18 @@ func (d *Decoder) blueskyCommit(did string, commit rawjson.Value, seen step.Time
 	id, operation, record := commit.Get("rkey").Text(), commit.Get("operation").Text(), commit.Get("record")
 	subject, isPost := record.Get("subject", "uri").Text(), commit.Get("collection").Text() == BlueskyPosts
 	var tags []string
+	deleted := false
 	if isPost {
-		if tags = blueskyTags(record); operation != "delete" {
-			d.Memory.put(tagsOfPost, atURI{did, BlueskyPosts, id}.String(), tags...)
+		uri := atURI{did, BlueskyPosts, id}
+		if operation == "delete" {
+			deleted = d.blueskyDeletion(uri.String(), seen)
+		} else {
+			tags = d.blueskyPost(uri, record, operation == "create", seen)
 		}
 		id, subject = "post/"+id, quotedPost(record) // a key is unique only within its collection
 	}
 	switch {
+	case deleted && !d.quotes:
 	case isPost && !d.quotes:
 		d.fail(ErrNotReshare)
 	case operation == "delete":
@@ -113,6 +122,31 @@ func (d *Decoder) blueskyCommit(did string, commit rawjson.Value, seen step.Time
 	default:
 		d.blueskyStep(text{step.FieldTarget: did, step.FieldID: id}, subject, record.Get("via", "uri").Text(), seen, tags)
 	}
+}
+
+// blueskyPost remembers a post for its reposts, and returns its tags.
+func (d *Decoder) blueskyPost(post atURI, record rawjson.Value, created bool, seen step.Time) []string {
+	uri := post.String()
+	if !created || tidTime(post.key) < seen-step.Time(time.Hour.Microseconds()) { // it may have had reposts before now
+		d.Memory.putOnce(repostedPost, uri)
+	}
+	return d.Memory.addPost(uri, record)
+}
+
+// blueskyDeletion deletes a post unless nobody has reposted it, as is true of most. It reports whether it did.
+func (d *Decoder) blueskyDeletion(uri string, seen step.Time) bool {
+	d.Memory.forget(textOfPost, uri)
+	if d.Memory.has(tagsOfPost, uri) && !d.Memory.has(repostedPost, uri) {
+		d.Memory.put(deletedID, uri, unixText(seen)) // a repost may yet come, from another partition or file
+		return false
+	}
+	d.deletePost(uri, unixText(seen))
+	return true
+}
+
+// deletePost emits the deletion of a post, on any platform.
+func (d *Decoder) deletePost(post, time string) {
+	d.emit(text{step.FieldOp: step.OpDelete.String(), step.FieldCascade: post, step.FieldTargetTime: time}, nil)
 }
 
 // isHistory reports whether a commit is an old one. After a sync event, the second wire
@@ -137,14 +171,23 @@ func (d *Decoder) blueskyStep(fields text, subject, via string, seen step.Time, 
 	if !ok {
 		source = post
 	}
-	fields[step.FieldCascade], fields[step.FieldSource], fields[step.FieldTargetTime] = post.String(), source.account, unixText(seen)
+	fields[step.FieldCascade], fields[step.FieldSource] = post.String(), source.account
+	fields[step.FieldTargetTime] = unixText(seen)
 	// A client may choose any key, so one that gives an absurd time gives none.
 	if t := tidTime(source.key); t >= blueskyBegan && t <= step.Latest(seen.UTC()) {
 		fields[step.FieldSourceTime] = unixText(t)
 	}
 	d.emit(fields, tags)
-	if last := &d.outcomes[len(d.outcomes)-1]; last.Err == nil {
-		d.Memory.CompleteBluesky(&last.Record)
+	last := &d.outcomes[len(d.outcomes)-1]
+	if last.Err != nil {
+		return
+	}
+	r := &last.Record
+	d.Memory.CompleteBluesky(r)
+	d.Memory.await(r)
+	d.Memory.putOnce(repostedPost, r.Cascade)
+	if at, deleted := d.Memory.get(deletedID, r.Cascade); deleted {
+		d.deletePost(r.Cascade, at)
 	}
 }
 

@@ -47,6 +47,10 @@ func repostOfAda(end string) string {
 	return reshare(post, "did:plc:ada", `"source_time":1772366400,`, end)
 }
 
+func deletionOf(uri string) string {
+	return `{"op":"delete","cascade":"` + uri + `","target_time":1772366520.000001}`
+}
+
 func onBo(op string) string {
 	return `{"op":"` + op + `","target_time":1772366520.000001,"account":"did:plc:bo"}`
 }
@@ -56,7 +60,15 @@ func (w wire) examples() []example {
 	byHandle := strings.Replace(repost, "at://did:plc:ada", "at://Ada.Example.com", 1)
 	identity := byAda(w("identity", `"handle":"ada.example.com"`))
 	named := `{"op":"name","target_time":1772366520.000001,"account":"did:plc:ada","name":"ada.example.com"}`
+	posted, deleted := byAda(w.commit("create", "post", `"text":"Kites"`)), byAda(w.commit("delete", "post", ""))
 	all := []example{
+		{name: "a reposted post is deleted", values: []string{posted, repost, deleted}, want: []string{"-", repostOfAda(`"id":"k","text":"Kites"`), deletionOf(post)}},
+		{name: "a deletion waits for a repost", values: []string{posted, deleted, repost}, want: []string{"-", "-", repostOfAda(`"id":"k"`), deletionOf(post)}},
+		one("an unknown post is deleted", deleted, deletionOf(post)),
+		{name: "a handle becomes known after its repost", values: []string{byHandle, identity, identity}, want: []string{
+			strings.ReplaceAll(repostOfAda(`"id":"k"`), "did:plc:ada", "ada.example.com"), named,
+			strings.Replace(repostOfAda(`"id":"k","source_name":"ada.example.com"`), ".000001", ".000002", 1), named,
+		}},
 		one("repost", repost, repostOfAda(`"id":"k"`)),
 		one("repost of a repost", w.commit("create", "repost", subject+via), reshare(post, "did:plc:cy", `"source_time":1772366460,`, `"id":"k"`)),
 		one("like", w.commit("create", "like", subject+via), "-"),
@@ -64,7 +76,7 @@ func (w wire) examples() []example {
 		one("undone repost", w.commit("delete", "repost", ""), `{"op":"retract","target":"did:plc:bo","id":"k"}`),
 		one("quote left out", w.commit("create", "post", embed), "-"),
 		one("quote", w.commit("create", "post", embed), repostOfAda(`"id":"post/k","tags":["lang:en","news"]`)).withQuotes(),
-		one("deleted quote", w.commit("delete", "post", ""), `{"op":"retract","target":"did:plc:bo","id":"post/k"}`).withQuotes(),
+		one("deleted quote", w.commit("delete", "post", ""), deletionOf("at://did:plc:bo/app.bsky.feed.post/k"), `{"op":"retract","target":"did:plc:bo","id":"post/k"}`).withQuotes(),
 
 		one("taken down", w("account", `"active":false,"status":"takendown"`), onBo("hide")),
 		one("deactivated", w("account", `"active":false,"status":"deactivated"`), onBo("hide")),
@@ -92,14 +104,14 @@ func blueskyExamples() []example {
 	repost := wire(secondWire).commit("create", "repost", subject)
 	step, microsecondLater := repostOfAda(`"id":"k"`), strings.NewReplacer(".000001", ".000002").Replace
 	byDi := strings.NewReplacer("did:plc:bo", "did:plc:di").Replace
-	item := `{"post":{"uri":"` + post + `","author":{"did":"did:plc:ada","handle":"ada.example.com"},"record":{` + tagged + `}}`
+	item := `{"post":{"uri":"` + post + `","author":{"did":"did:plc:ada","handle":"ada.example.com"},"record":{"text":"Kites",` + tagged + `}}`
 	return slices.Concat(wire(firstWire).examples(), wire(secondWire).examples(), []example{
 		{name: "history after a sync", values: []string{secondWire("sync", `"rev":"r"`), repost, byDi(repost), microsecondLater(repost)},
 			want: []string{"-", "-", byDi(step), microsecondLater(step)}},
 		one("history whose sync was missed", strings.Replace(repost, `"rkey":"k"`, `"rkey":"3lfyouuy62222","rev":"3mfyowo77s222"`, 1), "-"),
 		one("timeline", `{"feed":[`+item+`},`+item+`,"reason":{"by":{"did":"did:plc:bo","handle":"bo.example.com"},`+
 			`"uri":"at://did:plc:bo/app.bsky.feed.repost/k","indexedAt":"2026-03-01T12:02:00.000001Z"}}]}`,
-			"-", repostOfAda(`"id":"k","source_name":"ada.example.com","target_name":"bo.example.com","tags":["lang:en","news"]`)),
+			"-", repostOfAda(`"id":"k","source_name":"ada.example.com","target_name":"bo.example.com","text":"Kites","tags":["lang:en","news"]`)),
 	})
 }
 

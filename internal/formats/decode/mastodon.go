@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/net/html"
+
 	"bellwether/internal/rawjson"
 	"bellwether/pkg/step"
 )
@@ -65,16 +67,36 @@ func (d *Decoder) streamed(payload string) {
 	d.status(status)
 }
 
-// statusDeleted retracts a boost. The event gives only the id by which this server knows it.
+// statusDeleted retracts a boost, or deletes a post that was boosted. The event gives only the id by which this server knows it.
 func (d *Decoder) statusDeleted(id string) {
-	boost, found := d.Memory.get(boostOfID, id)
-	if !found {
+	boost, isBoost := d.Memory.get(boostOfID, id)
+	if isBoost {
+		target, uri, _ := strings.Cut(boost, separator)
+		d.retract(target, uri)
+	}
+	if post, found := d.Memory.get(postOfID, id); found {
+		d.deletePost(post, "")
+	} else if !isBoost {
 		d.Memory.put(deletedID, id) // its boost may yet come, from another partition or file
 		d.fail(ErrNotReshare)
-		return
 	}
-	target, uri, _ := strings.Cut(boost, separator)
-	d.retract(target, uri)
+}
+
+// statusText is a status's content warning, which its author wants shown in its place, or else its content without the HTML.
+func statusText(status rawjson.Value) string {
+	if warning := status.Get("spoiler_text").Text(); warning != "" {
+		return warning
+	}
+	var plain []byte
+	tokens := html.NewTokenizer(strings.NewReader(status.Get("content").Text()))
+	for kind := tokens.Next(); kind != html.ErrorToken; kind = tokens.Next() {
+		if kind == html.TextToken {
+			plain = append(plain, tokens.Text()...)
+		} else if name, _ := tokens.TagName(); string(name) == "br" || string(name) == "p" && kind == html.EndTagToken {
+			plain = append(plain, '\n')
+		}
+	}
+	return strings.TrimSpace(string(plain))
 }
 
 // status goes by URIs, because an id is local to the server that gave it.
@@ -93,15 +115,26 @@ func (d *Decoder) status(status rawjson.Value) {
 		return
 	}
 	d.emit(text{
-		step.FieldCascade: firstText(original, "uri", "url"), step.FieldID: status.Get("uri").Text(),
+		step.FieldCascade: firstText(original, "uri", "url"), step.FieldID: status.Get("uri").Text(), step.FieldText: statusText(original),
 		step.FieldSource: source.id, step.FieldSourceName: source.name, step.FieldSourceTime: original.Get("created_at").Text(),
 		step.FieldTarget: target.id, step.FieldTargetName: target.name, step.FieldTargetTime: status.Get("created_at").Text(),
 	}, addTags(addTags(nil, original.Get("tags"), "name"), status.Get("tags"), "name"))
-	if last, id := &d.outcomes[len(d.outcomes)-1], status.Get("id").Text(); last.Err == nil && last.Record.ID != "" {
-		d.Memory.put(boostOfID, id, last.Record.Target, last.Record.ID)
-		if _, deleted := d.Memory.get(deletedID, id); deleted {
-			d.statusDeleted(id)
-		}
+	last := d.outcomes[len(d.outcomes)-1]
+	if last.Err == nil && last.Record.ID != "" {
+		d.rememberStatus(boostOfID, status, last.Record.Target, last.Record.ID)
+	}
+	if last.Err == nil && last.Record.Cascade != "" {
+		d.rememberStatus(postOfID, original, last.Record.Cascade)
+	}
+}
+
+func (d *Decoder) rememberStatus(f fact, status rawjson.Value, parts ...string) {
+	id := status.Get("id").Text()
+	if known, _ := d.Memory.get(f, id); known != strings.Join(parts, separator) {
+		d.Memory.put(f, id, parts...)
+	}
+	if d.Memory.has(deletedID, id) {
+		d.statusDeleted(id)
 	}
 }
 

@@ -77,7 +77,8 @@ func (d *Decoder) actorAddress(uri string) string {
 	user := d.owner.name
 	if uri != d.owner.id {
 		var found bool
-		if user, found = strings.CutPrefix(u.Path, "/users/"); !found || strings.Contains(user, "/") {
+		user, found = strings.CutPrefix(u.Path, "/users/")
+		if !found || strings.Contains(user, "/") {
 			return uri
 		}
 	}

@@ -11,8 +11,9 @@ const (
 	toot     = `{"id":"2","uri":"https://b.example/7","created_at":"2026-03-01T12:00:00Z","account":{"acct":"ada@b.example"},"tags":[{"name":"news"}]}`
 	boosting = status + `,"reblog":` + toot + `}`
 
-	boost     = `{"cascade":"https://b.example/7","source":"ada@b.example","target":"bo@a.example","source_time":1772366400,"target_time":1772366520,"id":"https://a.example/1","tags":["news"]}`
-	unboosted = `{"op":"retract","target":"bo@a.example","id":"https://a.example/1"}`
+	boost       = `{"cascade":"https://b.example/7","source":"ada@b.example","target":"bo@a.example","source_time":1772366400,"target_time":1772366520,"id":"https://a.example/1","tags":["news"]}`
+	tootDeleted = `{"op":"delete","cascade":"https://b.example/7"}`
+	unboosted   = `{"op":"retract","target":"bo@a.example","id":"https://a.example/1"}`
 )
 
 func boostOf(account string) string {
@@ -49,8 +50,12 @@ var mastodonExamples = []example{
 
 	{name: "WebSocket", values: []string{
 		socketFrame("update", boosting), socketFrame("status.update", boosting), `{"stream":["user"],"event":"filters_changed"}`,
-		socketFrame("delete", "2"), socketFrame("delete", "1"),
-	}, want: []string{boost, "-", "-", "-", unboosted}},
+		socketFrame("delete", "3"), socketFrame("delete", "1"), socketFrame("delete", "2"),
+	}, want: []string{boost, "-", "-", "-", unboosted, tootDeleted}},
+	{name: "a post's deletion comes before its boost", values: []string{socketFrame("delete", "2"), boosting}, want: []string{"-", boost, tootDeleted}},
+	one("text", boostOf(`{"acct":"ada@b.example"},"content":"<p>Kites &amp; <a href=\"x\">#<span>wind</span></a><br />1</p><p>2</p>"`),
+		strings.Replace(boost, `"tags"`, `"text":"Kites & #wind\n1\n2","tags"`, 1)),
+	one("a content warning", boostOf(`{"acct":"ada@b.example"},"content":"He did it","spoiler_text":"Film"`), strings.Replace(boost, `"tags"`, `"text":"Film","tags"`, 1)),
 	one("WebSocket with a parsed payload", `{"event":"update","stream":["user"],"payload":`+boosting+`}`, boost),
 	one("WebSocket cut off", socketFrame("update", status), "cut_off"),
 	{name: "server-sent events", values: []string{

@@ -2,14 +2,13 @@ package decode
 
 import (
 	"cmp"
+	"html"
 	"strconv"
 	"strings"
 
 	"bellwether/internal/rawjson"
 	"bellwether/pkg/step"
 )
-
-var errAuthorGone = NotReshare("the accounts that this archive retweeted no longer exist")
 
 func isX(v rawjson.Value) bool {
 	return isTweetV1(v) || isTweetV2(v) || isPageV2(v) || v.Get("statuses").Kind() == rawjson.Array ||
@@ -55,11 +54,12 @@ type tweet struct {
 	id     string
 	author account
 	time   string
+	text   string // as X sends it, with &, < and > escaped
 }
 
 func (d *Decoder) retweet(original, retweet tweet, tags []string) {
 	d.emit(text{
-		step.FieldCascade: original.id, step.FieldID: retweet.id,
+		step.FieldCascade: original.id, step.FieldID: retweet.id, step.FieldText: html.UnescapeString(original.text),
 		step.FieldSource: original.author.id, step.FieldSourceName: original.author.name, step.FieldSourceTime: original.createdAt(),
 		step.FieldTarget: retweet.author.id, step.FieldTargetName: retweet.author.name, step.FieldTargetTime: retweet.createdAt(),
 	}, tags)
@@ -107,7 +107,7 @@ func idV1(v rawjson.Value) string { return firstText(v, "id_str", "id") }
 
 func readV1(v rawjson.Value) tweet {
 	user := v.Get("user")
-	return tweet{idV1(v), account{idV1(user), user.Get("screen_name").Text()}, v.Get("created_at").Text()}
+	return tweet{idV1(v), account{idV1(user), user.Get("screen_name").Text()}, v.Get("created_at").Text(), cmp.Or(v.Get("extended_tweet", "full_text").Text(), firstText(v, "full_text", "text"))}
 }
 
 func (d *Decoder) tweetV1(v rawjson.Value) {
@@ -115,7 +115,8 @@ func (d *Decoder) tweetV1(v rawjson.Value) {
 	inner, innerID := v.Get("retweeted_status"), v.Get("retweeted_status_id_str").Text()
 	retweeted := inner.Kind() != rawjson.Null || innerID != ""
 	if !retweeted {
-		if inner = v.Get("quoted_status"); !d.quotes || inner.Kind() == rawjson.Null && v.Get("is_quote_status").Raw() != "true" {
+		inner = v.Get("quoted_status")
+		if !d.quotes || inner.Kind() == rawjson.Null && v.Get("is_quote_status").Raw() != "true" {
 			d.fail(ErrNotReshare)
 			return
 		}
@@ -128,11 +129,17 @@ func (d *Decoder) tweetV1(v rawjson.Value) {
 		d.refuse(step.MissingOriginal, "the original of tweet %s is missing, so its author is not known", step.Quote(idV1(v)))
 		return
 	}
-	var tags []string
-	for _, t := range [...]rawjson.Value{inner.Get("extended_tweet"), inner, v} {
-		tags = addTags(tags, t.Get("entities", "hashtags"), "text")
+	d.retweet(original, readV1(v), hashtags("text", inner.Get("extended_tweet"), inner, v))
+}
+
+// hashtags returns those of some tweets, which have them under a key. It leaves out one at which a text was cut short.
+func hashtags(key string, tweets ...rawjson.Value) (tags []string) {
+	for _, t := range tweets {
+		for _, tag := range step.DropCutTag(addTags(nil, t.Get("entities", "hashtags"), key), firstText(t, "full_text", "text")) {
+			tags = addTag(tags, tag)
+		}
 	}
-	d.retweet(original, readV1(v), tags)
+	return tags
 }
 
 // archivedTweet reads a tweet of a personal archive. Only its text shows it to be a retweet, and it does not say of which post.
@@ -141,10 +148,10 @@ func (d *Decoder) archivedTweet(v rawjson.Value) {
 	case author.name == "":
 		d.fail(ErrNotReshare)
 	case author.id == "" || author.id == "-1":
-		d.fail(errAuthorGone)
+		d.refuse(step.MissingOriginal, "tweet %s retweets an account that no longer exists, so its id is not known", step.Quote(idV1(v)))
 	case d.owner.id == "":
 		d.refuse(step.MissingField, "tweets.js does not say whose archive it is; name the archive's zip file, or keep account.js in the same directory")
 	default:
-		d.retweet(tweet{author: author}, tweet{idV1(v), d.owner, v.Get("created_at").Text()}, addTags(nil, v.Get("entities", "hashtags"), "text"))
+		d.retweet(tweet{author: author}, tweet{id: idV1(v), author: d.owner, time: v.Get("created_at").Text()}, hashtags("text", v))
 	}
 }

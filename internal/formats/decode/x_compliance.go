@@ -10,9 +10,13 @@ import (
 
 // xNotices lists the messages that X's streams send besides tweets, and what each does to an account.
 // A deleted account is purged and hidden, but not erased, because its owner has 30 days to come back.
-var xNotices = map[string][]step.Op{
-	"user_delete": {step.OpPurge, step.OpHide}, "user_suspend": {step.OpHide}, "user_protect": {step.OpHide},
-	"user_undelete": {step.OpUnhide}, "user_unsuspend": {step.OpUnhide}, "user_unprotect": {step.OpUnhide},
+var xNotices = map[string][]step.Record{
+	"user_delete":    {{Op: step.OpPurge}, {Op: step.OpHide, Reason: "deleted"}},
+	"user_undelete":  {{Op: step.OpUnhide, Reason: "deleted"}},
+	"user_suspend":   {{Op: step.OpHide, Reason: "suspended"}},
+	"user_unsuspend": {{Op: step.OpUnhide, Reason: "suspended"}},
+	"user_protect":   {{Op: step.OpHide, Reason: "protected"}},
+	"user_unprotect": {{Op: step.OpUnhide, Reason: "protected"}},
 
 	"delete": nil, "drop": nil, "undrop": nil, "tweet_edit": nil, "withheld": nil, "status_withheld": nil, "user_withheld": nil,
 	"scrub_geo": nil, "user_profile_modification": nil, "public_tweet_notice": nil, "public_tweet_unviewable": nil,
@@ -40,11 +44,15 @@ func (d *Decoder) notice(v rawjson.Value) {
 	switch post := either(body, "status", "tweet"); {
 	case kind == "delete" && post.Exists(): // otherwise it is of a like
 		d.retract(cmp.Or(post.Get("author_id").Text(), firstText(post, "user_id_str", "user_id")), idV1(post))
+		d.deletePost(idV1(post), firstText(body, "event_at", "timestamp_ms")) // the notice does not say whether it was a retweet or an original
 	case xNotices[kind] == nil:
 		d.fail(ErrNotReshare)
 	}
-	for _, op := range xNotices[kind] {
-		d.changeAccount(op, cmp.Or(idV1(body.Get("user")), idV1(body)), firstText(body, "event_at", "timestamp_ms"))
+	for _, r := range xNotices[kind] {
+		d.emit(text{
+			step.FieldOp: r.Op.String(), step.FieldReason: r.Reason,
+			step.FieldAccount: cmp.Or(idV1(body.Get("user")), idV1(body)), step.FieldTargetTime: firstText(body, "event_at", "timestamp_ms"),
+		}, nil)
 	}
 }
 
@@ -53,7 +61,7 @@ func (d *Decoder) notice(v rawjson.Value) {
 // refusal, except to a reader of whole files, which can look for the id among their steps.
 type Deletion struct {
 	ID         string
-	AccountOps []step.Op // what to do if the id is an account's
+	AccountOps []step.Record // what to do if the id is an account's
 }
 
 func (d *Deletion) Error() string { return d.Unwrap().Error() }
@@ -73,6 +81,10 @@ func (d *Decoder) jobResult(v rawjson.Value) {
 		d.fail(ErrNotReshare)
 	case "deleted":
 		d.fail(&Deletion{id, xNotices["user_delete"]})
+	case "deactivated":
+		d.fail(&Deletion{id, xNotices["user_delete"][1:]})
+	case "protected":
+		d.fail(&Deletion{id, xNotices["user_protect"]})
 	default:
 		d.fail(&Deletion{id, xNotices["user_suspend"]})
 	}

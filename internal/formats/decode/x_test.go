@@ -38,10 +38,16 @@ func userNotice(kind string) string {
 	return `{"data":{"` + kind + `":{"user":{"id":"7"},"event_at":"2026-03-01T12:02:00.000Z"}}}`
 }
 
-func onUser(op string) string { return `{"op":"` + op + `","target_time":1772366520,"account":"7"}` }
+func onUser(op, reason string) string {
+	return strings.Replace(`{"op":"`+op+`","target_time":1772366520,"account":"7","reason":"`+reason+`"}`, `,"reason":""`, "", 1)
+}
 
 var xExamples = []example{
 	one("v1 retweet", tweetV1+`,"retweeted_status":`+originalV1+`}`, retweet),
+	one("v1 text", tweetV1+`,"retweeted_status":{"text":"Kites…","extended_tweet":{"full_text":"Kites &amp; wind"},`+originalV1[1:]+`}`,
+		retweetStart+`"text":"Kites & wind","tags":["news"]}`),
+	one("v2 text", tweetV2+`{"type":"retweeted","text":"Kites &lt;3",`+originalV2+`}]}`, retweetStart+`"text":"Kites <3","tags":["news"]}`),
+	one("a tag that the retweet cuts short", strings.Replace(tweetV1, `\ud83d`, "#lant…", 1)+`,"entities":{"hashtags":[{"text":"lant"}]},"retweeted_status":`+originalV1+`}`, retweet),
 	one("v1 search with a quote", `{"statuses":[`+tweetV1+`,"quoted_status":`+originalV1+`}]}`, "-"),
 	one("v1 quote", tweetV1+`,"quoted_status":`+originalV1+`}`, retweet).withQuotes(),
 	one("v1 RT typed by hand", tweetV1+`,"entities":{"user_mentions":[{"id_str":"7","screen_name":"ada"}]}}`, "-"),
@@ -66,20 +72,20 @@ var xExamples = []example{
 	one("v2 without author_id", `{"data":`+strings.Replace(retweetV2, `"author_id":"2",`, "", 1)+includes, "missing_field"),
 	one("v2 empty page", `{"meta":{"result_count":0}}`, "-"),
 
-	one("v1 deletion", `{"delete":{"status":{"id_str":"11","user_id_str":"2"}}}`, unshared),
+	one("v1 deletion", `{"delete":{"status":{"id_str":"11","user_id_str":"2"}}}`, unshared, `{"op":"delete","cascade":"11"}`),
 	one("v1 deleted like", `{"delete":{"favorite":{"tweet_id_str":"11","user_id_str":"2"}}}`, "-"),
-	one("v1 deleted user", `{"user_delete":{"id":7,"timestamp_ms":"1772366520000"}}`, onUser("purge"), onUser("hide")),
+	one("v1 deleted user", `{"user_delete":{"id":7,"timestamp_ms":"1772366520000"}}`, onUser("purge", ""), onUser("hide", "deleted")),
 	one("v1 limit", `{"limit":{"track":5}}`, "-"),
-	one("v2 deletion", `{"data":{"delete":{"tweet":{"id":"11","author_id":"2"},"event_at":"2026-03-01T13:00:00.000Z"}}}`, unshared),
+	one("v2 deletion", `{"data":{"delete":{"tweet":{"id":"11","author_id":"2"},"event_at":"2026-03-01T13:00:00.000Z"}}}`, unshared, `{"op":"delete","cascade":"11","target_time":1772370000}`),
 	one("v2 withheld", `{"data":{"withheld":{"tweet":{"id":"11","author_id":"2"},"withheld_in_countries":["XY"]}}}`, "-"),
-	one("v2 deleted user", userNotice("user_delete"), onUser("purge"), onUser("hide")),
-	one("v2 restored user", userNotice("user_undelete"), onUser("unhide")),
-	one("v2 suspended user", userNotice("user_suspend"), onUser("hide")),
-	one("v2 protected user", userNotice("user_protect"), onUser("hide")),
-	one("v2 public user", userNotice("user_unprotect"), onUser("unhide")),
+	one("v2 deleted user", userNotice("user_delete"), onUser("purge", ""), onUser("hide", "deleted")),
+	one("v2 restored user", userNotice("user_undelete"), onUser("unhide", "deleted")),
+	one("v2 suspended user", userNotice("user_suspend"), onUser("hide", "suspended")),
+	one("v2 protected user", userNotice("user_protect"), onUser("hide", "protected")),
+	one("v2 public user", userNotice("user_unprotect"), onUser("unhide", "protected")),
 
 	{name: "archive", values: []string{archiveOwner, archived, strings.Replace(archived, "RT @", "@", 1), strings.Replace(archived, `"7"`, `"-1"`, 1)}, want: []string{
-		`{"source":"7","target":"2","target_time":1772366520,"id":"11","source_name":"ada","target_name":"bo","tags":["news"]}`, "-", "-",
+		`{"source":"7","target":"2","target_time":1772366520,"id":"11","source_name":"ada","target_name":"bo","tags":["news"]}`, "-", "missing_original",
 	}},
 	one("archive without its owner", archived, "missing_field"),
 }

@@ -67,7 +67,7 @@ func (d *Decoder) pageV2(page rawjson.Value) {
 func (index xIncludes) read(v rawjson.Value) tweet {
 	id := cmp.Or(v.Get("author_id").Text(), v.Get("author", "id").Text())
 	handle := cmp.Or(index.handles[id], v.Get("author", "username").Text(), v.Get("username").Text())
-	return tweet{v.Get("id").Text(), account{id, handle}, v.Get("created_at").Text()}
+	return tweet{v.Get("id").Text(), account{id, handle}, v.Get("created_at").Text(), cmp.Or(either(v, "note_tweet", "note_post").Get("text").Text(), v.Get("text").Text())}
 }
 
 // tweetV2 finds the original in the index or, as twarc flattens a page, within the reference itself.
@@ -100,10 +100,6 @@ func (d *Decoder) tweetV2(v rawjson.Value, index xIncludes) {
 		d.refuse(step.MissingOriginal, "the original, tweet %s, is not in the input; request expansions=referenced_posts (formerly referenced_tweets.id), "+
 			"and keep each page's includes", step.Quote(original.id))
 	default:
-		var tags []string
-		for _, t := range [...]rawjson.Value{either(inner, "note_tweet", "note_post"), inner, v} {
-			tags = addTags(tags, t.Get("entities", "hashtags"), "tag")
-		}
-		d.retweet(original, retweet, tags)
+		d.retweet(original, retweet, hashtags("tag", either(inner, "note_tweet", "note_post"), inner, v))
 	}
 }

@@ -43,7 +43,7 @@ func Read(ctx context.Context, paths []string, options config.Files, stderr io.W
 	if err != nil {
 		return nil, err
 	}
-	r := reader{log: &dataset.Log{KeepStrays: options.KeepStrays}, deletions: map[string][]step.Op{}}
+	r := reader{log: &dataset.Log{KeepStrays: options.KeepStrays}, deletions: map[string][]step.Record{}}
 	bar := progress.New("reading", size)
 	var read, refused [2]int // of steps and of follows, so that a large graph cannot hide bad steps
 	for _, file := range files {
@@ -97,7 +97,7 @@ func hasSteps(log *dataset.Log) bool {
 type reader struct {
 	log       *dataset.Log
 	report    input.Report
-	deletions map[string][]step.Op // by id; see [decode.Deletion]
+	deletions map[string][]step.Record // by id; see [decode.Deletion]
 }
 
 func (r *reader) read(ctx context.Context, file *input.File, bar io.Writer) error {

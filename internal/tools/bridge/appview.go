@@ -32,7 +32,7 @@ const (
 	lookupPause   = 30 * time.Second
 )
 
-// appView asks Bluesky's API for what the feed has not said: handles, and the tags of posts that are older than the bridge.
+// appView asks Bluesky's API for what the feed has not said: handles, and the tags and texts of posts that are older than the bridge.
 type appView struct {
 	address     string
 	memory      *decode.Memory

@@ -31,7 +31,7 @@ func (f *fakeAppView) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case f.status != 0:
 		w.WriteHeader(f.status)
 	case r.URL.Path == "/xrpc/app.bsky.feed.getPosts":
-		fmt.Fprintf(w, `{"posts":[{"uri":%q,"record":{"langs":["en"],"tags":["kites"]}}]}`, adasPost)
+		fmt.Fprintf(w, `{"posts":[{"uri":%q,"record":{"text":"Up they go","langs":["en"],"tags":["kites"]}}]}`, adasPost)
 	case r.URL.Path == "/xrpc/app.bsky.actor.getProfiles":
 		fmt.Fprint(w, `{"profiles":[{"did":"did:plc:ada","handle":"ada.example.com"}]}`)
 	}
@@ -49,7 +49,7 @@ func TestRepostsReachKafkaWithTagsAndHandles(t *testing.T) {
 	feed.events.Store(1)
 	b := Bluesky{URL: serve(t, feed), AppView: new(fakeAppView).start(t)}
 	runUntil(t, b, k, topic, func() bool { return k.Ends(topic)[0] > 0 })
-	want := `{"cascade":"` + adasPost + `","source":"did:plc:ada","target":"did:plc:bo","target_time":1772366400,"id":"k0","source_name":"ada.example.com","tags":["lang:en","kites"]}`
+	want := `{"cascade":"` + adasPost + `","source":"did:plc:ada","target":"did:plc:bo","target_time":1772366400,"id":"k0","source_name":"ada.example.com","text":"Up they go","tags":["lang:en","kites"]}`
 	if got := string(k.Read(topic, 1)[0].Value); got != want {
 		t.Errorf("got %s", got)
 	}

@@ -4,7 +4,7 @@
 // every connection starts a little before it. So nothing is lost. What the server
 // sends again is not forwarded again, and the store would drop it by its id anyway.
 //
-// The bridge also gives each repost its post's tags and its source's handle, from
+// The bridge also gives each repost its post's tags and text and its source's handle, from
 // earlier events or from Bluesky's API. The result is written to the topic once,
 // and so is the same for all who read it.
 package bridge
@@ -71,8 +71,8 @@ func (b Bluesky) appView() string {
 
 // event is one message of the feed.
 type event struct {
-	time   step.Time    // step.NoTime if it has none that can be believed
-	record *step.Record // nil if the event only moves the cursor
+	time    step.Time      // step.NoTime if it has none that can be believed
+	records []*step.Record // none if the event only moves the cursor
 }
 
 // Run follows the feed until ctx ends, and then returns nil. It waits out any
@@ -92,9 +92,7 @@ func (b Bluesky) Run(ctx context.Context, writer *stream.Writer, log *slog.Logge
 		events = cursor.unsent(events)
 		var records []*step.Record
 		for _, e := range events {
-			if e.record != nil {
-				records = append(records, e.record)
-			}
+			records = append(records, e.records...)
 		}
 		if len(records) > 0 {
 			appView.complete(ctx, records)

@@ -59,15 +59,21 @@ func openCursor(path string) (*cursor, error) {
 
 // hash leaves out the fields that a look-up may change.
 func (e event) hash() uint64 {
-	r := e.record
-	return xxh3.Hash(fmt.Appendf(nil, "%d %d %q %q %q", e.time, r.Op, r.Target, r.ID, r.Account))
+	var text []byte
+	for _, r := range e.records {
+		text = fmt.Appendf(text, "%d %d %q %q %q", e.time, r.Op, r.Target, r.ID, r.Account)
+		if r.Op.OnPost() {
+			text = append(text, r.Cascade...)
+		}
+	}
+	return xxh3.Hash(text)
 }
 
 // unsent drops the events whose records have been sent, or come twice.
 func (c *cursor) unsent(events []event) []event {
 	batch := map[uint64]bool{}
 	return slices.DeleteFunc(events, func(e event) bool {
-		if e.record == nil || e.time == step.NoTime {
+		if e.records == nil || e.time == step.NoTime {
 			return false
 		}
 		hash := e.hash()
@@ -81,7 +87,8 @@ func (c *cursor) unsent(events []event) []event {
 // advance notes that the events are in Kafka, and saves the cursor about once a second.
 func (c *cursor) advance(events []event) error {
 	for _, e := range events {
-		if c.time = max(c.time, e.time); e.record != nil && e.time != step.NoTime {
+		c.time = max(c.time, e.time)
+		if e.records != nil && e.time != step.NoTime {
 			c.sent[e.hash()] = e.time
 		}
 	}

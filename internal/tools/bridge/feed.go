@@ -132,7 +132,8 @@ func (f *feed) connection(ctx context.Context, put func(event) error) error {
 			}
 			resumed = step.NoTime
 		}
-		if f.read = max(f.read, e.time); time.Since(f.logged) > time.Minute {
+		f.read = max(f.read, e.time)
+		if time.Since(f.logged) > time.Minute {
 			f.logCounts("bridge is running")
 		}
 	}
@@ -165,20 +166,25 @@ func (f *feed) decode(message string, from step.Time) (event, error) {
 	if e.time > latest {
 		e.time = step.NoTime
 	}
-	outcome := f.decoder.Decode(message, latest)[0] // even of an event that is dropped, for the tags of a post
-	switch refusal, refused := errors.AsType[*step.Refusal](outcome.Err); {
-	case e.time != step.NoTime && e.time < from: // a server may replay its whole current segment, which can be hours
+	outcomes := f.decoder.Decode(message, latest) // even of an event that is dropped, for the tags of a post
+	if e.time != step.NoTime && e.time < from {   // a server may replay its whole current segment, which can be hours
 		f.counts["replayed"]++
-	case refused:
-		name := "refused_" + string(refusal.Reason)
-		if f.counts[name]++; f.counts[name] == 1 {
-			f.log.Warn("refused an event; others like it are only counted", "reason", refusal.Reason, "detail", refusal.Detail)
+		return e, nil
+	}
+	for _, outcome := range outcomes {
+		switch refusal, refused := errors.AsType[*step.Refusal](outcome.Err); {
+		case refused:
+			name := "refused_" + string(refusal.Reason)
+			f.counts[name]++
+			if f.counts[name] == 1 {
+				f.log.Warn("refused an event; others like it are only counted", "reason", refusal.Reason, "detail", refusal.Detail)
+			}
+		case outcome.Err != nil:
+			f.counts["not_reshares"]++
+		default:
+			f.counts[outcome.Record.Op.String()]++
+			e.records = append(e.records, detach(&outcome.Record))
 		}
-	case outcome.Err != nil:
-		f.counts["not_reshares"]++
-	default:
-		f.counts[outcome.Record.Op.String()]++
-		e.record = detach(&outcome.Record)
 	}
 	return e, nil
 }
