@@ -74,6 +74,8 @@ type openBlock struct {
 	columns
 	times                    [blockEntries]step.Time
 	savedEntries, savedBytes int
+	fed                      positions // of a block that the txn began: the steps that the feeds are to be given
+	fedSteps                 int
 }
 
 // middle is the median of a sample of the times.
@@ -145,10 +147,24 @@ func (t *txn) countVotes(s *summary, n int32) {
 	t.st.Votes += int64(n)
 }
 
+// feedLastVote gives the feeds the vote that was just appended. A block that is all new goes to them as it is.
+func (t *txn) feedLastVote(v *Vote) {
+	if b := &t.blocks.votes; b.savedEntries == 0 {
+		b.fed.add(b.entries - 1)
+		b.fedSteps++
+	} else {
+		t.frame.add(step.OpStep, v)
+	}
+}
+
 // saveBlock puts in the batch what an open block has gained.
 func (t *txn) saveBlock(b *openBlock) {
 	if b.entries == b.savedEntries {
 		return
+	}
+	if b.fedSteps > 0 {
+		t.frame.addBlock(b.bytes, new(allPositions.without(b.fed)), b.fedSteps)
+		b.fed, b.fedSteps = positions{}, 0
 	}
 	write := t.merge
 	if b.savedEntries == 0 {

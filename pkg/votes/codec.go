@@ -52,6 +52,8 @@ func versionOf(op step.Op, v *Vote) voting.Version {
 // positions is a set of the entries of one block.
 type positions [blockEntries / 64]uint64
 
+var allPositions = positions{math.MaxUint64, math.MaxUint64, math.MaxUint64, math.MaxUint64}
+
 func (p *positions) add(i int)      { p[i/64] |= 1 << (i % 64) }
 func (p *positions) has(i int) bool { return p[i/64]&(1<<(i%64)) != 0 }
 

@@ -96,6 +96,7 @@ type scratch struct {
 	blocks     []uint64
 	bytes      []byte
 	rewritten  columns
+	posts      []changedPost
 }
 
 // lookupsAtOnce is how many entries are looked up in the index together.

@@ -35,13 +35,16 @@ type notice struct {
 type frame struct {
 	limit       int // bytes, past which it takes no more; 0 for no limit
 	changes     int
+	stored      []byte // sections that are stored blocks. They go first, as the others may take back their steps.
 	sections    []byte
 	block       blockWriter
 	notices     []notice
 	noticeBytes int
 }
 
-func (f *frame) size() int { return len(f.sections) + len(f.block.bytes) + f.noticeBytes }
+func (f *frame) size() int {
+	return len(f.stored) + len(f.sections) + len(f.block.bytes) + f.noticeBytes
+}
 
 func (f *frame) overflows() bool { return f.limit > 0 && f.size() > f.limit }
 
@@ -69,13 +72,20 @@ func (f *frame) notify(op step.Op, name string, at step.Time, standing voting.St
 
 // addBlock adds a stored block, of which n entries are steps that are not in skip.
 func (f *frame) addBlock(block []byte, skip *positions, n int) {
-	f.changes += n
-	f.sections = append(appendCount(skip.append(f.sections), len(block)), block...)
+	if f != nil && !f.overflows() {
+		f.changes += n
+		f.stored = appendSection(f.stored, block, skip)
+	}
+}
+
+func appendSection(b, block []byte, skip *positions) []byte {
+	return append(appendCount(skip.append(b), len(block)), block...)
 }
 
 func (f *frame) closeBlock() {
 	if f.block.entries > 0 {
-		f.addBlock(f.block.bytes, &positions{}, f.block.entries)
+		f.changes += f.block.entries
+		f.sections = appendSection(f.sections, f.block.bytes, &positions{})
 		f.block.reset()
 	}
 }
@@ -83,19 +93,19 @@ func (f *frame) closeBlock() {
 // finish returns the frame as it goes on the wire, and empties it.
 func (f *frame) finish(p *Position) []byte {
 	f.closeBlock()
-	wire := joinFrame(f.changes, f.sections, tail{f.notices, p})
-	f.changes, f.sections = 0, f.sections[:0]
+	wire := joinFrame(f.changes, f.stored, f.sections, tail{f.notices, p})
+	f.changes, f.stored, f.sections = 0, f.stored[:0], f.sections[:0]
 	f.notices, f.noticeBytes = nil, 0
 	return wire
 }
 
-func bareFrame(p *Position) []byte { return joinFrame(0, nil, tail{Position: p}) }
+func bareFrame(p *Position) []byte { return joinFrame(0, nil, nil, tail{Position: p}) }
 
-func joinFrame(changes int, sections []byte, t tail) []byte {
+func joinFrame(changes int, stored, sections []byte, t tail) []byte {
 	text, _ := json.Marshal(t) // it holds nothing that cannot be written
 	count := appendCount(nil, changes)
-	length := binary.BigEndian.AppendUint32(nil, uint32(len(count)+len(sections)+len(text)))
-	return bytes.Join([][]byte{length, count, sections, text}, nil)
+	length := binary.BigEndian.AppendUint32(nil, uint32(len(count)+len(stored)+len(sections)+len(text)))
+	return bytes.Join([][]byte{length, count, stored, sections, text}, nil)
 }
 
 // decodeUpdate reads a frame of a topic with so many partitions. It may reuse the memory of spare.

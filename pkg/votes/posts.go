@@ -24,7 +24,8 @@ type postKey struct {
 }
 
 func (k postKey) bytes() []byte {
-	return binary.BigEndian.AppendUint64(blockKey(tablePosts, uint64(k.until)^1<<63), k.number)
+	key := binary.BigEndian.AppendUint64(append(make([]byte, 0, 1+16), tablePosts), uint64(k.until)^1<<63)
+	return binary.BigEndian.AppendUint64(key, k.number)
 }
 
 type postRow struct {
@@ -68,22 +69,27 @@ func (r *postRow) vote() *Vote {
 // knownPost is enough of a row to tell that a step adds nothing to it, as nearly none does.
 type knownPost struct {
 	postKey
-	first          step.Time
-	text           uint32 // a hash
-	gone, nameless bool
+	first                    step.Time
+	text, author             uint32 // hashes
+	change                   int32  // its place among the txn's changed rows, from 1; 0 if it is not there
+	declared, gone, nameless bool
 }
 
 // knownPostBytes is what a map spends on one, at its least full.
-const knownPostBytes = 96
+const knownPostBytes = 112
 
-func (t *txn) textHash(text string) uint32 { return uint32(xxh3.HashStringSeed(text, t.st.Seed)) }
+func (t *txn) shortHash(text string) uint32 { return uint32(xxh3.HashStringSeed(text, t.st.Seed)) }
 
-// remember forgets the older half when there is no room. Their rows stay until they expire.
-func (t *txn) remember(r *postRow) {
-	if room := budget(t.options.Memory).posts() / knownPostBytes; int64(len(t.posts)) >= room {
-		maps.DeleteFunc(t.posts, func(_ uint64, p knownPost) bool { return p.number+uint64(room/2) <= r.number })
+func (t *txn) remember(r *postRow, change int) {
+	t.posts[r.cascade] = knownPost{r.postKey, r.First, t.shortHash(r.Text), t.shortHash(r.Author), int32(change), r.Declared, r.Gone, r.Nameless}
+}
+
+// trimPosts forgets the older half when there is no room. Their rows stay until they expire.
+func (t *txn) trimPosts() {
+	room := budget(t.options.Memory).posts() / knownPostBytes
+	for kept := uint64(room / 2); int64(len(t.posts)) > room; kept /= 2 {
+		maps.DeleteFunc(t.posts, func(_ uint64, p knownPost) bool { return p.number+kept <= t.st.Posts })
 	}
-	t.posts[r.cascade] = knownPost{r.postKey, r.First, t.textHash(r.Text), r.Gone, r.Nameless}
 }
 
 func (t *txn) loadPosts() error {
@@ -94,28 +100,40 @@ func (t *txn) loadPosts() error {
 	return scan(t.batch, table(tablePosts), func(key, value []byte) error {
 		r, err := decodePostRow(key, value)
 		if err == nil && r.number > t.posts[r.cascade].number {
-			t.remember(&r)
+			t.remember(&r, 0)
+			t.trimPosts()
 		}
 		return err
 	})
 }
 
 // notePost takes in what a step says of its post, and blanks the post's name if the author is gone.
-func (t *txn) notePost(v *Vote) error {
+func (t *txn) notePost(v *Vote) (err error) {
 	known, found := t.posts[v.Cascade]
+	if v.Post == "" || !found && v.Text == "" {
+		return nil
+	}
 	nameless := known.nameless
-	usual := found && v.Time > known.first && v.Time <= known.until && (v.Text == "" || known.gone || t.textHash(v.Text) == known.text)
-	if !usual && v.Post != "" && (found || v.Text != "" || t.changedPosts[v.Cascade] != nil) {
-		r, err := t.updatePost(v.Cascade, voting.PostOf(v), v.Time)
-		if err != nil {
-			return err
-		}
-		nameless = r.Nameless
+	usual := found && v.Time <= known.until && (v.Text == "" || known.gone || t.shortHash(v.Text) == known.text)
+	if !usual || v.Time <= known.first && !t.onlyMovesFirst(known, v) {
+		nameless, err = t.updatePost(v.Cascade, known, voting.PostOf(v), v.Time)
 	}
 	if nameless {
 		v.Post = ""
 	}
-	return nil
+	return err
+}
+
+// onlyMovesFirst notes, in memory alone, an earlier step that shows the same author. Partitions
+// are read in turns, so there are many. If the author is purged, the sweep finds the step again.
+func (t *txn) onlyMovesFirst(known knownPost, v *Vote) bool {
+	news := voting.PostOf(v)
+	if known.change != 0 || known.gone || t.shortHash(news.Author) != known.author || t.standings.Redacted(news).Gone {
+		return false
+	}
+	known.first = v.Time
+	t.posts[v.Cascade] = known
+	return true
 }
 
 // declarePost applies a post record.
@@ -124,60 +142,56 @@ func (t *txn) declarePost(e *Entry) error {
 	if e.Source == "" && e.Text == "" || t.standings.DeletesPost(cascade, at) {
 		return nil
 	}
-	_, err := t.updatePost(cascade, voting.DeclaredPost(&e.Record, at), at)
+	_, err := t.updatePost(cascade, t.posts[cascade], voting.DeclaredPost(&e.Record, at), at)
 	return err
 }
 
 // changedPost is a row that the txn has read or made. It is written once, at the end.
 type changedPost struct {
 	postRow
-	was postRow
+	was   postKey
+	dirty bool
 }
 
-func (t *txn) updatePost(cascade uint64, news voting.Post, at step.Time) (*changedPost, error) {
-	r := t.changedPosts[cascade]
-	if r == nil {
-		was, err := t.readPost(cascade)
+func (t *txn) updatePost(cascade uint64, known knownPost, news voting.Post, at step.Time) (nameless bool, err error) {
+	change := int(known.change)
+	if change == 0 {
+		row, err := t.readPost(cascade, known, news)
 		if err != nil {
-			return nil, err
+			return false, err
 		}
-		r = t.changePost(was)
-		if was.number == 0 {
-			r.Post, r.until = news, step.NoTime
-		}
+		t.scratch.posts = append(t.scratch.posts, changedPost{postRow: row, was: known.postKey, dirty: known.number == 0 || row.First < known.first})
+		change = len(t.scratch.posts)
 	}
-	wasNameless := r.Nameless
+	r := &t.scratch.posts[change-1]
+	was := r.postRow
 	r.Post = t.standings.Redacted(r.With(news))
-	if r.Nameless && !wasNameless && (r.Declared || r.number != 0) {
+	if r.Nameless && !was.Nameless && (r.Declared || r.number != 0) {
 		t.st.Deletions++ // stored steps may have its name
 	}
 	if at > r.until {
 		r.until = t.keepUntil(max(at, t.st.Clock))
 	}
-	return r, nil
+	r.dirty = r.dirty || r.postRow != was
+	t.remember(&r.postRow, change)
+	return r.Nameless, nil
 }
 
-func (t *txn) readPost(cascade uint64) (postRow, error) {
-	known, found := t.posts[cascade]
-	if !found {
-		return postRow{cascade: cascade}, nil
+// readPost returns the row that some news is to be added to. It reads nothing if the news replaces it whole.
+func (t *txn) readPost(cascade uint64, known knownPost, news voting.Post) (postRow, error) {
+	if known.number == 0 {
+		return postRow{postKey{until: step.NoTime}, cascade, news}, nil
+	} else if news.First < known.first && !known.declared && !known.gone && t.shortHash(news.Text) == known.text {
+		return postRow{known.postKey, cascade, news}, nil
 	}
 	key := known.bytes()
 	value, err := get(t.batch, key, nil)
 	if err != nil {
 		return postRow{}, err
 	}
-	return decodePostRow(key, value)
-}
-
-func (t *txn) changePost(was postRow) *changedPost {
-	if t.changedPosts == nil {
-		t.changedPosts = map[uint64]*changedPost{}
-	}
-	r := &changedPost{was, was}
-	t.changedPosts[r.cascade] = r
-	t.postsToSave = append(t.postsToSave, r)
-	return r
+	row, err := decodePostRow(key, value)
+	row.First = known.first
+	return row, err
 }
 
 // keepUntil rounds a time up to an eighth of the horizon, so that a row seldom moves.
@@ -191,24 +205,30 @@ func (t *txn) keepUntil(at step.Time) step.Time {
 }
 
 func (t *txn) savePosts() {
-	for _, r := range t.postsToSave {
-		if r.postRow == r.was {
-			continue
+	for i := range t.scratch.posts {
+		r := &t.scratch.posts[i]
+		if r.dirty {
+			t.savePost(r)
 		}
-		if r.number != 0 {
-			t.delete(r.was.bytes())
-		}
-		t.st.Posts++
-		r.number = t.st.Posts
-		t.scratch.bytes = r.append(t.scratch.bytes[:0])
-		t.set(r.bytes(), t.scratch.bytes)
-		t.remember(&r.postRow)
-		if t.frame == nil { // a sweep has none until it has news
-			t.frame = t.feeds.newFrame()
-		}
-		t.frame.add(step.OpPost, r.vote())
+		t.remember(&r.postRow, 0)
 	}
-	t.changedPosts, t.postsToSave = nil, nil
+	clear(t.scratch.posts)
+	t.scratch.posts = t.scratch.posts[:0]
+	t.trimPosts()
+}
+
+func (t *txn) savePost(r *changedPost) {
+	if r.was.number != 0 {
+		t.delete(r.was.bytes())
+	}
+	t.st.Posts++
+	r.number = t.st.Posts
+	t.scratch.bytes = r.append(t.scratch.bytes[:0])
+	t.set(r.bytes(), t.scratch.bytes)
+	if t.frame == nil { // a sweep has none until it has news
+		t.frame = t.feeds.newFrame()
+	}
+	t.frame.add(step.OpPost, r.vote())
 }
 
 // sweepPost deletes the row of a deleted post. If the author is gone, it leaves a row that keeps the text from coming back.
@@ -222,7 +242,8 @@ func (t *txn) sweepPost(key, value []byte) error {
 		delete(t.posts, r.cascade)
 	} else if t.standings.Redacted(r.Post) != r.Post {
 		r, err = decodePostRow(key, append([]byte(nil), value...)) // it outlasts the iterator's bytes
-		t.changePost(r).Post = t.standings.Redacted(r.Post)
+		r.Post = t.standings.Redacted(r.Post)
+		t.scratch.posts = append(t.scratch.posts, changedPost{r, r.postKey, true})
 	}
 	return err
 }

@@ -147,7 +147,7 @@ func (t *txn) step(e *Entry, l lookup) (Outcome, error) {
 		t.st.Lost = max(t.st.Lost, vote.Time)
 	}
 	if stands && op == step.OpStep && vote.Time >= t.floor && (len(t.before) == 0 && verdict == voting.Counts || t.feedsCount(&vote)) {
-		t.frame.add(step.OpStep, &vote)
+		t.feedLastVote(&vote)
 	}
 	switch {
 	case verdict == voting.Deleted:

@@ -16,10 +16,8 @@ type txn struct {
 	st    *state // a copy to change
 	frame *frame // what the feeds are to be told, or nil if there are none
 
-	notes        []byte // for the journal
-	followsOf    []followsOfChange
-	changedPosts map[uint64]*changedPost // by cascade
-	postsToSave  []*changedPost
+	notes     []byte // for the journal
+	followsOf []followsOfChange
 
 	// The rest is for a commit.
 	follows          []pendingFollow
