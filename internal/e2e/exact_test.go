@@ -28,7 +28,11 @@ func randomRecords(random *rand.Rand, n int) (records []step.Record) {
 	}
 	for len(records) < n {
 		r := step.Record{Source: account(), Target: account(), SourceTime: step.NoTime, TargetTime: at(), Cascade: maybe("post", 20), ID: maybe("id", 25)}
-		if r.SourceName = maybe("handle", 99); random.IntN(2) == 0 {
+		r.SourceName = maybe("handle", 99)
+		if r.Cascade != "" {
+			r.Text = maybe("text", 3)
+		}
+		if random.IntN(2) == 0 {
 			r.SourceTime = at()
 		}
 		switch kind := random.IntN(200); {
@@ -38,6 +42,10 @@ func randomRecords(random *rand.Rand, n int) (records []step.Record) {
 			r = seedtest.Retract(r)
 		case kind == 45:
 			r = step.Record{Op: []step.Op{step.OpHide, step.OpUnhide, step.OpPurge}[random.IntN(3)], Account: r.Source, TargetTime: r.TargetTime}
+		case kind == 48:
+			r = step.Record{Op: []step.Op{step.OpHide, step.OpUnhide}[random.IntN(2)], Account: r.Source, Reason: maybe("reason", 2), TargetTime: r.TargetTime}
+		case kind == 49 && r.Cascade != "":
+			r = step.Record{Op: []step.Op{step.OpPost, step.OpDelete}[random.IntN(2)], Cascade: r.Cascade}
 		case kind == 46:
 			r = step.Record{Op: step.OpName, Account: r.Source, Name: "handle", TargetTime: r.TargetTime}
 		case kind == 47:

@@ -35,6 +35,9 @@ type Log struct {
 	handles  steplog.Names
 	tagLists steplog.Names
 	tags     [][]string // by row.tags less one
+	texts    []string   // the greatest of each post, by row.cascade, up to the last that has a text or a post record
+	names    []string   // a buffer
+	numbers  []uint32   // a buffer
 	span     *Span      // once it has been asked for
 	outcome
 }
@@ -44,21 +47,24 @@ type row struct {
 	time, sourceTime       step.Time
 	source, target         uint32 // in accounts; the target stands for a record's account
 	cascade, id, tags      uint32 // these and the handles are numbered from 1, with 0 for none
-	sourceName, targetName uint32
+	sourceName, targetName uint32 // the first is also the reason of a hide or an unhide
 	op                     step.Op
 	fate                   fate
+	hasText                bool
 }
 
-// nobody is the source of an activation that has not been credited, and of an op that has no source.
+func (r *row) dated() bool { return r.op == step.OpStep || r.time != 0 }
+
+// nobody is the source of an activation that has not been credited, and stands for an account that an op does not have.
 const nobody = ^uint32(0)
 
 type fate uint8
 
 const (
 	counts   fate = iota
-	removed       // it is still a record to pass on
-	toItself      // so is this
-	dropped       // this is not
+	removed       // it does not count, but [Log.Records] yields it
+	toItself      // likewise, for a step or a follow from an account to itself
+	dropped       // it is about to leave the log
 )
 
 func number(table *steplog.Names, text string) uint32 {
@@ -81,31 +87,79 @@ func (l *Log) init() {
 	}
 }
 
-// Add appends a record, and keeps none of its memory. A step with a cascade and no source is an activation: see [Log.Settle].
-func (l *Log) Add(record *step.Record) {
+// Add appends records, and keeps none of their memory. It is quicker for many at once.
+// A step with a cascade and no source is an activation: see [Log.Settle].
+func (l *Log) Add(records ...*step.Record) {
 	l.init()
-	r := row{time: record.TargetTime, sourceTime: record.SourceTime, source: nobody, op: record.Op}
-	if record.Source != "" {
-		r.source = l.accounts.Intern(record.Source)
+	names := l.names[:0]
+	for _, record := range records {
+		if record.Source != "" {
+			names = append(names, record.Source)
+		}
+		if !record.Op.OnPost() {
+			names = append(names, record.Key())
+		}
 	}
-	r.target = l.accounts.Intern(record.Key())
-	if r.source == r.target {
+	split := len(names)
+	for _, record := range records {
+		if record.Cascade != "" {
+			names = append(names, record.Cascade)
+		}
+	}
+	l.numbers = slices.Grow(l.numbers[:0], len(names))[:len(names)]
+	accounts, cascades := l.numbers[:split], l.numbers[split:]
+	l.accounts.InternAll(names[:split], accounts)
+	l.cascades.InternAll(names[split:], cascades)
+	clear(names)
+	l.names = names
+
+	for _, record := range records {
+		r := row{time: record.TargetTime, sourceTime: record.SourceTime, source: nobody, target: nobody, op: record.Op}
+		if record.Source != "" {
+			r.source, accounts = accounts[0], accounts[1:]
+		}
+		if !record.Op.OnPost() {
+			r.target, accounts = accounts[0], accounts[1:]
+		}
+		if record.Cascade != "" {
+			r.cascade, cascades = cascades[0]+1, cascades[1:]
+		}
+		l.addRow(r, record)
+	}
+}
+
+// addRow completes a row whose accounts and post are numbered.
+func (l *Log) addRow(r row, record *step.Record) {
+	if r.source == r.target && r.source != nobody {
 		r.fate = toItself
 		l.SelfSteps++
+	} else if record.Text != "" && r.cascade != 0 || r.op == step.OpPost {
+		r.hasText = record.Text != ""
+		l.addText(r.cascade, record.Text)
 	}
-	r.cascade, r.id = number(l.cascades, record.Cascade), number(&l.ids, record.ID)
-	r.sourceName, r.targetName = number(&l.handles, record.SourceName), number(&l.handles, cmp.Or(record.TargetName, record.Name))
+	r.id = number(&l.ids, record.ID)
+	r.sourceName = number(&l.handles, cmp.Or(record.SourceName, record.Reason))
+	r.targetName = number(&l.handles, cmp.Or(record.TargetName, record.Name))
 	if len(record.Tags) > 0 {
 		const separator = "\xff" // in no valid tag
 		list := strings.Join(record.Tags, separator)
-		if r.tags = number(&l.tagLists, list); int(r.tags) > len(l.tags) {
+		r.tags = number(&l.tagLists, list)
+		if int(r.tags) > len(l.tags) {
 			l.tags = append(l.tags, strings.Split(strings.Clone(list), separator))
 		}
 	}
-	if l.added++; len(l.rows) == cap(l.rows) {
+	l.added++
+	if len(l.rows) == cap(l.rows) {
 		l.makeRoom()
 	}
 	l.rows = append(l.rows, r)
+}
+
+func (l *Log) addText(post uint32, text string) {
+	l.texts = append(l.texts, make([]string, max(0, int(post)+1-len(l.texts)))...)
+	if text > l.texts[post] {
+		l.texts[post] = strings.Clone(text)
+	}
 }
 
 // makeRoom drops the repeats, and grows the rows only if that frees too little.
@@ -130,7 +184,7 @@ func (l *Log) makeRoom() {
 // Len is how many records [Log.Records] yields.
 func (l *Log) Len() int { return len(l.rows) }
 
-// Records yields the distinct records of a settled log. A store that is given them ends up with [Log.Set].
+// Records yields the distinct records of a settled log. A store that is given them ends up with what [Log.Load] returns.
 func (l *Log) Records() iter.Seq[step.Record] {
 	return func(yield func(step.Record) bool) {
 		for i := range l.rows {
@@ -144,14 +198,25 @@ func (l *Log) Records() iter.Seq[step.Record] {
 func (l *Log) record(r *row) step.Record {
 	record := step.Record{Op: r.op, SourceTime: r.sourceTime, TargetTime: r.time}
 	if r.op.OnAccount() {
-		record.Account, record.Name = l.accounts.Name(r.target), text(&l.handles, r.targetName)
+		record.Account = l.accounts.Name(r.target)
+		record.Name = text(&l.handles, r.targetName)
+		record.Reason = text(&l.handles, r.sourceName)
 		return record
 	}
-	if record.Target = l.accounts.Name(r.target); r.source != nobody {
+	if r.target != nobody {
+		record.Target = l.accounts.Name(r.target)
+	}
+	if r.source != nobody {
 		record.Source = l.accounts.Name(r.source)
 	}
-	record.Cascade, record.ID, record.Tags = text(l.cascades, r.cascade), text(&l.ids, r.id), l.tagsOf(r)
-	record.SourceName, record.TargetName = text(&l.handles, r.sourceName), text(&l.handles, r.targetName)
+	if r.hasText {
+		record.Text = l.texts[r.cascade]
+	}
+	record.Cascade = text(l.cascades, r.cascade)
+	record.ID = text(&l.ids, r.id)
+	record.Tags = l.tagsOf(r)
+	record.SourceName = text(&l.handles, r.sourceName)
+	record.TargetName = text(&l.handles, r.targetName)
 	return record
 }
 
@@ -173,13 +238,17 @@ func (l *Log) SortByTime() {
 	}
 }
 
-// Delete is for ids that may be of events or of accounts. It adds a retraction for each step with such an
-// id, and for each such account the given ops, dated at its last step.
+// Delete is for ids that may be of events, of posts or of accounts. It adds a retraction for each step with such
+// an id, a deletion for each such post, and for each such account the given ops and reasons, dated at its last step.
 func (l *Log) Delete(ids map[string][]step.Record) {
 	l.init()
 	l.dropRepeats() // so that no copy of a step brings a retraction of its own
 	events, last := map[uint32]bool{}, map[uint32]step.Time{}
-	for id := range ids {
+	var more []row
+	for _, id := range slices.Sorted(maps.Keys(ids)) {
+		if post, known := l.cascades.Find(id); known {
+			more = append(more, row{op: step.OpDelete, sourceTime: step.NoTime, source: nobody, target: nobody, cascade: post + 1})
+		}
 		if n, known := l.ids.Find(id); known {
 			events[n+1] = true
 		}
@@ -187,7 +256,6 @@ func (l *Log) Delete(ids map[string][]step.Record) {
 			last[u] = step.NoTime
 		}
 	}
-	var more []row
 	for _, r := range l.rows {
 		if r.op != step.OpStep {
 			continue
@@ -204,7 +272,7 @@ func (l *Log) Delete(ids map[string][]step.Record) {
 	for _, u := range slices.Sorted(maps.Keys(last)) {
 		for _, op := range ids[l.accounts.Name(u)] {
 			if last[u] != step.NoTime {
-				more = append(more, row{op: op.Op, time: last[u], sourceTime: step.NoTime, source: nobody, target: u})
+				more = append(more, row{op: op.Op, time: last[u], sourceTime: step.NoTime, source: nobody, target: u, sourceName: number(&l.handles, op.Reason)})
 			}
 		}
 	}

@@ -29,6 +29,9 @@ func spell(l *Log) []string {
 		}
 		lines = append(lines, set.Names.Name(u)+" is "+handle)
 	}
+	for post, text := range l.Load(voting.Params{}, false).Steps().Texts() {
+		lines = append(lines, set.Posts.Name(post-1)+" says "+text)
+	}
 	slices.Sort(lines)
 	return lines
 }
@@ -57,7 +60,10 @@ func TestWhatCounts(t *testing.T) {
 	const early, late = "{'source':'a','target':'b','target_time':1,'id':'x'} ", "{'source':'c','target':'b','target_time':9,'id':'x'} "
 	const other = "{'source':'d','target':'e','target_time':5} "
 	for records, want := range map[string]string{
-		early + "{'source':'b','target':'b','target_time':9,'id':'x'}": "a>b@1+0",
+		early + "{'source':'b','target':'b','target_time':9,'id':'x'}":                                                                                "a>b@1+0",
+		late + other + "{'op':'hide','account':'c','reason':'p'} {'op':'hide','account':'c','reason':'s'} {'op':'unhide','account':'c','reason':'s'}": "d>e@5+0",
+		other + "{'op':'delete','cascade':'p'} {'source':'a','target':'b','target_time':9,'cascade':'p','text':'Hi'}":                                 "d>e@5+0",
+		"{'source':'d','target':'e','target_time':5,'cascade':'p','text':'Hi'} {'op':'post','cascade':'p','text':'Oh'}":                               "d>e@5+0,p says Oh",
 		late + early: "c>b@9+0",
 		early + late + other + "{'op':'erase','account':'c'}":                                                                   "d>e@5+0",
 		"{'op':'retract','target':'b','id':'x'} " + early + late + other:                                                        "d>e@5+0",
@@ -85,7 +91,8 @@ func TestNeitherOrderNorRepeatsMatter(t *testing.T) {
 		account := func() string { return pick("a", "b", "c", "d") }
 		fields := step.Fields{Tags: []string{pick("", "news")}, Text: [step.FieldTags]string{
 			pick("", "p"), account(), account(), pick("", "1", "3"), pick("2", "3", "4"), pick("", "", "x", "y"),
-			pick("", "", "", "", "", "", "", "follow", "retract", "erase", "hide", "unhide", "purge", "name"), account(), step.FieldName: pick("A", "B"),
+			pick("", "", "", "", "", "", "", "follow", "retract", "erase", "hide", "unhide", "purge", "name", "post", "delete"), account(),
+			step.FieldName: pick("A", "B"), step.FieldText: pick("", "Hi", "Oh"), step.FieldReason: pick("", "protected"),
 		}}
 		r, err := fields.Record(1e9)
 		if err != nil {
@@ -135,14 +142,15 @@ func TestAPostThatNamesAnErasedAccountIsBlank(t *testing.T) {
 
 func TestDeleteFindsEventsAndAccounts(t *testing.T) {
 	var l Log
-	for _, r := range parse(t, "{'source':'a','target':'b','target_time':1,'id':'x'} {'source':'c','target':'d','target_time':2} {'source':'e','target':'f','target_time':3}") {
+	for _, r := range parse(t, "{'source':'a','target':'b','target_time':1,'id':'x'} {'source':'c','target':'d','target_time':2} {'source':'e','target':'f','target_time':3} "+
+		"{'source':'g','target':'h','target_time':4,'cascade':'p'}") {
 		l.Add(&r)
 	}
-	l.Delete(map[string][]step.Op{"x": {step.OpHide}, "c": {step.OpPurge}, "unknown": {step.OpHide}})
+	l.Delete(map[string][]step.Record{"x": {{Op: step.OpHide}}, "c": {{Op: step.OpPurge}}, "p": nil, "unknown": {{Op: step.OpHide}}})
 	l.Settle(false)
 	l.SortByTime()
 	records := slices.Collect(l.Records())
-	if set := New(records...).Set(); len(records) != 5 || len(set.Steps) != 1 || set.Steps[0].Time != 3e6 ||
+	if set := New(records...).Set(); len(records) != 7 || len(set.Steps) != 1 || set.Steps[0].Time != 3e6 ||
 		!slices.IsSortedFunc(records[:3], func(a, b step.Record) int { return cmp.Compare(a.TargetTime, b.TargetTime) }) {
 		t.Errorf("the records are %+v", records)
 	}

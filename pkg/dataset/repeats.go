@@ -20,8 +20,8 @@ func (r *row) identity() identity {
 	switch {
 	case r.id != 0 && r.fate != toItself:
 		return identity{op: r.op, target: r.target, id: r.id}
-	case r.op == step.OpName:
-		return identity{op: r.op, target: r.target, time: r.time, cascade: r.targetName}
+	case r.op.OnAccount(): // with its handle or its reason
+		return identity{op: r.op, target: r.target, time: r.time, cascade: r.targetName, id: r.sourceName}
 	}
 	return identity{r.time, r.sourceTime, r.source, r.target, r.cascade, r.id, r.op}
 }
@@ -98,6 +98,8 @@ func (l *Log) markRepeats(rows []row) {
 				l.Repeated++
 			}
 			old := &rows[slots[at]&rowMask-1]
+			r.hasText = r.hasText || old.hasText
+			old.hasText = r.hasText
 			if !l.supersedes(r, old) {
 				r.fate = dropped
 				continue

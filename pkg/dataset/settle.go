@@ -6,14 +6,14 @@ import (
 	"slices"
 
 	"bellwether/pkg/step"
-	"bellwether/pkg/steplog"
 	"bellwether/pkg/voting"
 )
 
 // outcome is what the records that are not steps come to.
 type outcome struct {
 	standings map[uint32]voting.Standing
-	follows   []Follow // those that count
+	deleted   map[uint32]bool // by row.cascade
+	follows   []Follow        // those that count
 }
 
 // sent is when the records of a log are taken to be sent: after every time in it, as `send` would.
@@ -41,26 +41,45 @@ func (l *Log) Settle(reroute bool) {
 	}
 }
 
-// markRemovals marks the steps that are retracted, or that the standing of an account rules out.
+// markRemovals marks the steps that are retracted, or that the standing of an account or a post rules out.
 func (l *Log) markRemovals() {
 	l.standings = map[uint32]voting.Standing{}
+	l.deleted = map[uint32]bool{}
 	retracted := map[[2]uint32]bool{}
 	for i := range l.rows {
-		if r := &l.rows[i]; r.op == step.OpRetract {
+		switch r := &l.rows[i]; {
+		case r.op == step.OpRetract:
 			retracted[[2]uint32{r.target, r.id}] = true
-		} else if r.op.OnAccount() && r.op != step.OpName {
-			l.standings[r.target] = l.standings[r.target].With(voting.StandingOf(&step.Record{Op: r.op}, r.order(i)))
+		case r.op == step.OpDelete:
+			l.deleted[r.cascade] = true
+		case r.op.OnAccount() && r.op != step.OpName:
+			l.standings[r.target] = l.standings[r.target].With(voting.StandingOf(new(l.record(r)), r.order(i)))
 		}
 	}
-	if len(l.standings)+len(retracted) == 0 {
+	if len(l.standings)+len(l.deleted)+len(retracted) == 0 {
 		return
 	}
 	for i := range l.rows {
-		r := &l.rows[i]
-		if r.op == step.OpStep && r.fate == counts && (retracted[[2]uint32{r.target, r.id}] || voting.Judge(l.standings[r.source], l.standings[r.target], r.time) != voting.Counts) {
+		switch r := &l.rows[i]; {
+		case r.op == step.OpName && !l.standings[r.target].OnlyUnhidden():
+			l.learnHandle(r.target, r.targetName)
+		case r.op != step.OpStep || r.fate != counts:
+		case retracted[[2]uint32{r.target, r.id}]:
 			r.fate = removed
+		case l.deleted[r.cascade] || voting.Judge(l.standings[r.source], l.standings[r.target], r.time) != voting.Counts:
+			r.fate = removed
+			for _, side := range [][2]uint32{{r.source, r.sourceName}, {r.target, r.targetName}} {
+				if standing := l.standings[side[0]]; standing.Removed() || standing.Deletes(r.time) {
+					l.learnHandle(side[0], side[1])
+				}
+			}
 		}
 	}
+}
+
+// learnHandle adds a handle to the standing of a removed account, since the URI of a post may name its author so.
+func (l *Log) learnHandle(account, handle uint32) {
+	l.standings[account] = l.standings[account].With(voting.Called(text(&l.handles, handle)))
 }
 
 // settleFollows keeps each pair whose last record is a follow. Repeats are gone, so a pair has at most one of each kind.
@@ -106,35 +125,4 @@ func (l *Log) steps() iter.Seq[*row] {
 
 func (r *row) delay() int64 {
 	return (&step.Record{SourceTime: r.sourceTime, TargetTime: r.time}).Delay()
-}
-
-// Load returns what counts in a settled log, as a seeder would hold it. It keeps the steps that are behind
-// the horizon too, so that it can answer for the past. Weights are needed by the models that read them.
-func (l *Log) Load(params voting.Params, weights bool) *steplog.Log {
-	standings := new(voting.Standings)
-	for account, standing := range l.standings {
-		standings.Update(l.accounts.Name(account), standing)
-	}
-	log := steplog.New(steplog.Options{Params: params, Weights: weights, Standings: standings, Accounts: l.accounts, Posts: l.cascades})
-	for r := range l.steps() {
-		vote := voting.Vote{Tags: l.tagsOf(r)}
-		if r.sourceName|r.targetName != 0 {
-			vote.Source, vote.SourceName = l.accounts.Name(r.source), text(&l.handles, r.sourceName)
-			vote.Target, vote.TargetName = l.accounts.Name(r.target), text(&l.handles, r.targetName)
-		}
-		x := steplog.Step{Source: r.source, Target: r.target, Post: r.cascade, Time: r.time}
-		if weights {
-			x.Weight = params.Weight(r.delay())
-		}
-		log.Append(x, &vote)
-	}
-	follow(log, l.accounts, l.follows)
-	for i := range l.rows {
-		if r := &l.rows[i]; r.op == step.OpName && !l.standings[r.target].Deletes(r.order(i).Time) {
-			log.Apply(voting.Change{Op: step.OpName, Vote: voting.Vote{
-				Target: l.accounts.Name(r.target), TargetName: text(&l.handles, r.targetName), Time: r.order(i).Time,
-			}})
-		}
-	}
-	return log
 }

@@ -59,11 +59,9 @@ func (r *postRow) deleted(s *voting.Standings) bool {
 
 // vote is the row as a feed carries it.
 func (r *postRow) vote() *Vote {
-	v := &Vote{Cascade: r.cascade, Post: r.Name, Text: r.Text, Time: r.until, Weight: 1}
-	if r.Declared {
-		v.Source = r.Author
-	}
-	return v
+	v := r.Vote(r.cascade)
+	v.Time = r.until
+	return &v
 }
 
 // knownPost is enough of a row to tell that a step adds nothing to it, as nearly none does.
@@ -108,14 +106,14 @@ func (t *txn) loadPosts() error {
 }
 
 // notePost takes in what a step says of its post, and blanks the post's name if the author is gone.
-func (t *txn) notePost(v *Vote) (err error) {
+func (t *txn) notePost(v *Vote, staysStored bool) (err error) {
 	known, found := t.posts[v.Cascade]
 	if v.Post == "" || !found && v.Text == "" {
 		return nil
 	}
 	nameless := known.nameless
 	usual := found && v.Time <= known.until && (v.Text == "" || known.gone || t.shortHash(v.Text) == known.text)
-	if !usual || v.Time <= known.first && !t.onlyMovesFirst(known, v) {
+	if !usual || v.Time <= known.first && (!staysStored || !t.onlyMovesFirst(known, v)) {
 		nameless, err = t.updatePost(v.Cascade, known, voting.PostOf(v), v.Time)
 	}
 	if nameless {
@@ -165,6 +163,9 @@ func (t *txn) updatePost(cascade uint64, known knownPost, news voting.Post, at s
 	}
 	r := &t.scratch.posts[change-1]
 	was := r.postRow
+	if known.number != 0 {
+		r.First = min(r.First, known.first)
+	}
 	r.Post = t.standings.Redacted(r.With(news))
 	if r.Nameless && !was.Nameless && (r.Declared || r.number != 0) {
 		t.st.Deletions++ // stored steps may have its name
@@ -189,9 +190,7 @@ func (t *txn) readPost(cascade uint64, known knownPost, news voting.Post) (postR
 	if err != nil {
 		return postRow{}, err
 	}
-	row, err := decodePostRow(key, value)
-	row.First = known.first
-	return row, err
+	return decodePostRow(key, value)
 }
 
 // keepUntil rounds a time up to an eighth of the horizon, so that a row seldom moves.

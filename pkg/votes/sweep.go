@@ -122,5 +122,5 @@ func (t *txn) sweepVote(v *Vote, deleted bool) error {
 		return nil
 	}
 	was.Post, was.Source = strings.Clone(was.Post), strings.Clone(was.Source) // they outlast the block's bytes
-	return t.notePost(&was)
+	return t.notePost(&was, false)
 }

@@ -56,7 +56,7 @@ func (p Post) outranks(q Post) bool {
 	case p.Declared != q.Declared:
 		return p.Declared
 	case p.Declared:
-		return p.Author < q.Author
+		return p.Author > q.Author
 	}
 	return cmp.Or(cmp.Compare(p.First, q.First), cmp.Compare(p.Author, q.Author)) < 0
 }
@@ -69,6 +69,15 @@ func (p Post) blanked() Post {
 		p.Name = ""
 	}
 	return p
+}
+
+// Vote returns the post as a [Change] carries it. It takes the hash of the name, which may be gone.
+func (p Post) Vote(cascade uint64) Vote {
+	v := Vote{Cascade: cascade, Post: p.Name, Text: p.Text, Weight: 1}
+	if p.Declared {
+		v.Source = p.Author
+	}
+	return v
 }
 
 // Redacted returns what is left of a post once the erasures and purges are applied.

@@ -127,14 +127,16 @@ func (r *reader) read(ctx context.Context, file *input.File, bar io.Writer) erro
 }
 
 func (r *reader) addRows(rows []input.Row) {
+	records := make([]*step.Record, 0, len(rows))
 	for i := range rows {
 		row := &rows[i]
 		if deletion, ok := errors.AsType[*decode.Deletion](row.Err); ok {
 			r.report.Read, r.deletions[deletion.ID] = r.report.Read+1, deletion.AccountOps
 		} else if r.report.Count(row) {
-			r.log.Add(&row.Record)
+			records = append(records, &row.Record)
 		}
 	}
+	r.log.Add(records...)
 }
 
 // settle ends the reading, and completes the report.
