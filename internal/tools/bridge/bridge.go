@@ -88,6 +88,7 @@ func (b Bluesky) Run(ctx context.Context, writer *stream.Writer, log *slog.Logge
 	memory := new(decode.Memory)
 	feed, appView := newFeed(b, cursor.time, memory, log), newAppView(b.appView(), memory, log)
 	kafka := retrying(log, "waiting for Kafka")
+	var texts sentTexts
 	write := func(ctx context.Context, events []event) error {
 		events = cursor.unsent(events)
 		var records []*step.Record
@@ -98,6 +99,7 @@ func (b Bluesky) Run(ctx context.Context, writer *stream.Writer, log *slog.Logge
 			appView.complete(ctx, records)
 			messages := make([]stream.Message, len(records))
 			for i, record := range records {
+				texts.dropRepeat(record)
 				messages[i] = send.Message(record)
 			}
 			if err := kafka.Do(ctx, func() error { return writer.Write(ctx, messages...) }); err != nil {
