@@ -18,7 +18,9 @@ import (
 	"bellwether/internal/analysis/report"
 	"bellwether/internal/process/cli"
 	"bellwether/internal/seeder/client"
+	"bellwether/internal/seeder/page"
 	"bellwether/pkg/duration"
+	"bellwether/pkg/step"
 )
 
 type reportCommand struct {
@@ -71,24 +73,19 @@ func (c *reportCommand) fromFiles(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	first, found := view.all.Unexpired().First()
-	if !found {
-		return report.ErrEmpty
-	}
-	last := view.all.Clock()
-	times, err := report.Times(c.From.or(min(first-1, c.To.or(first))), c.To.or(max(last, c.From.or(last))), first, last, time.Duration(c.Every))
-	if err != nil {
+	data, err := report.Make(ctx, report.Query{
+		From: c.From.or(step.NoTime), To: c.To.or(step.NoTime), Every: time.Duration(c.Every), Spec: view.spec, Choice: view.Choice(), Steps: view.all,
+	})
+	if errors.Is(err, report.ErrPeriod) {
 		return cli.Usagef("%w", err)
-	}
-	data, err := report.Replay(ctx, view.spec, view.Choice(), view.all, times)
-	if err != nil {
+	} else if err != nil {
 		return err
 	}
 	data.View, data.Links, data.MadeAt, data.Source = view.Name, c.Links, time.Now().UTC(), filepath.Base(c.Paths[0])
 	if len(c.Paths) > 1 {
 		data.Source += fmt.Sprintf(" and %d more", len(c.Paths)-1)
 	}
-	return report.Write(os.Stdout, data)
+	return report.Write(os.Stdout, data, page.Files)
 }
 
 func (c *reportCommand) fromSeeder(ctx context.Context) error {

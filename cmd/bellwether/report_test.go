@@ -12,7 +12,7 @@ func TestReportAsksASeeder(t *testing.T) {
 	p := apitest.Start(t, "open-sesame")
 	p.Send(p.Fans("ada", 5), p.Fans("bo", 3, "sport"))
 	for args, want := range map[string]string{
-		"--view all --every 1h":             "<bdi>ada</bdi></td><td><bdi>bo</bdi>",
+		"--view all --every 1h":             "<bdi>ada</bdi></th><td>5</td>",
 		"--view sport --from 2025-03-01":    `"tags":[{"id":"sport","name":"sport","audience":3,`,
 		"--view gone":                       `there is no view "gone"`,
 		"--from 2025-01-01 --to 2025-02-01": "the history begins at 2025-03-01",

@@ -254,3 +254,30 @@ func TestWhatCannotBeAnsweredIsAnError(t *testing.T) {
 		t.Errorf("a cancelled call gave %v", err)
 	}
 }
+
+func TestTheMostResharedEqualTheirNaiveTwin(t *testing.T) {
+	for seed := range uint64(30) {
+		r := rand.New(rand.NewPCG(seed, 2))
+		votes, from, to, n := randomVotes(r), start+30*hour, start+54*hour, 1+r.IntN(6)
+		steps := logOf(steplog.Options{}, votes...).Steps()
+		for _, kind := range steplog.Subjects {
+			resharers := map[string]map[string]bool{}
+			for _, v := range votes {
+				for _, id := range [...][]string{steplog.Accounts: {v.Source}, steplog.Posts: {v.Post}, steplog.Tags: v.Tags}[kind] {
+					if id == "" || v.Time <= from || v.Time > to {
+						continue
+					}
+					if resharers[id] == nil {
+						resharers[id] = map[string]bool{}
+					}
+					resharers[id][v.Target] = true
+				}
+			}
+			ids := slices.SortedFunc(maps.Keys(resharers), func(a, b string) int { return cmp.Or(len(resharers[b])-len(resharers[a]), cmp.Compare(a, b)) })
+			top, err := MostReshared(t.Context(), steps, kind, from, to, n)
+			if err != nil || !slices.EqualFunc(top, ids[:min(n, len(ids))], func(got Reshared, id string) bool { return got.ID == id && got.Audience == len(resharers[id]) }) {
+				t.Fatalf("seed %d, kind %d: got %+v and %v; want the first %d of %q", seed, kind, top, err, n, ids)
+			}
+		}
+	}
+}

@@ -82,10 +82,7 @@ func (p *period) measure(ctx context.Context, list subjects) error {
 		numbers, places := list.ofKind(kind)
 		for i, counts := range p.resharers(kind, numbers, together) {
 			p.counts[places[i]] = counts
-			for _, n := range counts {
-				p.figures[places[i]].Resharers += n
-				p.figures[places[i]].Reach += n
-			}
+			p.figures[places[i]] = Figures{Resharers: sum(counts), Reach: sum(counts)}
 		}
 	}
 	if accounts, places := list.ofKind(steplog.Accounts); len(accounts) > 0 && ctx.Err() == nil {
@@ -120,13 +117,13 @@ func (p *period) resharers(kind steplog.Subject, numbers []uint32, together set)
 		}
 	}
 	for c := range p.steps.About(kind, numbers...).Chunks() {
-		for i, target := range c.Target {
-			if kind == steplog.Accounts {
-				note(c.Source[i], target, c.Time[i])
+		for i, value := range column(c, kind) {
+			if kind != steplog.Tags {
+				note(value, c.Target[i], c.Time[i])
 				continue
 			}
-			for tag := range p.steps.TagsOf(c.Tags[i]) {
-				note(tag, target, c.Time[i])
+			for tag := range p.steps.TagsOf(value) {
+				note(tag, c.Target[i], c.Time[i])
 			}
 		}
 	}

@@ -1,12 +1,8 @@
 package activity
 
 import (
-	"cmp"
 	"context"
-	"maps"
-	"slices"
 
-	"bellwether/internal/greedy"
 	"bellwether/internal/reach"
 	"bellwether/pkg/steplog"
 )
@@ -122,31 +118,11 @@ func (c *cascades) together(accounts []uint32, starts map[uint32][]uint32, reach
 	}
 }
 
-// leaders returns the n accounts with the greatest reach. It counts those whose bounds leave them a chance, the likeliest first.
+// leaders returns the n accounts with the greatest reach.
 func (c *cascades) leaders(ctx context.Context, n int) ([]uint32, error) {
 	bounds := make([]uint32, max(1, c.steps.Len(steplog.Accounts)))
 	for i, bound := range c.bounds {
 		bounds[c.edges[i].source] += bound
 	}
-	byName := c.steps.Order(steplog.Accounts)
-	byReach := func(a, b uint32) int { return cmp.Or(c.reach[b]-c.reach[a], byName(a, b)) }
-	var leaders []uint32
-	for size := 4 * n; ctx.Err() == nil; size = min(4*size, 1<<16) {
-		batch := greedy.Top(bounds, size, byName)
-		if len(leaders) == n {
-			last := leaders[n-1]
-			batch = slices.DeleteFunc(batch, func(a uint32) bool { return cmp.Or(c.reach[last]-int(bounds[a]), byName(a, last)) > 0 })
-		}
-		more := len(batch) == size
-		for _, account := range batch {
-			bounds[account] = 0
-		}
-		batch = slices.DeleteFunc(batch, func(a uint32) bool { return c.steps.ID(steplog.Accounts, a) == "" })
-		c.each(batch, c.startsOf(batch))
-		leaders = greedy.First(maps.Keys(c.reach), n, byReach)
-		if !more {
-			break
-		}
-	}
-	return leaders, ctx.Err()
+	return greatest(ctx, c.steps, steplog.Accounts, bounds, n, func(batch []uint32) []int { return c.each(batch, c.startsOf(batch)) })
 }

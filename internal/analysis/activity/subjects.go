@@ -39,7 +39,9 @@ func (list subjects) labels(steps steplog.Steps) []engine.Label {
 	return labels
 }
 
-func isTag(entry string) bool { return strings.HasPrefix(entry, "#") || strings.HasPrefix(entry, "＃") }
+func isTag(entry string) bool {
+	return strings.HasPrefix(entry, "#") || strings.HasPrefix(entry, "＃")
+}
 
 // resolve finds what some entries name, once each. Only what a selected step has is found, so a view tells nothing of others.
 func resolve(steps steplog.Steps, entries []string) (list subjects, unknown []string) {

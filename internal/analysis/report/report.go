@@ -1,100 +1,125 @@
-// Package report writes one view's period as a single HTML file that needs no server.
+// Package report describes one view's period, and writes that as a single HTML file that needs no server.
 //
-// The file holds its data as JSON, and draws it with the web page's own modules and styles.
+// What happened is counted from the period's steps. The sets, and their scores, are what was forecast along the way.
 package report
 
 import (
-	_ "embed"
-	"encoding/base64"
-	"encoding/json"
+	"context"
 	"errors"
-	"html/template"
-	"io"
-	"io/fs"
-	"regexp"
-	"slices"
+	"fmt"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"bellwether/config"
+	"bellwether/internal/analysis/activity"
+	"bellwether/internal/analysis/post"
+	"bellwether/internal/analysis/rings"
 	"bellwether/internal/evaluate/score"
-	"bellwether/internal/seeder/page"
+	"bellwether/pkg/duration"
+	"bellwether/pkg/engine"
 	"bellwether/pkg/seedset"
+	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 )
 
-// Data is what a report shows.
+var (
+	// ErrEmpty means that there is nothing to report.
+	ErrEmpty = errors.New("the view has no seeds in that period")
+	// ErrPeriod is wrapped by the error of a period that no report can have.
+	ErrPeriod = errors.New("cannot report on that period")
+)
+
+// Query is a period, and all that is known of it.
+type Query struct {
+	From, To step.Time     // step.NoTime is the first, or the last, that there is
+	Every    time.Duration // between the sets; 0 is whatever suits the period
+	Spec     engine.Spec
+	Choice   engine.Choice
+	Steps    steplog.Steps // of the whole stream
+
+	// History and Rounds are what a seeder has kept. Without a history, the sets are worked out and scored from the steps.
+	History History
+	Rounds  []score.Round
+}
+
+// History is a view's past sets, by the time of their steps.
+type History interface {
+	Span() (first, last time.Time)        // zero if there is no set
+	At(t time.Time) (*seedset.Set, error) // the set that stood then, or nil
+}
+
+// Data is what a report shows. The first four fields are the caller's to fill in.
 type Data struct {
 	View   string    `json:"view"`
 	Source string    `json:"source,omitempty"` // where the steps came from, unless that is a live platform
 	MadeAt time.Time `json:"made_at"`
-	From   time.Time `json:"from"`
-	To     time.Time `json:"to"`
+	config.Links
 
+	From    time.Time `json:"from"`
+	To      time.Time `json:"to"`
+	Missing []string  `json:"missing"` // sentences that say what the report lacks
+	Ignored int       `json:"ignored"` // accounts whose reshares do not count
+
+	// What happened.
+	Activity *activity.Activity `json:"activity"`
+	Rose     []activity.Item    `json:"rose"` // by reach, against the period before
+	Fell     []activity.Item    `json:"fell"`
+	Posts    []Subject          `json:"posts"`
+	Tags     []Subject          `json:"tags"`
+	Rings    *rings.Report      `json:"rings"`
+	Stories  []*post.Story      `json:"stories"` // of the posts that the report lists, up to its end
+
+	// What was forecast.
 	Sets   []*seedset.Set `json:"sets"` // oldest first
 	Rounds []score.Round  `json:"rounds"`
-
-	Activity *Activity `json:"activity,omitempty"` // nil if the period's steps have expired
-
-	config.Links
 }
 
-var (
-	//go:embed report.html
-	source string
-	layout = template.Must(template.New("report").Parse(source))
-
-	imported = regexp.MustCompile(`from "\./(\w+\.js)"`)
-)
-
-// Write writes the report. If no set has seeds it writes nothing, and returns [ErrEmpty].
-func Write(w io.Writer, data Data) error {
-	if data.trim(); len(data.Sets) == 0 {
-		return ErrEmpty
-	}
-	modules := map[string]template.URL{}
-	addModule(modules, "report.js")
-	importMap, _ := json.Marshal(map[string]any{"imports": modules}) // a map of strings cannot fail
-	return layout.Execute(w, map[string]any{
-		"Data":      data,
-		"ImportMap": template.HTML(importMap),
-		"Icon":      dataURL("image/svg+xml", static("bell.svg")),
-		"Style":     template.CSS(static("theme.css") + static("cards.css") + static("report.css")),
-	})
-}
-
-// ErrEmpty means that there is nothing to report.
-var ErrEmpty = errors.New("the view has no seeds in that period")
-
-// trim leaves out empty sets, and those that only repeat the one before because no step came between. The set that
-// stood as the period began is its starting point, unless it dates from long before: it then belongs to another period.
-func (d *Data) trim() {
-	earliest := d.From.Add(-d.To.Sub(d.From) / 4)
-	d.Sets = slices.DeleteFunc(slices.Clone(d.Sets), func(s *seedset.Set) bool { return len(s.Seeds) == 0 || s.AsOf.Before(earliest) })
-	d.Sets = slices.CompactFunc(d.Sets, func(a, b *seedset.Set) bool { return a.AsOf.Equal(b.AsOf) })
-	d.Rounds = slices.DeleteFunc(slices.Clone(d.Rounds), func(r score.Round) bool {
-		return len(d.Sets) == 0 || r.From.Before(d.Sets[0].AsOf) || r.From.After(d.To)
-	})
-}
-
-// addModule adds a module and all that it imports. A data URL cannot resolve "./dom.js", so imports become bare names.
-func addModule(modules map[string]template.URL, name string) {
-	if _, added := modules[name]; added {
-		return
-	}
-	code := static(name)
-	modules[name] = dataURL("text/javascript", imported.ReplaceAllString(code, `from "$1"`))
-	for _, match := range imported.FindAllStringSubmatch(code, -1) {
-		addModule(modules, match[1])
-	}
-}
-
-func static(name string) string {
-	content, err := fs.ReadFile(page.Files, "static/"+name)
+// Make works out a report.
+func Make(ctx context.Context, q Query) (*Data, error) {
+	times, err := q.times()
 	if err != nil {
-		panic(err) // the files are part of the program
+		return nil, err
 	}
-	return string(content)
+	from, to := times[0], times[len(times)-1]
+	// A seeder's steps may once have begun earlier than anything that it still has.
+	if q.From != step.NoTime && !q.Steps.Unexpired().Between(q.From, to).Whole() {
+		from = q.From
+	}
+	d := &Data{From: from.UTC(), To: to.UTC(), Ignored: len(q.Choice.Ignore)}
+	endless := q.Spec
+	endless.Params.Horizon = duration.Off
+	counted := endless.Select(q.Steps, q.Choice)
+
+	work, ctx := errgroup.WithContext(ctx)
+	work.Go(func() error { return d.addForecasts(ctx, q, counted, times) })
+	work.Go(func() error { return d.addLeaders(ctx, counted, from, to) })
+	work.Go(func() error { return d.addPosts(ctx, counted, from, to) })
+	work.Go(func() (err error) {
+		d.Tags, err = mostReshared(ctx, counted, steplog.Tags, from, to)
+		return err
+	})
+	if err := work.Wait(); err != nil {
+		return nil, err
+	}
+	d.Missing = d.missing(times)
+	return d, nil
 }
 
-func dataURL(mediaType, content string) template.URL {
-	return template.URL("data:" + mediaType + ";base64," + base64.StdEncoding.EncodeToString([]byte(content)))
+// missing says what the report lacks.
+func (d *Data) missing(times []step.Time) []string {
+	const layout = "2 Jan 2006, 15:04 UTC"
+	sentences, a := []string{}, d.Activity
+	switch begin := a.HeldFrom.Format(layout); {
+	case a.Partial && a.Steps == 0:
+		sentences = append(sentences, "The steps of this period are no longer held, so the report has only what was forecast at the time.")
+	case a.Partial:
+		sentences = append(sentences, fmt.Sprintf("The steps held begin at %s, so the figures cover only the period from then on.", begin))
+	case a.Before.Partial:
+		sentences = append(sentences, "The steps held do not cover the period before this one, so nothing is compared with it.")
+	}
+	if first := d.Sets[0].AsOf; len(times) > 1 && step.At(first) > times[1] {
+		sentences = append(sentences, fmt.Sprintf("There is no forecast from before %s.", first.UTC().Format(layout)))
+	}
+	return sentences
 }

@@ -10,6 +10,7 @@ import (
 	"bellwether/internal/analysis/report"
 	"bellwether/internal/seeder"
 	"bellwether/internal/seeder/history"
+	"bellwether/internal/seeder/page"
 	"bellwether/pkg/step"
 )
 
@@ -21,13 +22,16 @@ func (a *api) report(w http.ResponseWriter, r *request) (any, error) {
 	}
 	defer a.downloads.Release(1)
 	data, err := a.reportData(r)
-	if err != nil {
+	switch {
+	case errors.Is(err, report.ErrEmpty):
+		return nil, refusal{err, http.StatusNotFound}
+	case errors.Is(err, report.ErrPeriod):
+		return nil, refusal{err, http.StatusBadRequest}
+	case err != nil:
 		return nil, err
 	}
 	var file bytes.Buffer
-	if err := report.Write(&file, data); errors.Is(err, report.ErrEmpty) {
-		return nil, refusal{err, http.StatusNotFound}
-	} else if err != nil {
+	if err := report.Write(&file, data, page.Files); err != nil {
 		return nil, err
 	}
 	attach(w, "text/html; charset=utf-8", "report-"+r.view+".html")
@@ -35,51 +39,31 @@ func (a *api) report(w http.ResponseWriter, r *request) (any, error) {
 	return nil, nil
 }
 
-func (a *api) reportData(r *request) (report.Data, error) {
-	data, err := readHistory(a, r, func(past *history.View) (report.Data, error) { return reportSets(past, r) })
+func (a *api) reportData(r *request) (data *report.Data, _ error) {
+	r.clock = history.Steps
+	p, err := readHistory(a, r, func(past *history.View) (period, error) { return periodOf(past, r, reportPeriod) })
 	if err != nil {
-		return data, err
+		return nil, err
 	}
 	card, err := a.Scores(r.view)
 	if err != nil {
-		return data, err
+		return nil, err
 	}
-	data.View, data.MadeAt, data.Links, data.Rounds = r.view, time.Now().UTC(), a.Seeding().Links, card.Rounds
-	if a.Source != nil {
-		if data.Source = a.Source().File; a.Source().Synthetic {
-			data.Source = "synthetic data"
-		}
-	}
-	from, to := step.At(data.From), step.At(data.To)
 	err = a.ask(r, func(ctx context.Context, m *seeder.Moment) (err error) {
-		data.Activity, err = report.Summarize(ctx, m.Steps(), from, to)
+		data, err = report.Make(ctx, report.Query{
+			From: step.At(p.from), To: step.At(p.to), Every: r.every,
+			Spec: m.Spec(), Choice: m.Choice(), Steps: m.Stream, History: p.Timeline, Rounds: card.Rounds,
+		})
 		return err
 	})
-	return data, err
-}
-
-// reportSets begins a report with its period and sets.
-func reportSets(past *history.View, r *request) (data report.Data, _ error) {
-	r.clock = history.Steps
-	p, err := periodOf(past, r, reportPeriod)
 	if err != nil {
-		return data, err
+		return nil, err
 	}
-	oldest, newest := p.Span()
-	if oldest.IsZero() || p.to.Before(oldest) {
-		return data, tooEarly(p.Timeline, p.to)
-	}
-	times, err := report.Times(step.At(p.from), step.At(p.to), step.At(oldest), step.At(newest), r.every)
-	if err != nil {
-		return data, refusal{err, http.StatusBadRequest}
-	}
-	// Steps may be older than the first set, so the period starts where it was asked to.
-	data.From, data.To = p.from, times[len(times)-1].UTC()
-	for _, t := range times {
-		if set, err := p.At(t.UTC()); err != nil {
-			return data, err
-		} else if set != nil {
-			data.Sets = append(data.Sets, set)
+	data.View, data.MadeAt, data.Links = r.view, time.Now().UTC(), a.Seeding().Links
+	if a.Source != nil {
+		data.Source = a.Source().File
+		if a.Source().Synthetic {
+			data.Source = "synthetic data"
 		}
 	}
 	return data, nil
