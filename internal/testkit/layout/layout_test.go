@@ -3,6 +3,7 @@ package layout_test
 
 import (
 	"os/exec"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -55,6 +56,56 @@ func TestPackagesKnowOnlyWhatTheyShould(t *testing.T) {
 		"cmd/ingest":   {franz + "/pkg/kfake", "bellwether/internal/seeder"},
 		"cmd/seeder":   {franz + "/pkg/kfake", "bellwether/internal/ingest"},
 	})
+}
+
+// flow is the way that data goes, from bytes to answers. A package is in the stage that names it, or its nearest parent.
+var flow = [][]string{
+	// Plumbing and terms that every stage shares.
+	{
+		"config", "schema", "internal/process", "internal/greedy", "internal/paged", "internal/rawjson", "internal/retry", "internal/sheet",
+		"pkg/duration", "pkg/step", "pkg/voting",
+	},
+	{"internal/formats"},
+	{"pkg/stream"},
+	{"pkg/votes", "internal/ingest"},
+	{"pkg/steplog", "pkg/dataset", "internal/reach", "internal/formats/load"},
+	{"pkg/snapshot", "pkg/lim", "pkg/forecast", "pkg/seedset", "pkg/engine", "internal/formats/graphfile"},
+	{"internal/analysis", "internal/evaluate/score", "internal/evaluate/diffusion"},
+	{"internal/question"},
+	{"internal/render"},
+	{"cmd", "deploy", "examples", "scripts", "internal/seeder", "internal/evaluate", "internal/tools", "internal/e2e", "internal/testkit"},
+}
+
+// stageOf returns a package's place in the flow, or −1.
+func stageOf(pkg string) int {
+	for ; pkg != "."; pkg = path.Dir(pkg) {
+		if stage := slices.IndexFunc(flow, func(roots []string) bool { return slices.Contains(roots, pkg) }); stage >= 0 {
+			return stage
+		}
+	}
+	return -1
+}
+
+func TestNothingImportsALaterStage(t *testing.T) {
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "bellwether/...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(out)) {
+		fields := strings.Fields(line)
+		pkg := strings.TrimPrefix(fields[0], "bellwether/")
+		if stageOf(pkg) < 0 {
+			t.Errorf("%s has no place in the flow", pkg)
+			continue
+		}
+		for _, imported := range fields[1:] {
+			imported, ours := strings.CutPrefix(imported, "bellwether/")
+			// The settings give each stage its own options, so they name its types.
+			if ours && stageOf(imported) > stageOf(pkg) && (pkg != "config" || !within(imported, "pkg")) {
+				t.Errorf("%s must not import %s, which comes later in the flow", pkg, imported)
+			}
+		}
+	}
 }
 
 func TestPublicPackagesImportOnlyLeavesOfInternal(t *testing.T) {
