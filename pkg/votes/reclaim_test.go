@@ -130,7 +130,10 @@ func TestSoakKeepsDiskAndMemoryFlat(t *testing.T) {
 		commit(t, s, 0, records...)
 	}
 	must(t, s.Reclaim(t.Context()))
-	eventually(t, "the disk comes back", func() bool { return treeBytes(t, dir) < int(disk[0])/3 })
+	s.db.TestOnlyWaitForCleaning()
+	if left := treeBytes(t, dir); left >= int(disk[0])/3 {
+		t.Errorf("%d bytes are left on the disk, of %d", left, disk[0])
+	}
 	must(t, s.Verify(t.Context()))
 }
 
