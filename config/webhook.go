@@ -99,10 +99,10 @@ func (w *Webhooks) UnmarshalText(text []byte) error {
 }
 
 func (w *Webhook) decode(node *yaml.Node) error {
-	if slices.ContainsFunc(node.Content, func(n *yaml.Node) bool {
-		return n.Value == "url" || n.Value == "secret" || strings.Contains(n.Value, "://")
-	}) {
-		return errors.New("the URL and the secret do not belong in the settings; put each in a file, and name that in url-file or secret-file")
+	for i, n := range node.Content { // keys and values in turn
+		if i%2 == 0 && (n.Value == "url" || n.Value == "secret") || strings.Contains(n.Value, "://") {
+			return errors.New("the URL and the secret do not belong in the settings; put each in a file, and name that in url-file or secret-file")
+		}
 	}
 	if err := decodeKeys(node, w, "format", "url-file", "secret-file", "events", "views", "top", "per-hour", "growth", "audience", "stale-after", "every"); err != nil {
 		return err

@@ -24,6 +24,7 @@ func TestBadWebhooksAreRefusedWithoutShowingASecret(t *testing.T) {
 		"{a: https://example.com/hush}":                            "must map keys",
 		"{a: {url: https://example.com/hush}}":                     "put each in a file",
 		"{a: {format: slack, url-file: https://example.com/hush}}": "put each in a file",
+		"{a: {format: slack, url-file: url}}":                      "open url",
 		"{a: {url-file: x}}":                                       "format must be",
 		"{a: {format: slack, event: ring}}":                        `unknown key "event"`,
 		"{a: {format: slack, events: [left]}}":                     `unknown event "left"`,
