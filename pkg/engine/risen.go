@@ -13,7 +13,7 @@ import (
 	"bellwether/pkg/steplog"
 )
 
-// Risen returns what is rising among some ids, @handles and #tags, and among the posts that those accounts have spread.
+// Risen returns what is rising among some ids, @handles and #tags, and among their posts.
 // The trends list only what rises most, which on a large stream leaves out most of a watchlist.
 func (r *Reader) Risen(ctx context.Context, watchlist []string) (risen Rising, err error) {
 	steps := r.Steps()
@@ -42,7 +42,7 @@ func (r *Reader) Risen(ctx context.Context, watchlist []string) (risen Rising, e
 		subjects := slices.Collect(maps.Keys(listed[kind]))
 		for i, x := range latest.Reshares(kind, subjects) {
 			listed[kind][subjects[i]]++
-			if kind == steplog.Accounts && x.Post != 0 {
+			if x.Post != 0 {
 				listed[steplog.Posts][x.Post]++
 			}
 		}

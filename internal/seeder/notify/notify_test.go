@@ -11,7 +11,7 @@ import (
 )
 
 func TestAStormIsBatched(t *testing.T) {
-	run(t, "", func(w *world) {
+	run(t, everything, func(w *world) {
 		w.enter("ada")
 		w.expect(time.Second, "entered ada")
 		for _, id := range []string{"bo", "cy", "di"} {
@@ -91,7 +91,7 @@ func TestRetryAfterIsHonouredAcrossARestart(t *testing.T) {
 }
 
 func TestAnErasedAccountLeavesTheQueue(t *testing.T) {
-	run(t, "", func(w *world) {
+	run(t, everything, func(w *world) {
 		w.edit(func() {
 			w.answer = func(rw http.ResponseWriter) { time.Sleep(8 * time.Second); rw.WriteHeader(http.StatusBadGateway) }
 		})

@@ -10,6 +10,8 @@ import (
 const (
 	// advance is how much of the allowance can be used before it is due, so that news on a quiet day does not wait.
 	advance = 20 * time.Minute
+	// lesserAdvance is for entries and rings, so that a run of them, as at a start, leaves room for what takes off.
+	lesserAdvance = 5 * time.Minute
 	// entryWaits is how long an entry stays news.
 	entryWaits = 30 * time.Minute
 )
@@ -17,8 +19,13 @@ const (
 // tellLargest sends the largest of what waits, for as long as the view's allowance lasts.
 func (f *finder) tellLargest() {
 	limited := f.hook.PerHour > 0
-	hasRoom := func() bool { return !limited || time.Until(f.Spent) <= advance }
-	if !hasRoom() {
+	hasRoom := func(kind string) bool {
+		if (kind == config.EventEntered || kind == config.EventRing) && (f.hook.Wants(config.EventPost) || f.hook.Wants(config.EventTag)) {
+			return !limited || time.Until(f.Spent) <= lesserAdvance
+		}
+		return !limited || time.Until(f.Spent) <= advance
+	}
+	if !hasRoom(config.EventPost) {
 		return
 	}
 	waiting := slices.Concat(f.trendNews, f.ringNews)
@@ -30,12 +37,12 @@ func (f *finder) tellLargest() {
 		}
 	}
 	slices.SortStableFunc(waiting, func(a, b candidate) int { return largestFirst(a.Alert, b.Alert) })
-	f.changed = f.changed || len(f.Entries) > 0
+	entries := len(f.Entries)
 	f.trendNews, f.ringNews, f.Entries = nil, nil, nil
 	for _, c := range waiting {
 		switch {
 		case c.Kind != config.EventRing && slices.ContainsFunc(c.subjects, f.wasTold):
-		case hasRoom():
+		case hasRoom(c.Kind):
 			if f.tell(c) && limited {
 				f.spend(c.Alert)
 			}
@@ -47,6 +54,7 @@ func (f *finder) tellLargest() {
 			f.trendNews = append(f.trendNews, c)
 		}
 	}
+	f.changed = f.changed || len(f.Entries) != entries
 }
 
 // named stands for an account that an alert has been about. Its entry is then the same news, and not worth another turn.

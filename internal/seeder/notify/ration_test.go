@@ -46,9 +46,10 @@ func TestWhatWaitsIsToldInItsTurnIfItIsStillNews(t *testing.T) {
 	run(t, "per-hour: 2, top: 3", func(w *world) {
 		w.findTrends([]engine.Trend{post("fourth", "", 30), post("third", "", 40), post("second", "", 50), post("first", "", 60)}, nil)
 		w.expect(time.Minute, "post first")
+		w.expect(75*time.Minute, "post second", "post third")
 		w.announce(seedset.Change{Entered: []seedset.Seed{{Rank: 1, ID: "brief", Audience: 900}, {Rank: 2, ID: "ada", Audience: 70}}})
 		w.announce(seedset.Change{Left: []string{"brief"}})
-		w.expect(24*time.Hour, "entered ada", "post second", "post third")
+		w.expect(3*time.Hour, "entered ada")
 	})
 }
 
@@ -60,5 +61,14 @@ func TestAPostTakesInItsOwnTagsAndItsAuthorsEntry(t *testing.T) {
 		w.expect(time.Minute, "tag news, post p1 ada")
 		w.findTrends(nil, tags)
 		w.expect(time.Hour)
+	})
+}
+
+func TestARunOfEntriesLeavesRoomForWhatTakesOff(t *testing.T) {
+	run(t, "", func(w *world) {
+		w.enter(numbers(10)...)
+		w.expect(time.Minute, "entered 0, entered 1")
+		w.findTrends([]engine.Trend{post("p1", "", 60), post("p2", "", 50), post("p3", "", 40)}, nil)
+		w.expect(time.Minute, "post p1, post p2, post p3")
 	})
 }

@@ -95,7 +95,8 @@ func serveFrom(t *testing.T, log *dataset.Log, start, every step.Time) (all []se
 
 // With -file STEPS -v, this gives the figures of docs/webhooks.md.
 func TestTheBusiestTwoHoursGiveFewAlerts(t *testing.T) {
-	log, every := dataset.New(), 10*minute
+	var log *dataset.Log
+	every := 10 * minute
 	if *benchdata.File == "" {
 		var records []step.Record
 		for r := range synth.Week(3000, 1_000_000, 1).Steps() {
@@ -162,7 +163,7 @@ func logCatches(t *testing.T, kind string, period []step.Record, toldAt map[stri
 	seen := map[[2]string]bool{}
 	for _, r := range period {
 		for _, name := range subjects(r) {
-			if !seen[[2]string{name, r.Target}] {
+			if name != "" && !seen[[2]string{name, r.Target}] {
 				seen[[2]string{name, r.Target}] = true
 				arrivals[name] = append(arrivals[name], r.TargetTime)
 			}
