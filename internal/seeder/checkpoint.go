@@ -77,6 +77,7 @@ func (s *Seeder) saveCheckpoint() {
 	current.saved = time.Now()
 	if time.Since(s.cacheFailed) < retryCacheAfter {
 		current.log.Reclaim()
+		_ = s.cache().Clear() // of the blocks since; the failure has been logged
 		return
 	}
 	state, blocks, err := current.log.Checkpoint()

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"time"
+	"weak"
 
 	"bellwether/pkg/engine"
 	"bellwether/pkg/seedset"
@@ -59,8 +60,9 @@ type graph struct {
 	shared *sharedEngine
 	choice engine.Choice // with the weights of the set
 	set    *seedset.Set
-	steps  steplog.Steps  // of the whole stream
-	reader *engine.Reader // nil until it is asked for; the engine's turn guards it
+	steps  steplog.Steps // of the whole stream
+	// reader is made when it is asked for, and kept only until the next collection, as each has a copy of the graph. The engine's turn guards it.
+	reader weak.Pointer[engine.Reader]
 }
 
 // Moment is a view at the moment of its latest set. It never changes, so no question holds up a refresh.
@@ -103,14 +105,15 @@ func (s *Seeder) momentOn(ctx context.Context, shared *sharedEngine, name string
 		return nil, nil
 	}
 	g := v.graph
-	if g.reader == nil {
-		reader, err := shared.engine.Reader(ctx, g.choice)
+	reader := g.reader.Value()
+	if reader == nil {
+		reader, err = shared.engine.Reader(ctx, g.choice)
 		if err != nil {
 			return nil, err
 		}
-		g.reader = reader
+		g.reader = weak.Make(reader)
 	}
-	return &Moment{g.reader, g.set, g.steps, shared, v.findings}, nil
+	return &Moment{reader, g.set, g.steps, shared, v.findings}, nil
 }
 
 // Trends works out the moment's, with up to n items in each list, by the latest weights of posts and tags.

@@ -110,7 +110,9 @@ func leadingCarriers(steps steplog.Steps, reached map[uint32]int, n int) []Carri
 
 // setAuthor names the author of a post, given its steps.
 func (t *Trend) setAuthor(steps steplog.Steps, own []steplog.Step) {
-	if author, known := AuthorOf(steps, t.number, own); known && steps.ID(steplog.Accounts, author) != "" {
+	if id, handle := steps.NamedAuthor(t.number); id != "" {
+		t.Author, t.AuthorName = id, handle
+	} else if author, known := AuthorOf(steps, t.number, own); known && steps.ID(steplog.Accounts, author) != "" {
 		t.Author = steps.Accounts().Name(author)
 		t.AuthorName = steps.Handle(author)
 	}

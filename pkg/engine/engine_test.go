@@ -409,6 +409,7 @@ func TestTheEngineOfARareTagAnswersAsTheWholeLogDoes(t *testing.T) {
 			vote := spec.Params.Cast(&records[i])
 			if vote.Cascade%12 == 0 {
 				vote.Tags, vote.Text = append(slices.Clone(vote.Tags), "rare"), "about "+vote.Post
+				log.Apply(voting.Change{Op: step.OpPost, Vote: voting.Vote{Post: vote.Post, Cascade: vote.Cascade, Source: "writer of " + vote.Post}})
 			}
 			log.Apply(voting.Change{Vote: vote})
 		}

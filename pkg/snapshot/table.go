@@ -103,7 +103,7 @@ func (t *Table) Follow(ctx context.Context, steps steplog.Steps, visit func([]Ch
 	}
 	// A pair stops being recent with no step coming or going.
 	was := old.Params().Recent(old.Clock())
-	for x := range steps.Between(min(was, m.recent), max(was, m.recent)).All() {
+	for x := range steps.WithoutFollows().Between(min(was, m.recent), max(was, m.recent)).All() {
 		votes = m.appendVotes(votes, &steps, &x, ages)
 	}
 	return t.cast(ctx, votes, visit)

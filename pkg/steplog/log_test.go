@@ -274,3 +274,22 @@ func TestANameThatComesBackDuringAWipeStays(t *testing.T) {
 		t.Errorf("the log has %v", got)
 	}
 }
+
+func TestAPurgeSparesWhatComesAfterIt(t *testing.T) {
+	standings := new(voting.Standings)
+	log := steplog.New(steplog.Options{Standings: standings})
+	const post = "at://ada/app.bsky.feed.post/2"
+	standings.Update("ada", voting.Standing{Purge: voting.Order{Time: second, Sequence: 1}})
+	standings.Update("deleted", voting.Standing{DeletedUntil: second})
+	log.Apply(
+		voting.Change{Op: step.OpPost, Vote: voting.Vote{Post: post, Cascade: voting.Cascade(post), Source: "ada", Text: "I am back", Time: 2 * second}},
+		vote("bo", "cy", "deleted", 2*second),
+	)
+	log.Enforce(standings, func(string) bool { return true })
+	log.Wipe()
+	log.Apply(vote("ada", "bo", post, 3*second))
+	s := log.Steps()
+	if number, _ := s.Find(steplog.Posts, post); s.PostID(number) != post || s.Text(number) != "I am back" || s.Count() != 2 {
+		t.Errorf("the post is %q, says %q, and there are %d steps", s.PostID(number), s.Text(number), s.Count())
+	}
+}

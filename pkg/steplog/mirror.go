@@ -42,7 +42,7 @@ func (m *Mirror) Follow(s Steps) Steps {
 		}
 	}
 	m.log.dictionaries[tagNames], m.log.dictionaries[tagLists] = s.dictionaries[tagNames], s.dictionaries[tagLists]
-	m.log.origin = &s
+	m.log.origin, m.log.lost = &s, max(s.lost, s.after)
 	copied := s
 	copied.moment, copied.filters = m.log.Steps().moment, nil
 	return copied

@@ -118,16 +118,14 @@ func (s Steps) PostID(post uint32) string {
 	return id
 }
 
-// firstsOf returns the time of each post's first step, or step.NoTime. It tells whether the post is older than a purge.
+// firstsOf returns the time of each post's first step, or the end of time if it has none yet. It tells whether the post is older than a purge.
 func (m *moment) firstsOf(posts ...uint32) map[uint32]step.Time {
 	firsts := map[uint32]step.Time{}
 	for _, post := range posts {
-		firsts[post] = step.NoTime
+		firsts[post] = endOfTime
 	}
 	for x := range m.everything().Only(Post, posts...).All() {
-		if first := firsts[x.Post]; first == step.NoTime || x.Time < first {
-			firsts[x.Post] = x.Time
-		}
+		firsts[x.Post] = min(firsts[x.Post], x.Time)
 	}
 	return firsts
 }
@@ -140,6 +138,15 @@ func (s Steps) Author(post uint32) (account uint32, known bool) {
 		return 0, false
 	}
 	return s.Find(Accounts, origin.Accounts().Name(author-1))
+}
+
+// NamedAuthor returns the id and the handle of that account, also if no selected step names it.
+func (s Steps) NamedAuthor(post uint32) (id, handle string) {
+	s, post = s.original(post)
+	if author, named := s.Author(post); named {
+		return s.ID(Accounts, author), s.Handle(author)
+	}
+	return "", ""
 }
 
 // Text returns what a post says, or "".

@@ -13,6 +13,7 @@ type removals struct {
 	rows     [tableCount][]row    // one copy of each
 	accounts map[uint32]step.Time // deleted up to a time: the end of time, if they are erased
 	posts    []uint32             // deleted
+	ofPosts  func(row) bool       // which of their steps go; nil for all
 	orphans  []uint32             // posts whose authors are gone
 }
 
@@ -51,7 +52,7 @@ func (l *Log) remove(gone *removals) {
 	}
 	l.removeHaving(place{textTable, Post}, slices.Concat(gone.posts, gone.orphans, l.begunBy(accounts, gone)), nil)
 	l.removeHaving(place{authorTable, Post}, slices.Concat(gone.posts, gone.orphans), nil)
-	l.removeHaving(place{stepTable, Post}, gone.posts, nil)
+	l.removeHaving(place{stepTable, Post}, gone.posts, gone.ofPosts)
 	for table, rows := range gone.rows {
 		l.removeCopies(table, rows)
 	}
@@ -108,6 +109,7 @@ func (l *Log) Enforce(standings *voting.Standings, answersFor func(target string
 			gone.posts = append(gone.posts, number+1)
 		}
 	}
+	gone.ofPosts = func(r row) bool { return standings.DeletesPost(posts.Hash(r.values[Post]-1), r.time) }
 	l.remove(&gone)
 	l.unwiped = true // an account may be named by nothing but the ids of its posts
 	for _, in := range []place{{stepTable, Source}, {stepTable, Target}, {followTable, Source}, {followTable, Target}} {

@@ -81,7 +81,7 @@ func (l *Log) internPost(v *voting.Vote) uint32 {
 	if !found {
 		return posts.add(v.Cascade, v.Post)
 	}
-	if v.Post != "" && len(posts.Bytes(number)) == 0 && !l.standings.HidesPost(v.Post, step.NoTime) {
+	if v.Post != "" && len(posts.Bytes(number)) == 0 && !l.standings.HidesPost(v.Post, v.Time) {
 		l.renamed[number] = entry{v.Cascade, strings.Clone(v.Post)}
 	}
 	return number
