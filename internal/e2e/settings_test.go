@@ -38,7 +38,7 @@ func TestHangUpReloadsTheViews(t *testing.T) {
 	if _, err := seeder.seeds("others"); err == nil {
 		t.Error("a view that was taken out is still served")
 	}
-	p.output.CheckChain(t, "sport", p.erased())
+	p.output.CheckChain(t, "sport", removedBy(p.sent))
 }
 
 func TestPaperModelNeedsHalfLifeOff(t *testing.T) {
