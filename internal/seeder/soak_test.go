@@ -2,6 +2,8 @@ package seeder_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"testing"
@@ -49,7 +51,7 @@ func TestMemoryIsFlatOverTwentyHorizons(t *testing.T) {
 			r.settings.OutTopic, r.settings.Seeding.Damping = r.Name(), duration.Duration(time.Millisecond)
 			if catchingUp { // as after a rebuild from a long log, when no set is made until the end
 				last := r.want(model).After(nil)
-				last.Offsets[0] = horizons * perHorizon
+				last.Offsets[0] = 2 * horizons * perHorizon
 				r.remember(last)
 				in.setLag(1, false)
 			}
@@ -65,15 +67,30 @@ func TestMemoryIsFlatOverTwentyHorizons(t *testing.T) {
 			if stale := s.Status().Stale; (stale != "") != catchingUp {
 				t.Fatalf("the seeder is stale for %q", stale)
 			}
-			// Buffers come and go, so the start of the run is judged by its least, and the end once the analyses have finished.
+			// A seeder lets go of expired steps at a checkpoint, which it makes only after something new.
+			since := time.Now()
+			read(in, horizons)
+			kafkatest.Eventually(t, "the seeder has made a checkpoint", func() bool {
+				file, err := os.Stat(filepath.Join(r.settings.DataDir, ".cache", "latest"))
+				return err == nil && file.ModTime().After(since) && s.metric("changes_total") >= (horizons+1)*perHorizon
+			})
 			const queue = votes.MinMemory / 16 // the store in this process keeps so much of its feed, for a reader that resumes
 			early := slices.Min(heaps[settled-2:])
-			seedtest.Await(t, func() error {
-				if perStep := (liveHeap() - early - queue) / ((horizons - settled) * perHorizon); perStep > 8 {
-					return fmt.Errorf("%d bytes stay for each step that has expired, on top of %d KiB", perStep, early>>10)
-				}
-				return nil
-			})
+			perStep := (leastHeap() - early - queue) / ((horizons - settled) * perHorizon)
+			t.Logf("%d bytes stay for each step that has expired, on top of %d KiB", perStep, early>>10)
+			if perStep > 8 {
+				t.Error("that is too many")
+			}
 		})
 	}
+}
+
+// leastHeap is the least of a fixed number of readings, as buffers come and go.
+func leastHeap() int64 {
+	least := liveHeap()
+	for range 10 {
+		time.Sleep(100 * time.Millisecond)
+		least = min(least, liveHeap())
+	}
+	return least
 }
