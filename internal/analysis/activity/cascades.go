@@ -44,7 +44,7 @@ func newCascades(steps steplog.Steps) *cascades {
 		}
 	}
 	c := &cascades{steps: steps, edges: edges, bounds: make([]uint32, total)}
-	c.walker = walker{reach: map[uint32]int{}, visited: newSet(len(edges))}
+	c.walker = walker{reach: map[uint32]int{}, starts: map[uint32]*[]uint32{}, visited: newSet(len(edges))}
 	for i := uint32(1); i < ends[0]; i++ {
 		c.bounds[i] = 1 // a step with no post is a cascade of its own
 	}

@@ -89,11 +89,10 @@ func (p *period) measure(ctx context.Context, list subjects) error {
 		if p.cascades == nil {
 			p.cascades = newCascades(cascadesOf(p.steps, accounts))
 		}
-		starts := p.cascades.startsOf(accounts)
-		for i, reach := range p.cascades.each(accounts, starts) {
+		for i, reach := range p.cascades.each(accounts) {
 			p.figures[places[i]].Reach = reach
 		}
-		p.cascades.together(accounts, starts, together)
+		p.cascades.together(accounts, together)
 	}
 	p.Together = together.len()
 	return ctx.Err()
@@ -105,27 +104,15 @@ func (p *period) resharers(kind steplog.Subject, numbers []uint32, together set)
 		return nil
 	}
 	buckets := int((p.to - p.from + p.bucket - 1) / p.bucket)
-	places := make([]uint16, p.steps.Len(kind)) // each plus one
-	for i, number := range numbers {
-		places[number] = uint16(i + 1)
-	}
 	targets := make([][]uint32, len(numbers)*buckets) // by subject, and then by bucket
-	note := func(subject, target uint32, t step.Time) {
-		if place := int(places[subject]); place > 0 {
-			list := &targets[(place-1)*buckets+int((t-p.from-1)/p.bucket)]
-			*list = append(*list, target)
+	bucket, after := 0, p.from                        // of the last step, which the next mostly shares
+	for place, x := range p.steps.For(kind).Reshares(kind, numbers) {
+		if x.Time <= after || x.Time > after+p.bucket {
+			bucket = int((x.Time - p.from - 1) / p.bucket)
+			after = p.from + step.Time(bucket)*p.bucket
 		}
-	}
-	for c := range p.steps.About(kind, numbers...).Chunks() {
-		for i, value := range column(c, kind) {
-			if kind != steplog.Tags {
-				note(value, c.Target[i], c.Time[i])
-				continue
-			}
-			for tag := range p.steps.TagsOf(value) {
-				note(tag, c.Target[i], c.Time[i])
-			}
-		}
+		list := &targets[place*buckets+bucket]
+		*list = append(*list, x.Target)
 	}
 	var counts [][]int
 	seen := newSet(p.steps.Len(steplog.Accounts))

@@ -2,6 +2,7 @@ package activity
 
 import (
 	"context"
+	"slices"
 
 	"bellwether/internal/reach"
 	"bellwether/pkg/steplog"
@@ -9,39 +10,38 @@ import (
 
 // walker is the memory that one count of reach leaves for the next.
 type walker struct {
-	reach      map[uint32]int // of each account that has been counted
-	visited    set            // edges
-	met, stack []uint32       // edges
-	reached    []uint32       // accounts
+	reach      map[uint32]int       // of each account that has been counted
+	starts     map[uint32]*[]uint32 // of the same: its first edge in each of its cascades
+	visited    set                  // edges
+	met, stack []uint32             // edges
+	reached    []uint32             // accounts
 	walked     int
 	window     *reach.Window
 }
 
-// startsOf returns, for each of some distinct accounts, its first edge in each of its cascades.
-func (c *cascades) startsOf(accounts []uint32) map[uint32][]uint32 {
+// findStarts makes sure that starts has each of some accounts.
+func (c *cascades) findStarts(accounts []uint32) {
+	accounts = slices.DeleteFunc(slices.Clone(accounts), func(account uint32) bool { return c.starts[account] != nil })
+	if len(accounts) == 0 {
+		return
+	}
 	wanted := newSet(c.steps.Len(steplog.Accounts))
 	wanted.addAll(accounts)
-	lists := make([][]uint32, len(accounts))
-	places := make([]uint32, c.steps.Len(steplog.Accounts))
-	for i, account := range accounts {
-		places[account] = uint32(i)
+	for _, account := range accounts {
+		c.starts[account] = new([]uint32)
 	}
 	for i, bound := range c.bounds {
-		if source := c.edges[i].source; bound != 0 && wanted.has(source) {
-			lists[places[source]] = append(lists[places[source]], uint32(i))
+		if source := c.edges[i].source; wanted.has(source) && bound != 0 {
+			starts := c.starts[source]
+			*starts = append(*starts, uint32(i))
 		}
 	}
-	starts := make(map[uint32][]uint32, len(accounts))
-	for i, account := range accounts {
-		starts[account] = lists[i]
-	}
-	return starts
 }
 
 // walk lists the edges and the other accounts downstream of an account, short of the edges that are closed.
-func (c *cascades) walk(account uint32, starts []uint32, closed set) {
+func (c *cascades) walk(account uint32, closed set) {
 	c.met, c.reached = c.met[:0], c.reached[:0]
-	c.stack = append(c.stack[:0], starts...)
+	c.stack = append(c.stack[:0], *c.starts[account]...)
 	for len(c.stack) > 0 {
 		i := c.stack[len(c.stack)-1]
 		c.stack = c.stack[:len(c.stack)-1]
@@ -60,7 +60,8 @@ func (c *cascades) walk(account uint32, starts []uint32, closed set) {
 }
 
 // each returns the reach of each of some distinct accounts.
-func (c *cascades) each(accounts []uint32, starts map[uint32][]uint32) []int {
+func (c *cascades) each(accounts []uint32) []int {
+	c.findStarts(accounts)
 	seen, closed := newSet(c.steps.Len(steplog.Accounts)), newSet(len(c.edges))
 	var rest []uint32
 	for _, account := range accounts {
@@ -72,7 +73,7 @@ func (c *cascades) each(accounts []uint32, starts map[uint32][]uint32) []int {
 			rest = append(rest, account)
 			continue
 		}
-		c.walk(account, starts[account], closed)
+		c.walk(account, closed)
 		c.walked += len(c.met)
 		c.reach[account] = seen.addAll(c.reached)
 		seen.empty(c.reached)
@@ -105,10 +106,11 @@ func (c *cascades) asWindow() *reach.Window {
 
 // together adds to a set all that some distinct accounts reach. One of them counts only if another reaches it,
 // so an edge is done with once two of them have taken it.
-func (c *cascades) together(accounts []uint32, starts map[uint32][]uint32, reached set) {
+func (c *cascades) together(accounts []uint32, reached set) {
+	c.findStarts(accounts)
 	once, twice := newSet(len(c.edges)), newSet(len(c.edges))
 	for _, account := range accounts {
-		c.walk(account, starts[account], twice)
+		c.walk(account, twice)
 		reached.addAll(c.reached)
 		for _, i := range c.met {
 			if once.add(i) == 0 {
@@ -124,5 +126,5 @@ func (c *cascades) leaders(ctx context.Context, n int) ([]uint32, error) {
 	for i, bound := range c.bounds {
 		bounds[c.edges[i].source] += bound
 	}
-	return greatest(ctx, c.steps, steplog.Accounts, bounds, n, func(batch []uint32) []int { return c.each(batch, c.startsOf(batch)) })
+	return greatest(ctx, c.steps, steplog.Accounts, bounds, n, c.each)
 }

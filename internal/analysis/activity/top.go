@@ -49,12 +49,16 @@ func stepsBy(steps steplog.Steps, kind steplog.Subject) []uint32 {
 	counts := make([]uint32, steps.Len(kind))
 	var byList []uint32
 	for c := range steps.Chunks() {
-		into := counts
-		if kind == steplog.Tags {
+		into, column := counts, c.Source
+		switch kind {
+		case steplog.Posts:
+			column = c.Post
+		case steplog.Tags:
 			byList = append(byList, make([]uint32, max(0, int(slices.Max(c.Tags))+1-len(byList)))...)
-			into = byList
+			into, column = byList, c.Tags
+		default:
 		}
-		for _, value := range column(c, kind) {
+		for _, value := range column {
 			into[value]++
 		}
 	}
@@ -64,11 +68,6 @@ func stepsBy(steps steplog.Steps, kind steplog.Subject) []uint32 {
 		}
 	}
 	return counts
-}
-
-// column returns what the steps of a chunk reshare: accounts, posts, or lists of tags.
-func column(c steplog.Chunk, kind steplog.Subject) []uint32 {
-	return [...][]uint32{steplog.Accounts: c.Source, steplog.Posts: c.Post, steplog.Tags: c.Tags}[kind]
 }
 
 // greatest returns the n subjects with the greatest counts, apart from removed ones. It counts

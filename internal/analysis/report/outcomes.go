@@ -76,6 +76,13 @@ func mostReshared(ctx context.Context, steps steplog.Steps, kind steplog.Subject
 	if err != nil {
 		return nil, err
 	}
+	if kind == steplog.Posts {
+		var ids []string
+		for _, reshared := range top {
+			ids = append(ids, reshared.ID)
+		}
+		steps = stepsOf(steps, ids)
+	}
 	subjects := make([]Subject, len(top))
 	for i, reshared := range top {
 		number, _ := steps.Find(kind, reshared.ID)
@@ -106,11 +113,12 @@ func (d *Data) addPosts(ctx context.Context, steps steplog.Steps, from, to step.
 		return err
 	}
 	ids := d.listedPosts()
+	steps = stepsOf(steps.At(to), ids)
 	d.Stories = make([]*post.Story, len(ids))
 	work.SetLimit(steplog.Workers)
 	for i, id := range ids {
 		work.Go(func() (err error) {
-			d.Stories[i], err = post.Tell(ctx, steps.At(to), id, nil, d.Rings)
+			d.Stories[i], err = post.Tell(ctx, steps, id, nil, d.Rings)
 			if errors.Is(err, post.ErrUnknown) {
 				return nil // a ring's evidence may have no post, or one that must not be shown
 			}
@@ -140,4 +148,15 @@ func (d *Data) listedPosts() (ids []string) {
 		}
 	}
 	return ids
+}
+
+// stepsOf copies the steps of some posts, which saves a pass over all the others for each.
+func stepsOf(steps steplog.Steps, posts []string) steplog.Steps {
+	var numbers []uint32
+	for _, id := range posts {
+		if number, found := steps.Find(steplog.Posts, id); found {
+			numbers = append(numbers, number)
+		}
+	}
+	return steps.About(steplog.Posts, numbers...).Collect()
 }
