@@ -19,7 +19,7 @@ const MaxK = 1000
 // Decay sets how votes are weighed and aged.
 type Decay struct {
 	Tau      duration.Duration `default:"24h" help:"A reshare this slow counts 1/e of an instant one; off counts all alike."`
-	HalfLife duration.Duration `placeholder:"DURATION" help:"A vote halves in this time, or off. Default: 24h; for a file, a sixth of its span."`
+	HalfLife duration.Duration `placeholder:"DURATION" help:"A vote halves in this time, or off. Default: 24h; for a short or sparse file, what suits it."`
 	Horizon  duration.Duration `placeholder:"DURATION" help:"Older steps stop counting, or off. Default: 7 half-lives."`
 }
 

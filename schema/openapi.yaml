@@ -4,7 +4,8 @@ info:
   version: '1'
   description: >-
     Seed sets, their history and their explanations. An unknown or repeated parameter is an error, and an empty one is
-    absent. Gains, reach and spread share one unit.
+    absent. Gains, reach and spread share one unit. A route that takes `as_of` gives the time of its answer in the header
+    Bellwether-As-Of.
 servers:
   - url: http://127.0.0.1:8080
 security:
@@ -38,23 +39,23 @@ paths:
     get:
       operationId: getSeeds
       summary: A view's seed set, now or at a past time
+      description: >-
+        With `as_of` it is the last set kept whose as_of is no later, unless the steps that are held give a nearer one.
       parameters:
         - $ref: '#/components/parameters/view'
-        - {name: at, in: query, description: Gives the last set kept that was made by then., schema: {$ref: '#/components/schemas/Moment'}}
-        - name: as_of
+        - $ref: '#/components/parameters/tag'
+        - $ref: '#/components/parameters/as_of'
+        - {name: format, in: query, schema: {enum: [json, table, csv, xlsx], default: json}}
+        - name: at
           in: query
-          description: Gives the last set kept whose as_of is no later. It does not go with `at`.
+          description: Gives the last set kept that was made by then. It goes with neither `as_of` nor `tag`.
           schema: {$ref: '#/components/schemas/Moment'}
-        - name: tag
-          in: query
-          description: Gives the present seeds of the view's steps with this tag, in a set with no version.
-          schema: {type: string, maxLength: 512}
-        - {name: format, in: query, schema: {enum: [json, csv, xlsx], default: json}}
       responses:
         '200':
           description: The set, marked `nearest` if it is not that of exactly the time asked for. CSV and the workbook have a row for each seed.
           content:
-            application/json: {schema: {$ref: 'set.json'}}
+            application/json: {schema: {allOf: [{$ref: '#/components/schemas/Ranking'}, {$ref: '#/components/schemas/Origin'}]}}
+            text/plain: {schema: {type: string}}
             text/csv: {schema: {type: string}}
             application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {schema: {type: string}}
         default: {$ref: '#/components/responses/Error'}
@@ -84,7 +85,7 @@ paths:
       parameters:
         - $ref: '#/components/parameters/view'
         - $ref: '#/components/parameters/after'
-        - {name: limit, in: query, description: The most changes to list., schema: {type: integer, minimum: 1, maximum: 100, default: 100}}
+        - {name: limit, in: query, description: The most changes to list., schema: {type: integer, minimum: 1, maximum: 200, default: 100}}
       responses:
         '200':
           description: The changes.
@@ -135,7 +136,7 @@ paths:
         - $ref: '#/components/parameters/from'
         - $ref: '#/components/parameters/to'
         - $ref: '#/components/parameters/clock'
-        - {name: limit, in: query, description: The most seeds to list., schema: {type: integer, minimum: 1, maximum: 100, default: 10}}
+        - {name: limit, in: query, description: The most seeds to list., schema: {type: integer, minimum: 1, maximum: 200, default: 10}}
       responses:
         '200':
           description: The seeds, fastest first.
@@ -203,20 +204,25 @@ paths:
     get:
       operationId: getReport
       summary: A report of a period, as one HTML file
-      description: Its times are by the steps' clock. Without `from`, it covers the 7 days before `to`.
+      description: >-
+        Its times are by the steps' clock. Without `from`, it covers the 7 days before `to`.
       parameters:
         - $ref: '#/components/parameters/view'
+        - $ref: '#/components/parameters/tag'
+        - $ref: '#/components/parameters/as_of'
         - $ref: '#/components/parameters/from'
         - $ref: '#/components/parameters/to'
         - name: every
           in: query
           description: The time between the sets shown, for up to 400. By default a day, unless the period is much shorter or longer.
           schema: {type: string, examples: [1d]}
+        - {name: format, in: query, description: JSON is the data that the file draws., schema: {enum: [html, json], default: html}}
       responses:
         '200':
-          description: The leaders through the period, who rose and fell, the top posts and tags, rings, and how the forecasts turned out.
+          description: The period's figures and leaders, the top posts and tags, rings, and how the forecasts turned out.
           content:
             text/html: {schema: {type: string}}
+            application/json: {schema: {allOf: [{$ref: '#/components/schemas/Report'}, {$ref: '#/components/schemas/Origin'}]}}
         default: {$ref: '#/components/responses/Error'}
 
   /v1/scores:
@@ -239,15 +245,20 @@ paths:
       operationId: getTrends
       summary: The posts and tags that are taking off, and who carries them
       description: >-
-        They are worked out beside the refreshes, so they may be older than the set.
+        Those of the present are worked out beside the refreshes, so they may be older than the set.
       parameters:
         - $ref: '#/components/parameters/view'
-        - {name: limit, in: query, description: The most items in each list., schema: {type: integer, minimum: 1, maximum: 100, default: 20}}
+        - $ref: '#/components/parameters/tag'
+        - $ref: '#/components/parameters/as_of'
+        - {name: limit, in: query, description: The most items in each list., schema: {type: integer, minimum: 1, maximum: 200, default: 20}}
+        - $ref: '#/components/parameters/format'
       responses:
         '200':
-          description: The latest trends.
+          description: The trends.
           content:
-            application/json: {schema: {$ref: trends.json}}
+            application/json: {schema: {allOf: [{$ref: '#/components/schemas/Trends'}, {$ref: '#/components/schemas/Origin'}]}}
+            text/plain: {schema: {type: string}}
+            text/csv: {schema: {type: string}}
         default: {$ref: '#/components/responses/Error'}
 
   /v1/rings:
@@ -255,14 +266,22 @@ paths:
       operationId: getRings
       summary: Groups that reshare the same posts together far more often than chance
       description: >-
-        They are worked out beside the refreshes, so they may be older than the set.
+        Those of the present are worked out beside the refreshes, so they may be older than the set.
       parameters:
         - $ref: '#/components/parameters/view'
+        - $ref: '#/components/parameters/tag'
+        - $ref: '#/components/parameters/as_of'
+        - {name: window, in: query, description: 'How close in time two reshares must be, up to 24h.', schema: {type: string, default: 1m}}
+        - {name: min_posts, in: query, description: How many posts two accounts must share., schema: {type: integer, minimum: 1, maximum: 1000000, default: 3}}
+        - {name: min_accounts, in: query, description: The smallest ring., schema: {type: integer, minimum: 2, maximum: 1000000, default: 3}}
+        - {name: format, in: query, description: The last is a view's ignore list., schema: {enum: [json, table, csv, ignore], default: json}}
       responses:
         '200':
-          description: The rings last found.
+          description: The rings.
           content:
-            application/json: {schema: {$ref: '#/components/schemas/Rings'}}
+            application/json: {schema: {allOf: [{$ref: '#/components/schemas/Rings'}, {$ref: '#/components/schemas/Origin'}]}}
+            text/plain: {schema: {type: string}}
+            text/csv: {schema: {type: string}}
         default: {$ref: '#/components/responses/Error'}
 
   /v1/communities:
@@ -273,11 +292,16 @@ paths:
         The first request starts the search, and they are kept current until an hour after the last.
       parameters:
         - $ref: '#/components/parameters/view'
+        - $ref: '#/components/parameters/tag'
+        - $ref: '#/components/parameters/as_of'
+        - $ref: '#/components/parameters/format'
       responses:
         '200':
-          description: The communities last found, against the latest set.
+          description: The communities, against the seeds. CSV has a row for every account.
           content:
-            application/json: {schema: {$ref: '#/components/schemas/Communities'}}
+            application/json: {schema: {allOf: [{$ref: '#/components/schemas/Communities'}, {$ref: '#/components/schemas/Origin'}]}}
+            text/plain: {schema: {type: string}}
+            text/csv: {schema: {type: string}}
         default: {$ref: '#/components/responses/Error'}
 
   /v1/graph:
@@ -288,6 +312,8 @@ paths:
         A node has its handle, community and resharers, and a seed its rank and gain. An edge's weight is its number of steps.
       parameters:
         - $ref: '#/components/parameters/view'
+        - $ref: '#/components/parameters/tag'
+        - $ref: '#/components/parameters/as_of'
         - {name: nodes, in: query, description: The most accounts to draw., schema: {type: integer, minimum: 1, maximum: 100000, default: 1000}}
       responses:
         '200':
@@ -302,29 +328,82 @@ paths:
       summary: Why an account is a seed, or why not
       parameters:
         - $ref: '#/components/parameters/view'
+        - $ref: '#/components/parameters/tag'
+        - $ref: '#/components/parameters/as_of'
         - $ref: '#/components/parameters/id'
+        - $ref: '#/components/parameters/format'
       responses:
         '200':
-          description: The explanation.
+          description: The explanation. CSV lists the accounts that it reaches most.
           content:
-            application/json: {schema: {$ref: '#/components/schemas/Explanation'}}
+            application/json: {schema: {allOf: [{$ref: '#/components/schemas/Explanation'}, {$ref: '#/components/schemas/Origin'}]}}
+            text/plain: {schema: {type: string}}
+            text/csv: {schema: {type: string}}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/post:
+    get:
+      operationId: getPost
+      summary: How one post has travelled
+      parameters:
+        - $ref: '#/components/parameters/view'
+        - $ref: '#/components/parameters/tag'
+        - $ref: '#/components/parameters/as_of'
+        - $ref: '#/components/parameters/id'
+        - $ref: '#/components/parameters/format'
+      responses:
+        '200':
+          description: Its story. CSV is its tree.
+          content:
+            application/json: {schema: {allOf: [{$ref: '#/components/schemas/Story'}, {$ref: '#/components/schemas/Origin'}]}}
+            text/plain: {schema: {type: string}}
+            text/csv: {schema: {type: string}}
+        default: {$ref: '#/components/responses/Error'}
+
+  /v1/activity:
+    get:
+      operationId: getActivity
+      summary: What accounts and tags did in a period, beside the period before
+      description: >-
+        Its times are by the steps' clock. Without `from`, it covers the day before `to`. Nothing in it is a forecast.
+      parameters:
+        - $ref: '#/components/parameters/view'
+        - $ref: '#/components/parameters/tag'
+        - $ref: '#/components/parameters/as_of'
+        - $ref: '#/components/parameters/from'
+        - $ref: '#/components/parameters/to'
+        - name: of
+          in: query
+          description: "Ids, @handles and #tags, as a row of CSV. By default the view's watch list, or else the leading accounts."
+          schema: {type: string}
+        - {name: limit, in: query, description: How many leading accounts to list., schema: {type: integer, minimum: 1, maximum: 200, default: 50}}
+        - $ref: '#/components/parameters/format'
+      responses:
+        '200':
+          description: The figures.
+          content:
+            application/json: {schema: {allOf: [{$ref: '#/components/schemas/Activity'}, {$ref: '#/components/schemas/Origin'}]}}
+            text/plain: {schema: {type: string}}
+            text/csv: {schema: {type: string}}
         default: {$ref: '#/components/responses/Error'}
 
   /v1/search:
     get:
       operationId: search
-      summary: Accounts whose ids or handles contain some text
+      summary: Accounts, tags and posts that contain some text
       description: >-
-        Letter case and a leading @ do not matter. Whole matches come first, then those that start with the text, then the most reshared.
+        Letter case, accents and a leading @ or # do not matter. Whole matches come first, then those that start with the text, then the most reshared.
       parameters:
         - $ref: '#/components/parameters/view'
+        - $ref: '#/components/parameters/tag'
+        - $ref: '#/components/parameters/as_of'
         - {name: q, in: query, required: true, schema: {type: string, maxLength: 512}}
-        - {name: limit, in: query, description: The most accounts to list., schema: {type: integer, minimum: 1, maximum: 100, default: 10}}
+        - {name: limit, in: query, description: The most to list of each kind., schema: {type: integer, minimum: 1, maximum: 200, default: 10}}
       responses:
         '200':
-          description: The accounts.
+          description: The matches.
           content:
-            application/json: {schema: {$ref: '#/components/schemas/Matches'}}
+            application/json: {schema: {allOf: [{$ref: '#/components/schemas/Matches'}, {$ref: '#/components/schemas/Origin'}]}}
         default: {$ref: '#/components/responses/Error'}
 
   /v1/evaluate:
@@ -335,6 +414,8 @@ paths:
         It changes nothing.
       parameters:
         - $ref: '#/components/parameters/view'
+        - $ref: '#/components/parameters/tag'
+        - $ref: '#/components/parameters/as_of'
       requestBody:
         required: true
         content:
@@ -343,7 +424,7 @@ paths:
         '200':
           description: The evaluation.
           content:
-            application/json: {schema: {$ref: '#/components/schemas/Evaluation'}}
+            application/json: {schema: {allOf: [{$ref: '#/components/schemas/Evaluation'}, {$ref: '#/components/schemas/Origin'}]}}
         default: {$ref: '#/components/responses/Error'}
 
   /v1/plan:
@@ -354,6 +435,9 @@ paths:
         It chooses only among the candidates, and changes nothing. The view's k and pins do not apply.
       parameters:
         - $ref: '#/components/parameters/view'
+        - $ref: '#/components/parameters/tag'
+        - $ref: '#/components/parameters/as_of'
+        - $ref: '#/components/parameters/format'
       requestBody:
         required: true
         content:
@@ -362,7 +446,9 @@ paths:
         '200':
           description: The plan.
           content:
-            application/json: {schema: {$ref: '#/components/schemas/Plan'}}
+            application/json: {schema: {allOf: [{$ref: '#/components/schemas/Plan'}, {$ref: '#/components/schemas/Origin'}]}}
+            text/plain: {schema: {type: string}}
+            text/csv: {schema: {type: string}}
         default: {$ref: '#/components/responses/Error'}
 
   /v1/neighbourhood:
@@ -373,7 +459,9 @@ paths:
         A node's label is its account's id, and seeds have a rank and a gain. An edge's weight is its strength.
       parameters:
         - $ref: '#/components/parameters/view'
-        - {name: limit, in: query, description: The most accounts reached for each seed., schema: {type: integer, minimum: 1, maximum: 100, default: 25}}
+        - $ref: '#/components/parameters/tag'
+        - $ref: '#/components/parameters/as_of'
+        - {name: limit, in: query, description: The most accounts reached for each seed., schema: {type: integer, minimum: 1, maximum: 200, default: 25}}
       responses:
         '200':
           description: A GEXF 1.2 file.
@@ -387,6 +475,8 @@ paths:
       summary: The normalised, pruned graph, as CSV
       parameters:
         - $ref: '#/components/parameters/view'
+        - $ref: '#/components/parameters/tag'
+        - $ref: '#/components/parameters/as_of'
       responses:
         '200':
           description: The columns are source, target and p.
@@ -404,7 +494,10 @@ components:
 
   parameters:
     view: {name: view, in: query, schema: {type: string, default: all}}
-    id: {name: id, in: query, required: true, description: An account., schema: {type: string, maxLength: 512}}
+    tag: {name: tag, in: query, description: Only the steps with this tag., schema: {type: string, maxLength: 512}}
+    as_of: {name: as_of, in: query, description: Only the steps up to then., schema: {$ref: '#/components/schemas/Moment'}}
+    format: {name: format, in: query, schema: {enum: [json, table, csv], default: json}}
+    id: {name: id, in: query, required: true, description: 'An account, or the post of /v1/post.', schema: {type: string, maxLength: 512}}
     from:
       name: from
       in: query
@@ -446,6 +539,28 @@ components:
     Ids: {type: array, items: {type: string}}
     Seeds: {type: array, items: {$ref: 'set.json#/$defs/seed'}}
     Status: {$ref: status.json}
+    Trends: {$ref: trends.json}
+    Axis: {$ref: 'trends.json#/properties/history'}
+    Counts: {type: array, items: {type: integer}}
+    Origin:
+      type: object
+      properties:
+        tag: {type: string, description: 'The tag asked for, in its canonical form.'}
+        basis: {type: string, enum: [history, steps], description: What an answer about a tag or the past was worked out from.}
+        held_from: {$ref: '#/components/schemas/Time', description: 'The first step held, if the answer would have used earlier ones.'}
+        at: {$ref: '#/components/schemas/Time', description: 'In a command''s series, the time that the answer is for.'}
+    Age:
+      type: object
+      required: [view, computed_at]
+      properties:
+        view: {type: string}
+        as_of: {$ref: '#/components/schemas/Time', description: The stream's clock when the steps were read.}
+        computed_at: {$ref: '#/components/schemas/Time'}
+    Ranking:
+      allOf:
+        - $ref: set.json
+        - properties:
+            unknown: {$ref: '#/components/schemas/Ids', description: The view's pins that no step names.}
     Views:
       type: object
       required: [views]
@@ -552,13 +667,16 @@ components:
                   gain: {type: number, description: Likewise.}
     Scores:
       type: object
-      required: [view, seeds, count, rounds]
+      required: [view, seeds, count, resharers_seeds, resharers, rounds]
       properties:
         view: {type: string}
         window: {$ref: 'set.json#/$defs/duration', description: How long a round lasts by the stream's clock.}
         seeds: {type: integer, description: 'The sum over the finished rounds or, until there is one, the open rounds.'}
         count: {type: integer, description: Likewise.}
         ratio: {type: number, description: seeds divided by count. Absent while either is 0.}
+        resharers: {type: integer, description: The same sum for the accounts with most distinct resharers.}
+        resharers_seeds: {type: integer, description: The seeds' sum over the rounds that have that.}
+        resharers_ratio: {type: number, description: resharers_seeds divided by resharers. Absent while either is 0.}
         forecast:
           type: object
           description: How the forecasts of the finished rounds turned out.
@@ -582,8 +700,9 @@ components:
               range: {$ref: 'set.json#/properties/range'}
               seeds: {type: integer, description: Distinct accounts that the seeds reached.}
               count: {type: integer, description: Distinct accounts that the most reshared reached.}
+              resharers: {type: integer, description: The same for those with most distinct resharers.}
     Explanation:
-      type: object
+      $ref: '#/components/schemas/Age'
       required: [id, gain, parts, shortfall, reach, own, first_hop, second_hop, influence, susceptibility, audience, reaches, overlaps, links,
         history, posts, tags, support, set]
       properties:
@@ -643,17 +762,156 @@ components:
     Reshared:
       type: array
       items: {type: object, required: [id, audience], properties: {id: {type: string}, name: {type: string}, text: {type: string}, audience: {type: integer}}}
-    Analysis:
+    Named:
       type: object
-      required: [view, computed_at, names]
+      required: [names]
+      properties:
+        names: {type: object, additionalProperties: {type: string}, description: 'The handles of the accounts named, by id.'}
+    Report:
+      type: object
+      required: [view, made_at, from, to, missing, ignored, activity, rose, fell, posts, tags, rings, stories, sets, rounds]
       properties:
         view: {type: string}
-        as_of: {$ref: '#/components/schemas/Time', description: The stream's clock when the steps were read.}
-        computed_at: {$ref: '#/components/schemas/Time'}
-        names: {type: object, additionalProperties: {type: string}, description: 'The handles of the accounts named, by id.'}
-    Rings:
+        source: {type: string, description: 'Where the steps came from, unless that is a live platform.'}
+        made_at: {$ref: '#/components/schemas/Time'}
+        profile_url: {type: string}
+        post_url: {type: string}
+        from: {$ref: '#/components/schemas/Time'}
+        to: {$ref: '#/components/schemas/Time'}
+        missing: {type: array, items: {type: string}, description: Sentences that say what the report lacks.}
+        ignored: {type: integer, description: How many accounts the view ignores.}
+        activity: {$ref: '#/components/schemas/Activity'}
+        rose: {$ref: '#/components/schemas/Activity/properties/items'}
+        fell: {$ref: '#/components/schemas/Activity/properties/items'}
+        posts: {$ref: '#/components/schemas/Subjects'}
+        tags: {$ref: '#/components/schemas/Subjects'}
+        rings: {$ref: '#/components/schemas/RingsFound'}
+        stories: {type: array, items: {$ref: '#/components/schemas/Story'}}
+        sets: {type: array, items: {$ref: set.json}, description: What was forecast along the way.}
+        rounds: {$ref: '#/components/schemas/Scores/properties/rounds'}
+    Subjects:
+      type: array
+      items:
+        $ref: '#/components/schemas/Reshared/items'
+        required: [counts, carriers]
+        properties:
+          author: {type: string}
+          author_name: {type: string}
+          counts: {$ref: '#/components/schemas/Counts'}
+          carriers:
+            type: array
+            items: {type: object, required: [id, reach], properties: {id: {type: string}, name: {type: string}, reach: {type: integer}}}
+    Resharer:
+      type: object
+      required: [id]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        at: {$ref: '#/components/schemas/Time', description: When it first reshared the post. Absent if that step is not held.}
+    Story:
+      type: object
+      required: [id, author, as_of, first_at, last_at, resharers, depth, star, history, counts, first, carriers, communities, rings, tree]
+      properties:
+        id: {type: string}
+        author: {type: string}
+        author_name: {type: string}
+        text: {type: string}
+        as_of: {$ref: '#/components/schemas/Time'}
+        first_at: {$ref: '#/components/schemas/Time', description: Of its reshares.}
+        last_at: {$ref: '#/components/schemas/Time'}
+        resharers: {type: integer, description: Distinct accounts within the horizon.}
+        depth: {type: integer, description: The most hops from the author that any of them needs.}
+        star: {type: boolean, description: Every reshare is straight from the author.}
+        ahead: {$ref: 'set.json#/$defs/duration'}
+        expected: {type: number, description: The accounts that it is forecast to reach in the time ahead. Absent if that has passed.}
+        range: {$ref: 'set.json#/properties/range'}
+        history: {$ref: '#/components/schemas/Axis'}
+        counts: {$ref: '#/components/schemas/Counts', description: New resharers over time.}
+        first: {type: array, items: {$ref: '#/components/schemas/Resharer'}}
+        carriers:
+          type: array
+          description: Greatest first, without the author.
+          items:
+            $ref: '#/components/schemas/Resharer'
+            required: [reach, moved_at]
+            properties:
+              reach: {type: integer}
+              moved_at: {$ref: '#/components/schemas/Time', description: When the post was first reshared from it.}
+        author_community: {type: integer}
+        communities:
+          type: array
+          description: Those with most of its resharers, in the order that it got to them.
+          items: {type: object, required: [id, resharers, at], properties: {id: {type: integer}, resharers: {type: integer}, at: {$ref: '#/components/schemas/Time'}}}
+        rings:
+          type: array
+          items:
+            type: object
+            required: [ring, size, resharers, at, first]
+            properties:
+              ring: {type: integer, description: 'Its place in /v1/rings, from 1.'}
+              size: {type: integer}
+              resharers: {type: integer, description: Its members that reshared the post.}
+              at: {$ref: '#/components/schemas/Time'}
+              first: {type: array, items: {$ref: '#/components/schemas/Resharer'}}
+        tree:
+          type: array
+          description: Up to 400 nodes, from the author on. One with no id is a group of accounts.
+          items:
+            type: object
+            required: [parent, at, accounts, below, depth]
+            properties:
+              parent: {type: integer, description: 'An earlier place in the list, or -1.'}
+              id: {type: string}
+              name: {type: string}
+              at: {$ref: '#/components/schemas/Time'}
+              until: {$ref: '#/components/schemas/Time', description: When the last of a group came.}
+              accounts: {type: integer}
+              below: {type: integer, description: The accounts under it.}
+              depth: {type: integer}
+              community: {type: integer}
+              gap: {type: boolean, description: No step that is held leads to it from the author.}
+    Totals:
+      type: object
+      required: [steps, accounts, resharers, together]
+      properties:
+        steps: {type: integer}
+        accounts: {type: integer, description: Those that reshared or were reshared.}
+        resharers: {type: integer}
+        together: {type: integer, description: Distinct accounts that the items reached.}
+        partial: {type: boolean, description: The steps that are held begin after the period does.}
+    Figures:
+      type: object
+      required: [resharers, reach]
+      properties:
+        resharers: {type: integer, description: 'Distinct accounts that reshared straight from it, or anything with the tag.'}
+        reach: {type: integer, description: Those and all that are downstream of them.}
+    Activity:
+      $ref: '#/components/schemas/Totals'
+      required: [from, to, before, history, items, unknown]
+      properties:
+        as_of: {$ref: '#/components/schemas/Time'}
+        from: {$ref: '#/components/schemas/Time'}
+        to: {$ref: '#/components/schemas/Time'}
+        held_from: {$ref: '#/components/schemas/Time', description: 'The first step held, if either period is partial.'}
+        before: {$ref: '#/components/schemas/Totals', description: Of the equal period just before.}
+        history: {$ref: '#/components/schemas/Axis'}
+        unknown: {$ref: '#/components/schemas/Ids', description: The entries that match nothing.}
+        items:
+          type: array
+          description: In the order given, or else of reach.
+          items:
+            $ref: '#/components/schemas/Figures'
+            required: [kind, id, before, counts]
+            properties:
+              kind: {type: string, enum: [account, tag]}
+              id: {type: string}
+              name: {type: string}
+              before: {$ref: '#/components/schemas/Figures'}
+              counts: {$ref: '#/components/schemas/Counts', description: New resharers over time.}
+    Rings: {allOf: [{$ref: '#/components/schemas/Age'}, {$ref: '#/components/schemas/RingsFound'}]}
+    RingsFound:
       allOf:
-        - $ref: '#/components/schemas/Analysis'
+        - $ref: '#/components/schemas/Named'
         - required: [window, min_posts, min_accounts, resharers, coordinated, rings]
           properties:
             window: {$ref: 'set.json#/$defs/duration', description: How close in time two reshares must be.}
@@ -686,7 +944,8 @@ components:
               seconds: {type: number, description: From the first of their reshares to the last.}
     Communities:
       allOf:
-        - $ref: '#/components/schemas/Analysis'
+        - $ref: '#/components/schemas/Age'
+        - $ref: '#/components/schemas/Named'
         - required: [accounts, count, modularity, communities, camps, links]
           properties:
             accounts: {type: integer}
@@ -745,15 +1004,24 @@ components:
             unknown: {$ref: '#/components/schemas/Ids', description: Candidates that no step mentions.}
             note: {type: string, description: What the forecast cannot know.}
     Matches:
-      type: object
-      required: [accounts]
+      $ref: '#/components/schemas/Age'
+      required: [accounts, tags, posts]
       properties:
-        accounts:
-          type: array
-          items:
-            type: object
-            required: [id]
-            properties: {id: {type: string}, name: {type: string}, rank: {type: integer, description: Absent unless it is a seed.}}
+        accounts: {$ref: '#/components/schemas/Found'}
+        tags: {$ref: '#/components/schemas/Found'}
+        posts: {$ref: '#/components/schemas/Found', description: 'By their texts, or their whole ids.'}
+    Found:
+      type: array
+      items:
+        type: object
+        required: [id]
+        properties:
+          id: {type: string}
+          name: {type: string}
+          rank: {type: integer, description: Of a seed.}
+          text: {type: string, description: Of a post.}
+          author: {type: string}
+          author_name: {type: string}
     List:
       type: object
       required: [accounts]
@@ -762,7 +1030,7 @@ components:
         accounts: {type: array, minItems: 1, maxItems: 1000, items: {$ref: 'record.json#/$defs/id'}}
         additions: {type: integer, minimum: 0, maximum: 100, default: 10}
     Evaluation:
-      type: object
+      $ref: '#/components/schemas/Age'
       required: [accounts, unknown, spread, chosen_spread, same_size_spread, additions]
       properties:
         accounts: {$ref: '#/components/schemas/Seeds', description: 'The list, each with what it adds to those before it.'}

@@ -11,20 +11,17 @@ import (
 
 	"bellwether/config"
 	"bellwether/internal/process/cli"
-	"bellwether/internal/render"
+	"bellwether/internal/question"
 	"bellwether/internal/tools/graphs"
 	"bellwether/pkg/duration"
-	"bellwether/pkg/engine"
 	"bellwether/pkg/forecast"
-	"bellwether/pkg/step"
 	"bellwether/pkg/steplog"
 )
 
 type rankCommand struct {
-	Format  string      `default:"table" enum:"table,json,csv" help:"Write ${enum}."`
+	listFlags
 	Weights string      `group:"Seeds" placeholder:"SET.json" help:"Use the weights of this set in place of learning, and its settings where you give none."`
-	Period  periodFlags `embed:""`
-	From    viewFlags   `embed:""`
+	Series  seriesFlags `embed:""`
 }
 
 func (*rankCommand) Help() string {
@@ -36,29 +33,17 @@ Examples:
   bellwether rank steps.csv.gz --k 10 --half-life 12h --ahead 1h --format json
   bellwether rank steps.csv --from 2026-03-02 --to 2026-03-09 --every 1d --k 5
   bellwether rank steps.csv --weights set.json
-  bellwether rank steps.csv --model paper --follows follows.csv
-  bellwether rank steps.csv --config bellwether.yaml --view sport`
+  bellwether rank steps.csv --tag kites --at 2026-03-05
+  bellwether rank steps.csv --config bellwether.yaml --view sport
+  bellwether rank --url http://127.0.0.1:8080 --view sport`
 }
-
-func (c *rankCommand) Validate() error { return c.Period.Validate() }
 
 func (c *rankCommand) Run(ctx context.Context, command *kong.Context) error {
 	weights, err := c.readWeights(ctx, command)
 	if err != nil {
 		return fmt.Errorf("weights: %w", err)
 	}
-	view, err := c.From.load(ctx)
-	if err != nil {
-		return err
-	}
-	choice := view.Choice()
-	choice.Weights = weights
-	out := render.Series{Out: os.Stdout, Format: c.Format, Timed: c.Period.series()}
-	return view.answer(ctx, c.Period, choice, func(at step.Time, r *engine.Reader) error {
-		set := r.Seeds()
-		set.View = view.Name
-		return out.Set(at, &set)
-	})
+	return c.ask(ctx, command, asking{Question: question.Rank, series: c.Series, weights: weights})
 }
 
 // readWeights returns those of --weights, and takes over the settings that they were learned under.
@@ -78,7 +63,7 @@ func (c *rankCommand) readWeights(ctx context.Context, command *kong.Context) (m
 		_, inEnvironment := os.LookupEnv("BELLWETHER_" + strings.ToUpper(name))
 		return inEnvironment || slices.ContainsFunc(command.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == name })
 	}
-	model, decay := &c.From.Model, &c.From.Decay
+	model, decay := &c.Model, &c.Decay
 	if !given("k") && set.Model.K != 0 {
 		model.K = set.Model.K
 	}

@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"bellwether/config"
 	"bellwether/internal/formats/input"
 	"bellwether/internal/formats/load"
 	"bellwether/internal/process/cli"
+	"bellwether/internal/question"
 	"bellwether/internal/render"
 	"bellwether/pkg/dataset"
 	"bellwether/pkg/duration"
@@ -19,45 +21,49 @@ import (
 	"bellwether/pkg/voting"
 )
 
-// viewFlags are those of every command that answers for one view of some files, as a seeder would.
-type viewFlags struct {
-	Paths []string `arg:"" name:"file" help:"Files to read; - is standard input."`
-	viewSettings
+// subjectFlags choose the steps that count.
+type subjectFlags struct {
+	View  string       `default:"all" group:"Steps" help:"Which view of the settings to answer for."`
+	Views config.Views `placeholder:"YAML" group:"Steps" help:"Named views, as the seeder takes them."`
+	Tag   string       `group:"Steps" help:"Take only the steps with this tag."`
 }
 
-// viewSettings choose the view, and say how to read the files.
-type viewSettings struct {
-	Model config.Model `embed:"" group:"Seeds"`
-	View  string       `default:"all" group:"Seeds" help:"Which of --views to answer for."`
-	Views config.Views `placeholder:"YAML" group:"Seeds" help:"Named views, as the seeder takes them."`
-	Decay config.Decay `embed:"" group:"Votes"`
-	Files config.Files `embed:"" group:"Input"`
+// view returns the chosen one, with a model's settings where it has none of its own.
+func (f *subjectFlags) view(model config.Model) (config.View, error) {
+	seeding := config.Seeding{Model: model, Views: f.Views}
+	if err := seeding.Validate(); err != nil {
+		return config.View{}, cli.Usagef("%w", err)
+	}
+	views := seeding.AllViews()
+	if i := slices.IndexFunc(views, func(v config.View) bool { return v.Name == f.View }); i >= 0 {
+		return views[i], nil
+	}
+	return config.View{}, cli.Usagef("there is no view %q in --views or the settings file", f.View)
 }
 
-// fileView is one view of the steps in some files.
-type fileView struct {
-	config.View
-	all  steplog.Steps // whether or not they count for the view
-	spec engine.Spec
-}
-
-func (f *viewFlags) load(ctx context.Context) (*fileView, error) {
-	view, err := f.view()
+// load reads the files as a source of answers.
+func (f *askFlags) load(ctx context.Context) (source question.Source, all question.Moment, err error) {
+	source.View, err = f.view(f.Model)
 	if err != nil {
-		return nil, err
+		return source, all, err
 	}
 	records, err := load.Steps(ctx, f.Paths, f.Files, os.Stderr)
 	if err != nil {
-		return nil, err
+		return source, all, err
 	}
 	model := snapshot.Model(f.Model.Model)
-	spec := view.Spec(model, fileParams(f.Decay, model, records.Span()))
-	if err := spec.Validate(); err != nil {
-		return nil, cli.Usagef("%w", err)
+	all.Spec = source.View.Spec(model, fileParams(f.Decay, model, records.Span()))
+	if err := all.Spec.Validate(); err != nil {
+		return source, all, cli.Usagef("%w", err)
 	}
-	all := records.Load(spec.Params, model.Weighs()).Steps()
-	noteHandles(view, all)
-	return &fileView{view, all, spec}, nil
+	all.Stream = records.Load(all.Spec.Params, model.Weighs()).Steps()
+	all.Choice = source.View.Choice()
+	source.Label = filepath.Base(f.Paths[0])
+	if len(f.Paths) > 1 {
+		source.Label += fmt.Sprintf(" and %d more", len(f.Paths)-1)
+	}
+	noteHandles(source.View, all.Stream)
+	return source, all, nil
 }
 
 // noteHandles points out a handle in a view's lists. It has no effect there, since a handle can pass to another account.
@@ -70,24 +76,14 @@ func noteHandles(view config.View, all steplog.Steps) {
 	}
 }
 
-// open returns a reader of all the steps that are within the horizon.
-func (v *fileView) open(ctx context.Context, choice engine.Choice) (*engine.Reader, error) {
-	if old := v.all.Unexpired().Count() - v.all.Count(); old > 0 {
-		fmt.Fprintf(os.Stderr, "leaving out %s past the horizon of %v\n", input.Plural(old, "step"), v.spec.Params.Horizon)
+// noteOldSteps points out how little of the files an answer for their end goes by.
+func noteOldSteps(all question.Moment) {
+	if busy, yes := dataset.TailsOff(all.Spec.Select(all.Stream, all.Choice)); yes {
+		fmt.Fprintf(os.Stderr, "the steps tail off: under 1%% are in the last half-life, so this is for a quiet time; --at %s is for when 95%% had happened\n", busy)
 	}
-	return engine.Open(ctx, v.spec, choice, v.all)
-}
-
-func (f *viewSettings) view() (config.View, error) {
-	seeding := config.Seeding{Model: f.Model, Views: f.Views}
-	if err := seeding.Validate(); err != nil {
-		return config.View{}, cli.Usagef("%w", err)
+	if old := all.Stream.Unexpired().Count() - all.Stream.Count(); old > 0 {
+		fmt.Fprintf(os.Stderr, "leaving out %s past the horizon of %s\n", input.Plural(old, "step"), render.About(all.Spec.Params.Horizon))
 	}
-	views := seeding.AllViews()
-	if i := slices.IndexFunc(views, func(v config.View) bool { return v.Name == f.View }); i >= 0 {
-		return views[i], nil
-	}
-	return config.View{}, cli.Usagef("there is no view %q in --views or the settings file", f.View)
 }
 
 // fileParams settles the half-life for a file, and tells the user what it chose.
@@ -100,10 +96,13 @@ func fileParams(decay config.Decay, model snapshot.Model, span dataset.Span) vot
 		decay.HalfLife = duration.Off
 	case decay.HalfLife == 0:
 		decay.HalfLife = span.HalfLife()
-		fmt.Fprintf(os.Stderr, "half-life %v, a sixth of the time that the steps span; --half-life sets another\n", render.About(decay.HalfLife))
+		why := "as the services have"
+		if decay.HalfLife < config.DefaultHalfLife {
+			why = "a sixth of the time that the steps span"
+		} else if decay.HalfLife > config.DefaultHalfLife {
+			why = "as the latest steps are too few for 24h"
+		}
+		fmt.Fprintf(os.Stderr, "half-life %s, %s; --half-life sets another\n", render.About(decay.HalfLife), why)
 	}
 	return decay.Params(0)
 }
-
-// steps returns those that count for the view.
-func (v *fileView) steps() steplog.Steps { return v.spec.Select(v.all, v.Choice()) }

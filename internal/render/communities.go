@@ -1,20 +1,24 @@
 package render
 
 import (
-	"encoding/csv"
 	"fmt"
 	"io"
-	"strconv"
-	"text/tabwriter"
 
 	"bellwether/internal/analysis/communities"
 	"bellwether/internal/formats/input"
-	"bellwether/internal/sheet"
+	"bellwether/internal/question"
 )
 
-// Communities writes the largest communities, and says what the seeds miss.
-func Communities(w io.Writer, r *communities.Report) error {
-	table, names := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0), handles(r.Names)
+// communitiesForm has a row for every account.
+func communitiesForm(c question.Coverage) form {
+	return form{func(w io.Writer) { communitiesTable(w, c.Report) }, []string{"id", "name", "community", "camp", "resharers"}, func(row func(...any) bool) {
+		c.Members(func(n communities.Node) bool { return row(n.ID, n.Name, n.Community, n.Camp, n.Resharers) })
+	}}
+}
+
+// communitiesTable writes the largest communities, and says what the seeds miss.
+func communitiesTable(table io.Writer, r *communities.Report) {
+	names := handles(r.Names)
 	fmt.Fprintln(table, "COMMUNITY\tCAMP\tACCOUNTS\tSEEDS\tCOVERED\tMOST RESHARED")
 	for _, c := range r.Communities {
 		fmt.Fprintf(table, "%9d\t%4d\t%8d\t%5d\t%6.0f%%\t%s\n", c.ID, c.Camp, c.Size, len(c.Seeds), 100*c.Covered, names.list(c.Leaders))
@@ -35,16 +39,4 @@ func Communities(w io.Writer, r *communities.Report) error {
 		}
 		fmt.Fprintln(table)
 	}
-	return table.Flush()
-}
-
-// CommunitiesCSV writes a row for every account.
-func CommunitiesCSV(w io.Writer, p *communities.Partition) error {
-	out := csv.NewWriter(w)
-	_ = out.Write([]string{"id", "name", "community", "camp", "resharers"}) // an error stays until it is asked for
-	for n := range p.Accounts {
-		_ = out.Write([]string{sheet.Escape(n.ID), sheet.Escape(n.Name), strconv.Itoa(n.Community), strconv.Itoa(n.Camp), strconv.Itoa(n.Resharers)})
-	}
-	out.Flush()
-	return out.Error()
 }

@@ -60,8 +60,8 @@ func GEXF(w io.Writer, d communities.Drawing) error {
 	return writeGEXF(w, graph)
 }
 
-// NeighbourhoodGEXF writes the seeds and those they reach most. A node's label is its id.
-func NeighbourhoodGEXF(w io.Writer, seeds []seedset.Seed, links []engine.Link) error {
+// neighbourhoodGEXF writes the seeds and those they reach most. A node's label is its id.
+func neighbourhoodGEXF(w io.Writer, seeds []seedset.Seed, links []engine.Link) error {
 	graph := gexf12.Graph{DefaultEdgeType: "directed", Attributes: []gexf12.Attributes{{
 		Class:      "node",
 		Attributes: []gexf12.Attribute{{ID: "rank", Title: "rank", Type: "integer"}, {ID: "gain", Title: "gain", Type: "double"}},

@@ -1,22 +1,17 @@
 package render
 
 import (
-	"bufio"
-	"encoding/csv"
-	"encoding/json"
 	"fmt"
 	"io"
 	"iter"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
 	"bellwether/internal/analysis/rings"
 	"bellwether/internal/formats/input"
-	"bellwether/internal/sheet"
+	"bellwether/internal/question"
 )
 
 // A terminal shows so many rings, and so many accounts of each.
@@ -28,13 +23,7 @@ const (
 // handles gives the handle of each id that has one.
 type handles map[string]string
 
-// show writes an account for a terminal: by its handle if it has one.
-func (h handles) show(id string) string {
-	if handle := h[id]; handle != "" {
-		return Printable(handle)
-	}
-	return Printable(id)
-}
+func (h handles) show(id string) string { return called(id, h[id]) }
 
 func (h handles) list(ids []string) string {
 	var shown []string
@@ -47,9 +36,23 @@ func (h handles) list(ids []string) string {
 	return strings.Join(shown, ", ")
 }
 
-// Rings writes the largest rings, each with its evidence.
-func Rings(w io.Writer, r *rings.Report) error {
-	out, names := bufio.NewWriter(w), handles(r.Names)
+// ringsForm has a row for each member of a ring, and for each account that one boosts.
+func ringsForm(r *rings.Report) form {
+	return form{func(w io.Writer) { ringsTable(w, r) }, []string{"ring", "role", "id", "name"}, func(row func(...any) bool) {
+		for i, ring := range r.Rings {
+			for _, id := range ring.Accounts {
+				row(i+1, "member", id, r.Names[id])
+			}
+			for _, id := range ring.Boosts {
+				row(i+1, "boosted", id, r.Names[id])
+			}
+		}
+	}}
+}
+
+// ringsTable writes the largest rings, each with its evidence.
+func ringsTable(out io.Writer, r *rings.Report) {
+	names := handles(r.Names)
 	for i, ring := range r.Rings[:min(ringsShown, len(r.Rings))] {
 		fmt.Fprintf(out, "Ring %d: %s reshared %s together, %.0f times as often as chance.\n",
 			i+1, input.Plural(len(ring.Accounts), "account"), input.Plural(ring.SharedPosts, "post"), ring.TimesChance)
@@ -58,8 +61,8 @@ func Rings(w io.Writer, r *rings.Report) error {
 			fmt.Fprintf(out, "  boosts    %s, of whose resharers %.0f%% are in a ring\n", names.show(id), 100*ring.Support[j])
 		}
 		for _, post := range ring.Posts {
-			fmt.Fprintf(out, "  post      %s  %s in %.0f s  %s\n", post.Time.Format(time.RFC3339),
-				input.Plural(post.Accounts, "account"), post.Seconds, strings.TrimSpace(Printable(post.ID)+" from "+names.show(post.Source)))
+			fmt.Fprintf(out, "  post      %s  %s in %.0f s  %s%s\n", clock(post.Time),
+				input.Plural(post.Accounts, "account"), post.Seconds, strings.TrimSpace(Printable(post.ID)+" from "+names.show(post.Source)), excerpt(post.Text))
 		}
 		fmt.Fprintln(out)
 	}
@@ -70,59 +73,30 @@ func Rings(w io.Writer, r *rings.Report) error {
 			"--format csv lists them all, and --format ignore gives the line that stops their reshares from counting in a view.\n",
 			r.Coordinated, input.Plural(r.Resharers, "resharer"), input.Plural(len(r.Rings), "ring"), r.Window)
 	}
-	return out.Flush()
 }
 
-// RingsCSV writes a row for each member of a ring, and for each account that one boosts.
-func RingsCSV(w io.Writer, r *rings.Report) error {
-	rows := [][]string{{"ring", "role", "id", "name"}}
-	for i, ring := range r.Rings {
-		for j, id := range slices.Concat(ring.Accounts, ring.Boosts) {
-			role := "member"
-			if j >= len(ring.Accounts) {
-				role = "boosted"
-			}
-			rows = append(rows, []string{strconv.Itoa(i + 1), role, sheet.Escape(id), sheet.Escape(r.Names[id])})
-		}
-	}
-	return csv.NewWriter(w).WriteAll(rows)
-}
-
-// IgnoreList writes the YAML key of a view that ignores the rings' members, as well as those it already does.
-func IgnoreList(w io.Writer, ignored []string, r *rings.Report) error {
+// ignoreList writes the YAML key of a view that ignores the rings' members, as well as those it already does.
+func ignoreList(w io.Writer, r question.Rings) error {
 	var view struct {
 		Ignore []string `yaml:"ignore,flow"`
 	}
-	view.Ignore = slices.Clone(ignored)
+	view.Ignore = slices.Clone(r.Ignored)
 	for _, ring := range r.Rings {
 		view.Ignore = append(view.Ignore, ring.Accounts...)
 	}
 	return yaml.NewEncoder(w).Encode(view)
 }
 
-// Pairs writes pairs as they come, as a table, as CSV, or as JSON with one a line.
-func Pairs(w io.Writer, format string, pairs iter.Seq[rings.Pair]) error {
-	out := bufio.NewWriter(w)
-	lines, table := json.NewEncoder(out), csv.NewWriter(out)
-	write := func(p rings.Pair) error { return lines.Encode(p) }
-	switch format {
-	case "csv":
-		fmt.Fprintln(out, "a,b,posts")
-		write = func(p rings.Pair) error {
-			return table.Write([]string{sheet.Escape(p.A), sheet.Escape(p.B), strconv.Itoa(p.Posts)})
-		}
-	case "table":
-		fmt.Fprintln(out, "POSTS  ACCOUNTS")
-		write = func(p rings.Pair) error {
-			_, err := fmt.Fprintf(out, "%5d  %s  %s\n", p.Posts, Printable(p.A), Printable(p.B))
-			return err
-		}
+// pairsForm writes pairs as they come, since there can be very many.
+func pairsForm(pairs iter.Seq[rings.Pair]) form {
+	table := func(w io.Writer) {
+		fmt.Fprintln(w, "POSTS  ACCOUNTS")
+		pairs(func(p rings.Pair) bool {
+			_, err := fmt.Fprintf(w, "%5d  %s  %s\n", p.Posts, Printable(p.A), Printable(p.B))
+			return err == nil
+		})
 	}
-	for pair := range pairs {
-		if err := write(pair); err != nil {
-			return err
-		}
-	}
-	table.Flush()
-	return out.Flush()
+	return form{table, []string{"a", "b", "posts"}, func(row func(...any) bool) {
+		pairs(func(p rings.Pair) bool { return row(p.A, p.B, p.Posts) })
+	}}
 }

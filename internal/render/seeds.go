@@ -1,77 +1,89 @@
-// Package render writes answers for people and spreadsheets.
 package render
 
 import (
-	"encoding/csv"
 	"fmt"
 	"io"
+	"iter"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
+	"time"
 
 	"bellwether/internal/formats/input"
+	"bellwether/internal/question"
 	"bellwether/internal/sheet"
 	"bellwether/pkg/duration"
+	"bellwether/pkg/engine"
 	"bellwether/pkg/seedset"
 )
 
-// CSV writes the seeds as a table that is safe to open in a spreadsheet.
+// CSV writes any seeds as a table that is safe to open in a spreadsheet.
 func CSV(w io.Writer, seeds []seedset.Seed) error {
-	return csv.NewWriter(w).WriteAll(seedRows(seeds, named(seeds)))
+	return (&Writer{Out: w}).csv(seedsForm(seeds, "", false), time.Time{})
 }
 
-func named(seeds []seedset.Seed) bool {
-	return slices.ContainsFunc(seeds, func(seed seedset.Seed) bool { return seed.Name != "" })
+// Table writes any seeds, and a line that sums them up.
+func Table(w io.Writer, seeds []seedset.Seed, summary string) error {
+	return (&Writer{Out: w}).table(seedsForm(seeds, summary, false), question.Answer{})
 }
 
-func seedRows(seeds []seedset.Seed, withNames bool) [][]string {
-	rows := [][]string{{"rank", "id", "gain", "name"}}
-	for _, seed := range seeds {
-		rows = append(rows, []string{strconv.Itoa(seed.Rank), sheet.Escape(seed.ID), Exact(seed.Gain), sheet.Escape(seed.Name)})
+// seedsForm has columns for audiences and handles if there are any. In a series, a later set may have handles.
+func seedsForm(seeds []seedset.Seed, summary string, series bool) form {
+	withNames := slices.ContainsFunc(seeds, func(seed seedset.Seed) bool { return seed.Name != "" })
+	withAudience := slices.ContainsFunc(seeds, func(seed seedset.Seed) bool { return seed.Audience > 0 })
+	table := func(w io.Writer) {
+		row := func(rank, id, gain, spread, audience, name string) {
+			fmt.Fprintf(w, "%4s\t%s\t%10s\t%10s", rank, id, gain, spread)
+			if withAudience {
+				fmt.Fprintf(w, "\t%8s", audience)
+			}
+			if withNames {
+				fmt.Fprintf(w, "\t%s", name)
+			}
+			fmt.Fprintln(w)
+		}
+		row("RANK", "ACCOUNT", "GAIN", "SPREAD", "AUDIENCE", "NAME")
+		spread := 0.0
+		for _, seed := range seeds {
+			spread += seed.Gain
+			row(strconv.Itoa(seed.Rank), Printable(seed.ID), Figure(seed.Gain), Figure(spread), strconv.Itoa(seed.Audience), Printable(seed.Name))
+		}
+		fmt.Fprintf(w, "\n%s\n", summary)
 	}
-	for i := 0; !withNames && i < len(rows); i++ {
-		rows[i] = rows[i][:3]
+	header := []string{"rank", "id", "gain"}
+	if withNames || series {
+		header = append(header, "name")
 	}
-	return rows
+	return form{table, header, func(row func(...any) bool) {
+		for _, seed := range seeds {
+			row(seed.Rank, seed.ID, seed.Gain, seed.Name)
+		}
+	}}
+}
+
+func workbook(w io.Writer, set *seedset.Set) error {
+	table := sheet.Table{Name: "Seeds", Header: []string{"rank", "id", "name", "gain", "audience", "as_of"}}
+	for _, seed := range set.Seeds {
+		table.Rows = append(table.Rows, []any{seed.Rank, seed.ID, seed.Name, seed.Gain, seed.Audience, set.AsOf})
+	}
+	return sheet.WriteWorkbook(w, table)
+}
+
+func edgesForm(edges iter.Seq[engine.Edge]) form {
+	return form{nil, []string{"source", "target", "p"}, func(row func(...any) bool) {
+		edges(func(edge engine.Edge) bool { return row(edge.Source, edge.Target, edge.P) })
+	}}
 }
 
 // Exact writes a number with every digit that it takes to read it back.
 func Exact(x float64) string { return strconv.FormatFloat(x, 'g', -1, 64) }
 
-// Table writes any seeds, and a line that sums them up. Audiences and handles have columns if there are any.
-func Table(w io.Writer, seeds []seedset.Seed, summary string) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	withNames, withAudience := named(seeds), slices.ContainsFunc(seeds, func(seed seedset.Seed) bool { return seed.Audience > 0 })
-	row := func(rank, id, gain, spread, audience, name string) {
-		if fmt.Fprintf(table, "%4s\t%s\t%10s\t%10s", rank, id, gain, spread); withAudience {
-			fmt.Fprintf(table, "\t%8s", audience)
-		}
-		if withNames {
-			fmt.Fprintf(table, "\t%s", name)
-		}
-		fmt.Fprintln(table)
-	}
-	row("RANK", "ACCOUNT", "GAIN", "SPREAD", "AUDIENCE", "NAME")
-	spread := 0.0
-	for _, seed := range seeds {
-		spread += seed.Gain
-		row(strconv.Itoa(seed.Rank), Printable(seed.ID), Figure(seed.Gain), Figure(spread), strconv.Itoa(seed.Audience), Printable(seed.Name))
-	}
-	fmt.Fprintf(table, "\n%s\n", summary)
-	return table.Flush()
-}
-
 // Summary says in a line what the set is worth and what it came from.
 func Summary(s *seedset.Set) string {
 	from := fmt.Sprintf("%s model, %s, %s.", s.Model.Name, input.Plural(s.Steps, "step"), input.Plural(s.Accounts, "account"))
 	if s.Model.Ahead != 0 {
-		likely := "too few outcomes yet for a range"
-		if s.Range != nil {
-			likely = fmt.Sprintf("80%% range %.0f to %.0f", math.Floor(s.Range.Low), math.Ceil(s.Range.High))
-		}
-		return fmt.Sprintf("Expected to reach %s in the next %v (%s); %s", input.Plural(int(math.Round(s.Spread)), "account"), s.Model.Ahead.Rough(), likely, from)
+		return fmt.Sprintf("Expected to reach %s in the next %s (%s); %s", input.Plural(int(math.Round(s.Spread)), "account"), Span(s.Model.Ahead), likely(s.Range), from)
 	}
 	worth := "the best possible"
 	if percent := int(100*s.Bound + 1e-6); percent < 100 { // a bound of 1 may be a rounding error short
@@ -80,12 +92,28 @@ func Summary(s *seedset.Set) string {
 	return fmt.Sprintf("Spread %s, %s; %s", Figure(s.Spread), worth, from)
 }
 
-// About writes a duration as a person would say it, and says so if that rounds it.
-func About(d duration.Duration) string {
-	if d.Rough() == d {
-		return d.String()
+// likely writes a range in whole accounts, rounded as the page rounds it.
+func likely(r *seedset.Range) string {
+	if r == nil {
+		return "too few outcomes yet for a range"
 	}
-	return "about " + d.Rough().String()
+	return fmt.Sprintf("80%% range %.0f to %.0f", math.Round(r.Low), math.Round(r.High))
+}
+
+// Span writes a duration as a person would say it: rounded, and in days from two days on.
+func Span(d duration.Duration) string {
+	if days := time.Duration(d).Hours() / 24; days >= 2 && d != duration.Off {
+		return fmt.Sprintf("%gd", math.Round(10*days)/10)
+	}
+	return d.Rough().String()
+}
+
+// About is [Span], and says so if it rounds.
+func About(d duration.Duration) string {
+	if exact, _ := duration.Parse(Span(d)); exact != d {
+		return "about " + Span(d)
+	}
+	return Span(d)
 }
 
 // Figure writes a gain or a spread with two decimals, or two digits if it is smaller.

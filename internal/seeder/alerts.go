@@ -8,6 +8,7 @@ import (
 
 	"bellwether/config"
 	"bellwether/internal/analysis/rings"
+	"bellwether/internal/question"
 	"bellwether/internal/seeder/notify"
 	"bellwether/pkg/engine"
 	"bellwether/pkg/seedset"
@@ -38,7 +39,7 @@ func (s *Seeder) needsWatchlist(v *view, last *seedset.Set) bool {
 func (s *Seeder) findWatched(ctx context.Context, v *view, m *Moment) error {
 	risen, err := m.WithTrendWeights().Risen(ctx, v.Watch)
 	if err == nil {
-		v.findings.watched.Store(&Trends{ComputedAt: m.Set.ComputedAt, Trends: engine.Trends{AsOf: m.Set.AsOf, Ahead: m.Spec().Ahead, Rising: risen}})
+		v.findings.watched.Store(question.NewTrends(m.age(), engine.Trends{AsOf: m.Set.AsOf, Ahead: m.Spec().Ahead, Rising: risen}))
 	}
 	return err
 }
@@ -71,15 +72,15 @@ func (s alertSource) Changes(view string, after int64) (changes []*seedset.Chang
 
 // Trends, Watched and Rings give the results as they are kept, so that the notifier can tell a new one. It takes out omitted accounts itself.
 func (s alertSource) Trends(view string) (_ *engine.Trends, made time.Time) {
-	return s.present(view, func(f *findings) *Trends { return f.trends.Load() })
+	return s.present(view, func(f *findings) *question.Trends { return f.trends.Load() })
 }
 
 func (s alertSource) Watched(view string) (_ *engine.Trends, made time.Time) {
-	return s.present(view, func(f *findings) *Trends { return f.watched.Load() })
+	return s.present(view, func(f *findings) *question.Trends { return f.watched.Load() })
 }
 
 // present gives nothing while a backlog is read, nor a result that was made from one, since what took off then is not news.
-func (s alertSource) present(view string, pick func(*findings) *Trends) (_ *engine.Trends, made time.Time) {
+func (s alertSource) present(view string, pick func(*findings) *question.Trends) (_ *engine.Trends, made time.Time) {
 	v := s.state.read().find(view)
 	if v == nil || v.set == nil || v.set.CatchingUp {
 		return nil, made
@@ -91,7 +92,7 @@ func (s alertSource) present(view string, pick func(*findings) *Trends) (_ *engi
 }
 
 func (s alertSource) Rings(view string) (_ *rings.Report, made time.Time) {
-	if found, err := finding(s.Seeder, view, func(f *findings) *Rings { return f.rings.Load() }); err == nil {
+	if found, err := s.Seeder.Rings(view); err == nil {
 		return found.Report, found.ComputedAt
 	}
 	return nil, made

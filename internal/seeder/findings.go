@@ -8,6 +8,7 @@ import (
 	"bellwether/internal/analysis/communities"
 	"bellwether/internal/analysis/rings"
 	"bellwether/internal/evaluate/score"
+	"bellwether/internal/question"
 	"bellwether/pkg/engine"
 	"bellwether/pkg/forecast"
 	"bellwether/pkg/seedset"
@@ -18,10 +19,11 @@ import (
 type findings struct {
 	weights      atomic.Pointer[learnedWeights]
 	trendWeights atomic.Pointer[trendWeights]
-	trends       atomic.Pointer[Trends]
-	watched      atomic.Pointer[Trends]
-	rings        atomic.Pointer[Rings]
-	communities  atomic.Pointer[Communities]
+	trends       atomic.Pointer[question.Trends]
+	trendsWith   atomic.Pointer[trendWeights] // those that the trends were found with
+	rings        atomic.Pointer[question.Rings]
+	communities  atomic.Pointer[question.Partition]
+	watched      atomic.Pointer[question.Trends]
 	card         atomic.Pointer[score.Card]
 
 	communitiesAsked atomic.Int64   // when, in Unix seconds
@@ -59,16 +61,11 @@ func (s *Seeder) learn(ctx context.Context, v *view, m *Moment) error {
 	return err
 }
 
-// Age says how old the result of an analysis is.
-type Age struct {
-	View       string    `json:"view"`
-	AsOf       time.Time `json:"as_of,omitzero"` // the stream's clock
-	ComputedAt time.Time `json:"computed_at"`
+func (m *Moment) age() question.Age {
+	return question.Age{View: m.Set.View, AsOf: m.Set.AsOf, ComputedAt: m.Set.ComputedAt}
 }
 
-func (m *Moment) age() Age { return Age{m.Set.View, m.Set.AsOf, m.Set.ComputedAt} }
-
-// finding returns one of a view's results, without waiting for it.
+// finding returns one of a view's results, without waiting for it. It may name accounts that have since been removed.
 func finding[T any](s *Seeder, name string, pick func(*findings) *T) (*T, error) {
 	v := s.state.read().find(name)
 	if v == nil {
@@ -80,34 +77,17 @@ func finding[T any](s *Seeder, name string, pick func(*findings) *T) (*T, error)
 	return nil, ErrLoading
 }
 
-// Rings is a view's coordinated groups.
-type Rings struct {
-	Age
-	*rings.Report
-}
-
 func (s *Seeder) findRings(ctx context.Context, v *view, m *Moment) error {
 	report, err := rings.Find(ctx, m.Steps(), rings.Options{})
 	if err == nil {
-		v.findings.rings.Store(&Rings{m.age(), report})
+		v.findings.rings.Store(&question.Rings{Age: m.age(), Report: report})
 	}
 	return err
 }
 
-// Rings returns the rings last found in a view.
-func (s *Seeder) Rings(view string) (*Rings, error) {
-	found, err := finding(s, view, func(f *findings) *Rings { return f.rings.Load() })
-	if err != nil {
-		return nil, err
-	}
-	return &Rings{found.Age, found.Without(s.OmittedFrom(found.ComputedAt))}, nil
-}
-
-// Communities is a view's accounts, grouped by whom they reshare.
-type Communities struct {
-	Age
-	*communities.Partition
-	Excluded []string // the view's, which a report must not propose
+// Rings returns the rings last found in a view, as they are kept.
+func (s *Seeder) Rings(view string) (*question.Rings, error) {
+	return finding(s, view, func(f *findings) *question.Rings { return f.rings.Load() })
 }
 
 // communitiesKept is how long they are kept current after someone has asked. They take as much memory as the graph.
@@ -124,21 +104,18 @@ func (v *view) needsCommunities(last *seedset.Set) bool {
 func (s *Seeder) findCommunities(ctx context.Context, v *view, m *Moment) error {
 	partition, err := communities.Find(ctx, m.Steps())
 	if err == nil {
-		v.findings.communities.Store(&Communities{m.age(), partition, v.Exclude})
+		v.findings.communities.Store(&question.Partition{Age: m.age(), Partition: partition})
 	}
 	return err
 }
 
-// Communities returns the communities last found in a view. The first call starts the search.
-func (s *Seeder) Communities(view string) (*Communities, error) {
-	found, err := finding(s, view, func(f *findings) *Communities {
-		if now := time.Now(); now.Sub(time.Unix(f.communitiesAsked.Swap(now.Unix()), 0)) >= communitiesKept {
+// Communities returns the communities last found in a view, as they are kept. The first call starts the search.
+func (s *Seeder) Communities(view string) (*question.Partition, error) {
+	return finding(s, view, func(f *findings) *question.Partition {
+		last := time.Unix(f.communitiesAsked.Swap(time.Now().Unix()), 0)
+		if time.Since(last) >= communitiesKept {
 			s.state.wake()
 		}
 		return f.communities.Load()
 	})
-	if err != nil {
-		return nil, err
-	}
-	return &Communities{found.Age, found.Without(s.OmittedFrom(found.ComputedAt)), found.Excluded}, nil
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"bellwether/internal/question"
 	"bellwether/internal/seeder"
 	"bellwether/internal/testkit/kafkatest"
 	"bellwether/internal/testkit/seedtest"
@@ -73,7 +74,7 @@ func TestAViewThatNoSeederHasGetsTombstones(t *testing.T) {
 	kafkatest.Eventually(t, "the view is published", func() bool { return records() == 2 })
 	r.settings.DataDir = t.TempDir()
 	second := r.start()
-	kafkatest.Eventually(t, "the second seeder has the view", func() bool { _, err := second.Trends("old", 1); return err == nil })
+	kafkatest.Eventually(t, "the second seeder has the view", func() bool { _, err := second.Trends("old"); return err == nil })
 
 	first.Reload(t.Context(), without)
 	kafkatest.Eventually(t, "the second takes it over", func() bool { return second.Publishes("old") })
@@ -126,12 +127,12 @@ func TestTrendsFitTheTopicsLimitAndTheirVersionsRise(t *testing.T) {
 			r.Write(topic, stream.Message{Key: []byte(all), Value: fmt.Appendf(nil, `{"version":%d}`, future)})
 			in.read(steps...)
 			r.start()
-			var trends *seeder.Trends
+			var trends *question.Trends
 			kafkatest.Eventually(t, "the trends are published", func() bool {
-				trends = last[seeder.Trends](r, topic, all)
+				trends = last[question.Trends](r, topic, all)
 				return trends != nil && len(trends.Posts) > 0
 			})
-			if trends.Version <= future || trends.Truncated != (len(trends.Posts) < seeder.ListedTrends) || limit < 1<<20 && !trends.Truncated {
+			if trends.Version <= future || trends.Truncated != (len(trends.Posts) < question.ListedTrends) || limit < 1<<20 && !trends.Truncated {
 				t.Errorf("version %d after %d, with %d posts and truncated %v", trends.Version, future, len(trends.Posts), trends.Truncated)
 			}
 		})

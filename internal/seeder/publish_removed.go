@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"bellwether/internal/question"
 	"bellwether/internal/retry"
 	"bellwether/pkg/seedset"
 	"bellwether/pkg/stream"
@@ -17,7 +18,7 @@ func (p *publisher) deleteOldSets(ctx context.Context, part part) error {
 }
 
 func (p *publisher) deleteOldTrends(ctx context.Context, part part) error {
-	return deleteRemovedViews(ctx, p, part, p.trends, func(trends *Trends) bool { return !reflect.DeepEqual(p.shown(*trends), trends) })
+	return deleteRemovedViews(ctx, p, part, p.trends, func(trends *question.Trends) bool { return !reflect.DeepEqual(p.shown(*trends), trends) })
 }
 
 // deleteRemovedViews writes a tombstone for each view on a compacted topic that this seeder once had and no seeder has now.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"bellwether/internal/question"
 	"bellwether/pkg/stream"
 )
 
@@ -18,7 +19,7 @@ func (p *publisher) sendTrends(ctx context.Context, part part) error {
 	}
 	type stamp struct{ Version int64 }
 	var last map[string]*stamp // on the topic
-	var sent map[string]*Trends
+	var sent map[string]*question.Trends
 	var checked *role
 	repeated := time.Now()
 	return p.each(ctx, part, func(st state, r *role) (again time.Time, err error) {
@@ -31,7 +32,7 @@ func (p *publisher) sendTrends(ctx context.Context, part part) error {
 				return again, err
 			}
 			checked = r
-			sent = map[string]*Trends{}
+			sent = map[string]*question.Trends{}
 		}
 		if st.repeatDue(repeated) {
 			clear(sent)
@@ -57,11 +58,11 @@ func (p *publisher) sendTrends(ctx context.Context, part part) error {
 }
 
 // writeTrends halves the lists until the record fits. Only the broker knows the topic's own limit, so it is found by trying.
-func (p *publisher) writeTrends(ctx context.Context, trends *Trends) error {
+func (p *publisher) writeTrends(ctx context.Context, trends *question.Trends) error {
 	err := stream.ErrTooLarge
-	for n := ListedTrends; ; n /= 2 {
-		record := trends.first(n)
-		record.Truncated = n < ListedTrends
+	for n := question.ListedTrends; ; n /= 2 {
+		record := trends.First(n)
+		record.Truncated = n < question.ListedTrends
 		if m := message(record.View, record); len(m.Value) <= maxRecordBytes {
 			err = p.trends.Write(ctx, m)
 		}

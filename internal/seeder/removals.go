@@ -3,8 +3,10 @@ package seeder
 import (
 	"time"
 
+	"bellwether/internal/question"
 	"bellwether/internal/seeder/history"
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 	"bellwether/pkg/votes"
 	"bellwether/pkg/voting"
 )
@@ -81,7 +83,12 @@ func (r *removals) changed(rows ...voting.Row) {
 // notePurges records that some purges have been applied to the history, and when, if they are new.
 func (r *removals) notePurges(rows []voting.Row, at time.Time) {
 	for _, row := range rows {
-		if row.Standing = (voting.Standing{Purge: row.Purge}); row.Purge != (voting.Order{}) && r.purged.Merge(row) != nil && !at.IsZero() {
+		if row.Purge == (voting.Order{}) {
+			continue
+		}
+		isNew := r.purged.Merge(voting.Row{Digest: row.Digest, Standing: voting.Standing{Purge: row.Purge}}) != nil
+		r.purged.Merge(row) // with its handles, which posts may go by
+		if isNew && !at.IsZero() {
 			row.Purge.Time = step.At(at)
 			r.purgedAt.Merge(row)
 		}
@@ -102,13 +109,32 @@ func (s *Seeder) OmittedFrom(made time.Time) func(account string) bool {
 	}
 }
 
-// PostOmittedFrom is [Seeder.OmittedFrom] for posts, by their ids.
+// PostOmittedFrom is [Seeder.OmittedFrom] for posts, by their ids: those that are deleted, or whose authors are omitted.
 func (s *Seeder) PostOmittedFrom(made time.Time) func(post string) bool {
-	omitted := s.OmittedFrom(made)
-	return func(post string) bool {
-		author := voting.AuthorOf(post)
-		return s.removals.HidesPost(post, step.At(made)) || author != "" && omitted(author)
+	r, omitted := &s.removals, s.OmittedFrom(made)
+	var steps *steplog.Steps
+	for _, v := range s.state.read().views {
+		if v.graph != nil {
+			steps = &v.graph.steps // which are those of every view
+		}
 	}
+	return func(id string) bool {
+		if r.OfAuthor(id).Purge.After(r.purged.OfAuthor(id).Purge) || r.purgedAt.OfAuthor(id).Deletes(step.At(made)) {
+			return true
+		}
+		if steps != nil {
+			if post, held := steps.Find(steplog.Posts, id); held {
+				author, named := steps.Author(post)
+				return steps.PostID(post) == "" || named && omitted(steps.Accounts().Name(author))
+			}
+		}
+		return r.HidesPost(id, step.NoTime)
+	}
+}
+
+// Removed returns what must be left out of something made at some time.
+func (s *Seeder) Removed(made time.Time) question.Removed {
+	return question.Removed{Account: s.OmittedFrom(made), Post: s.PostOmittedFrom(made)}
 }
 
 // applyRemovals takes newly deleted accounts out of the history's files, and them and hidden ones out of the served sets.

@@ -14,7 +14,11 @@ type Span struct {
 	First, Last   step.Time
 	Before, After int       // the strays
 	Clock         step.Time // the time of the very last step, or step.NoTime
+	Enough        step.Time // the time from which on there are [enoughSteps], or else First
 }
+
+// enoughSteps is how many a forecast should have within its horizon.
+const enoughSteps = 1000
 
 // Span returns that of a settled log. It starts from all but a few steps at each end, and takes in those for as
 // long as the next is no further off than the span so far. The fewer the steps, the further off a stray must be.
@@ -36,7 +40,7 @@ func (l *Log) findSpan() Span {
 		return Span{Clock: step.NoTime}
 	}
 	if l.KeepStrays {
-		return Span{First: times[0], Last: times[n-1], Clock: times[n-1]}
+		return Span{First: times[0], Last: times[n-1], Clock: times[n-1], Enough: times[0]}
 	}
 	const day = 24 * 3600e6
 	few := min(max(5, n/100), n/4)
@@ -48,7 +52,7 @@ func (l *Log) findSpan() Span {
 		case high < n-1 && float64(times[high+1]-times[high]) <= far:
 			high++
 		default:
-			return Span{times[low], times[high], low, n - 1 - high, times[n-1]}
+			return Span{times[low], times[high], low, n - 1 - high, times[n-1], times[max(low, n-enoughSteps)]}
 		}
 	}
 }
@@ -65,9 +69,17 @@ func TailsOff(steps steplog.Steps) (busy step.Time, yes bool) {
 	return steps.Newest(all / 20).First()
 }
 
-// HalfLife is the default for a file: a sixth of the time from its first step to its clock, rounded up to whole seconds,
-// so that the default horizon forgets none of it. A time of 0 would stretch that to years, so it leaves out early strays.
+// HalfLife is the default for a file. It is the services' 24 hours if a horizon of seven of those holds enough steps, and
+// otherwise the shortest round number of days that does. Steps of under three days are too few days to learn from, so
+// they get a sixth of their span, in whole seconds. A time of 0 would stretch these to years, so early strays are left out.
 func (s Span) HalfLife() duration.Duration {
-	const sixSeconds = 6_000_000
-	return duration.Duration(time.Second).Times(max(1, int((max(s.First, s.Clock)-s.First+sixSeconds-1)/sixSeconds)))
+	const second, day = 1_000_000, 24 * 3600 * 1_000_000
+	clock := max(s.First, s.Clock)
+	if span := clock - s.First; span < 3*day {
+		return duration.Duration(time.Second).Times(max(1, int((span+6*second-1)/(6*second))))
+	}
+	days := int((clock-s.Enough)/(7*day)) + 1
+	round := []int{1, 2, 3, 7, 14, 30, 60, 90, 180, (days + 364) / 365 * 365}
+	shortest, _ := slices.BinarySearch(round, days)
+	return duration.Duration(24 * time.Hour).Times(round[shortest])
 }

@@ -13,6 +13,7 @@ import (
 
 	"gonum.org/v1/gonum/graph/formats/gexf12"
 
+	"bellwether/internal/question"
 	"bellwether/internal/seeder/api"
 	"bellwether/pkg/engine"
 	"bellwether/pkg/seedset"
@@ -82,8 +83,8 @@ func TestSearch(t *testing.T) {
 	named := c.Step("cy", "eve")
 	named.TargetName = "NASA"
 	c.Send([]step.Record{named})
-	for query, want := range map[string]string{"q=@AD": "[{{ada  } 1}]", "q=fan-1&limit=1": "[{{fan-1  } 0}]", "q=@nasa": "[{{eve NASA } 0}]", "q=zed": "[]"} {
-		if got := fmt.Sprint(get[api.Matches](c, "/v1/search?%s", query).Accounts); got != want {
+	for query, want := range map[string]string{"q=@AD": "[{{ada  } 1  }]", "q=fan-1&limit=1": "[{{fan-1  } 0  }]", "q=@nasa": "[{{eve NASA } 0  }]", "q=zed": "[]"} {
+		if got := fmt.Sprint(get[question.Matches](c, "/v1/search?%s", query).Accounts); got != want {
 			t.Errorf("%s found %s; want %s", query, got, want)
 		}
 	}
@@ -94,7 +95,7 @@ func TestWrongQueriesNameTheirCause(t *testing.T) {
 	for path, words := range map[string]string{
 		"/v1/seeds?view=all&view=sport":              "given twice",
 		"/v1/seeds?view=100%":                        "not percent-encoded",
-		"/v1/seeds?format=xls":                       "json, csv or xlsx",
+		"/v1/seeds?format=xls":                       "json, table, csv or xlsx",
 		"/v1/seeds?at=yesterday":                     "RFC 3339",
 		"/v1/diff?from=1h&to=2h":                     "later than to",
 		"/v1/explain?id=" + strings.Repeat("x", 513): "at most 512 bytes",

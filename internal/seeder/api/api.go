@@ -1,7 +1,7 @@
 // Package api is the seeder's HTTP API, which schema/openapi.yaml describes.
 //
-// No client can hold up a refresh for long or make the seeder keep much for it.
-// Questions take turns at a [throttle], downloads and streams are counted,
+// No client can hold up a refresh or make the seeder keep much for it. Questions, downloads
+// and streams are counted, reads of the history take turns at a [throttle],
 // and a stream has no queue: it waits for news and then sends what is current.
 package api
 
@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"mime"
 	"net/http"
 	"slices"
 	"time"
@@ -17,6 +16,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"bellwether/internal/process/httpd"
+	"bellwether/internal/question"
 	"bellwether/internal/seeder"
 	"bellwether/internal/seeder/page"
 )
@@ -42,10 +42,9 @@ type route struct {
 	handle  func(*api, http.ResponseWriter, *request) (any, error)
 }
 
-var routes = []route{
+var routes = append(questionRoutes(), []route{
 	{"GET /v1/status", nil, (*api).getStatus},
 	{"GET /v1/views", nil, (*api).getViews},
-	{"GET /v1/seeds", []string{"view", "at", "as_of", "tag", "format"}, (*api).seeds},
 	{"GET /v1/seeds/stream", []string{"view"}, (*api).streamSeeds},
 	{"GET /v1/changes", []string{"view", "after", "limit"}, (*api).changes},
 	{"GET /v1/changes/stream", []string{"view", "after"}, (*api).streamChanges},
@@ -54,19 +53,8 @@ var routes = []route{
 	{"GET /v1/history", []string{"view", "from", "to", "clock", "points"}, (*api).history},
 	{"GET /v1/history/account", []string{"view", "id", "from", "to", "clock", "points"}, (*api).accountHistory},
 	{"GET /v1/history/export", []string{"view", "from", "to", "clock", "format"}, (*api).exportHistory},
-	{"GET /v1/report", []string{"view", "from", "to", "every"}, (*api).report},
-	{"GET /v1/scores", []string{"view"}, (*api).scores},
-	{"GET /v1/trends", []string{"view", "limit"}, (*api).trends},
-	{"GET /v1/rings", []string{"view"}, (*api).rings},
-	{"GET /v1/communities", []string{"view"}, (*api).communities},
-	{"GET /v1/graph", []string{"view", "nodes"}, (*api).drawing},
-	{"GET /v1/explain", []string{"view", "id"}, (*api).explain},
-	{"GET /v1/search", []string{"view", "q", "limit"}, (*api).search},
-	{"POST /v1/evaluate", []string{"view"}, (*api).evaluate},
-	{"POST /v1/plan", []string{"view"}, (*api).plan},
-	{"GET /v1/neighbourhood", []string{"view", "limit"}, (*api).neighbourhood},
-	{"GET /v1/snapshot", []string{"view"}, (*api).snapshot},
-}
+	{"GET /v1/scores", []string{"view"}, func(a *api, _ http.ResponseWriter, r *request) (any, error) { return a.Scores(r.view) }},
+}...)
 
 // Register adds the API and the web page to the seeder's server.
 func Register(s *seeder.Seeder) {
@@ -121,6 +109,10 @@ func (a *api) fail(w http.ResponseWriter, r *request, err error) {
 			err = fmt.Errorf("%w: %s", err, reason)
 		}
 		err = refusal{err, http.StatusServiceUnavailable}
+	case errors.As(err, new(question.WrongError)):
+		err = refusal{err, http.StatusBadRequest}
+	case errors.As(err, new(question.MissingError)):
+		err = refusal{err, http.StatusNotFound}
 	}
 	status := http.StatusInternalServerError
 	if refused, found := errors.AsType[refusal](err); found {
@@ -130,10 +122,4 @@ func (a *api) fail(w http.ResponseWriter, r *request, err error) {
 		w.Header().Set("Retry-After", "1")
 	}
 	httpd.Error(w, status, "%v", err)
-}
-
-// attach marks a response as a file to save.
-func attach(w http.ResponseWriter, contentType, name string) {
-	w.Header().Set("Content-Type", contentType)
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 }

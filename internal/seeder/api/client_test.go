@@ -124,6 +124,9 @@ func (c client) refused(call call, status int, words string) answer {
 // usual returns a right call of a route, about an account.
 func usual(pattern, account string) call {
 	method, path, _ := strings.Cut(pattern, " ")
+	if path == "/v1/post" && account != "" {
+		account = "1" // the post of a pipeline's first step
+	}
 	query := url.Values{}
 	for _, p := range parameters(pattern) {
 		if p.Required {

@@ -45,7 +45,7 @@ func (a *api) rising(_ http.ResponseWriter, r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return e.fastest(cmp.Or(r.limit, 10)), nil
+	return e.fastest(cmp.Or(r.Limit, 10)), nil
 }
 
 type difference struct {

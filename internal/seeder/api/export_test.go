@@ -1,10 +1,13 @@
 package api
 
 import (
+	"bellwether/internal/analysis/activity"
+	"bellwether/internal/analysis/post"
+	"bellwether/internal/analysis/report"
 	"bellwether/internal/evaluate/score"
+	"bellwether/internal/question"
 	"bellwether/internal/seeder"
 	"bellwether/pkg/engine"
-	"bellwether/pkg/seedset"
 )
 
 const MaxStreams = maxStreams
@@ -17,19 +20,16 @@ type (
 	Risers         = risers
 	Timeline       = timeline
 	AccountHistory = accountHistory
-	Explanation    = explanation
 	HistoryRow     = historyRow
-	Coverage       = coverage
-	Matches        = matches
 )
 
-// Answers has a value of the type that each JSON route answers with.
+// Answers has a value of the type that each JSON route answers with. That of a question goes with a [question.Origin].
 var Answers = map[string]any{
-	"GET /v1/status": seeder.StatusRecord{}, "GET /v1/views": views{}, "GET /v1/seeds": seedset.Set{}, "GET /v1/changes": changeList{},
+	"GET /v1/status": seeder.StatusRecord{}, "GET /v1/views": views{}, "GET /v1/changes": changeList{}, "GET /v1/scores": score.Card{},
 	"GET /v1/diff": difference{}, "GET /v1/rising": risers{}, "GET /v1/history": timeline{}, "GET /v1/history/account": accountHistory{},
-	"GET /v1/explain": explanation{}, "GET /v1/search": matches{}, "POST /v1/evaluate": engine.Evaluation{},
-	"GET /v1/scores": score.Card{}, "GET /v1/trends": seeder.Trends{}, "GET /v1/rings": seeder.Rings{}, "GET /v1/communities": coverage{},
-	"POST /v1/plan": engine.Plan{},
+	"GET /v1/seeds": question.Seeds{}, "GET /v1/explain": question.Explanation{}, "GET /v1/post": post.Story{}, "GET /v1/activity": activity.Activity{},
+	"GET /v1/trends": question.Trends{}, "GET /v1/rings": question.Rings{}, "GET /v1/communities": question.Coverage{},
+	"GET /v1/search": question.Matches{}, "POST /v1/evaluate": question.Evaluation{}, "POST /v1/plan": engine.Plan{}, "GET /v1/report": report.Data{},
 }
 
 // Routes gives the query parameters of each route.

@@ -71,7 +71,8 @@ func sample(past *history.View, r *request) (timeline, error) {
 	}
 	sets, err := p.Sample(p.from, p.to, min(r.points, maxSampled/max(1, last.Model.K)))
 	for i, set := range sets {
-		if line.Points = append(line.Points, point{stampOf(set), set.Seeds}); i > 0 {
+		line.Points = append(line.Points, point{stampOf(set), set.Seeds})
+		if i > 0 {
 			line.Points[i].Break = set.Differences(sets[i-1])
 		}
 	}
@@ -99,15 +100,16 @@ type accountPoint struct {
 func (a *api) accountHistory(_ http.ResponseWriter, r *request) (any, error) {
 	return readHistory(a, r, func(past *history.View) (accountHistory, error) {
 		line, err := sample(past, r)
-		h := accountHistory{ID: r.id, Clock: line.Clock, Points: []accountPoint{}}
+		h := accountHistory{ID: r.ID, Clock: line.Clock, Points: []accountPoint{}}
 		for _, p := range line.Points {
-			seed := findSeed(p.Seeds, r.id)
-			if h.Points = append(h.Points, accountPoint{stamp: p.stamp}); seed != nil {
-				h.Points[len(h.Points)-1] = accountPoint{p.stamp, seed.Rank, &seed.Gain}
+			point := accountPoint{stamp: p.stamp}
+			if seed := findSeed(p.Seeds, r.ID); seed != nil {
+				point = accountPoint{p.stamp, seed.Rank, &seed.Gain}
 			}
+			h.Points = append(h.Points, point)
 		}
 		if latest, _ := a.Latest(r.view); latest != nil {
-			if seed := findSeed(latest.Seeds, r.id); seed != nil {
+			if seed := findSeed(latest.Seeds, r.ID); seed != nil {
 				h.Since = seed.Since
 			}
 		}
@@ -128,7 +130,7 @@ type changeList struct {
 
 func (a *api) changes(_ http.ResponseWriter, r *request) (any, error) {
 	return readHistory(a, r, func(past *history.View) (changeList, error) {
-		changes, err := past.Changes(r.afterVersion(), cmp.Or(r.limit, maxLimit))
+		changes, err := past.Changes(r.afterVersion(), cmp.Or(r.Limit, maxLimit))
 		return changeList{append([]*seedset.Change{}, changes...)}, err
 	})
 }

@@ -74,18 +74,19 @@ func (a *api) exportHistory(w http.ResponseWriter, r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	format := cmp.Or(r.format, "csv")
-	write, contentType := writeHistoryCSV, "text/csv; charset=utf-8"
+	format, err := r.format("csv", "parquet")
+	if err != nil {
+		return nil, err
+	}
+	write := writeHistoryCSV
 	if format == "parquet" {
-		write, contentType = writeHistoryParquet, "application/vnd.apache.parquet"
-	} else if format != "csv" {
-		return nil, r.wrongFormat("csv or parquet")
+		write = writeHistoryParquet
 	}
 	if !a.downloads.TryAcquire(1) {
 		return nil, errDownloads
 	}
 	defer a.downloads.Release(1)
-	attach(w, contentType, "history-"+r.view+"."+format)
+	attach(w, "history-"+r.view, format)
 	if write(newDownload(w), p.Between(p.from, p.to)) != nil {
 		panic(http.ErrAbortHandler) // breaks the connection, so that a part is not taken for the whole
 	}
@@ -100,7 +101,7 @@ func writeHistoryCSV(w io.Writer, sets iter.Seq2[*seedset.Set, error]) error {
 	out := csv.NewWriter(w)
 	_ = out.Write(header) // out.Error reports it
 	for set, err := range sets {
-		if err = cmp.Or(err, out.Error()); err != nil {
+		if err := cmp.Or(err, out.Error()); err != nil {
 			return err
 		}
 		for _, row := range historyRows(set) {

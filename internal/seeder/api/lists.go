@@ -2,7 +2,6 @@ package api
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,7 +10,6 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"bellwether/config"
-	"bellwether/internal/seeder"
 	"bellwether/pkg/engine"
 	"bellwether/pkg/step"
 )
@@ -42,7 +40,8 @@ func readBody(r *request, body any, example string) error {
 		return refuse(http.StatusRequestEntityTooLarge, "the body is over the limit of %d bytes", tooLarge.Limit)
 	}
 	if wrong, found := errors.AsType[*json.SemanticError](err); found {
-		if err = cmp.Or(wrong.Err, errors.New("wrong type")); wrong.JSONPointer != "" {
+		err = cmp.Or(wrong.Err, errors.New("wrong type"))
+		if wrong.JSONPointer != "" {
 			err = fmt.Errorf("at %q: %w", wrong.JSONPointer, err)
 		}
 	}
@@ -58,26 +57,21 @@ type list struct {
 	Additions int       `json:"additions"`
 }
 
-func (a *api) evaluate(_ http.ResponseWriter, r *request) (any, error) {
+func (r *request) readList() error {
 	l := list{Additions: defaultAdditions}
 	switch err := readBody(r, &l, `{"accounts": ["ada", "bo"], "additions": 5}`); {
 	case err != nil:
-		return nil, err
+		return err
 	case len(l.Accounts) == 0 || len(l.Accounts) > config.MaxK:
-		return nil, refuse(http.StatusBadRequest, "accounts has %d ids; it must have from 1 to %d", len(l.Accounts), config.MaxK)
+		return refuse(http.StatusBadRequest, "accounts has %d ids; it must have from 1 to %d", len(l.Accounts), config.MaxK)
 	case l.Additions < 0 || l.Additions > maxLimit:
-		return nil, refuse(http.StatusBadRequest, "additions is %d; it must be from 0 to %d", l.Additions, maxLimit)
+		return refuse(http.StatusBadRequest, "additions is %d; it must be from 0 to %d", l.Additions, maxLimit)
 	}
-	accounts := make([]string, len(l.Accounts))
-	for i, id := range l.Accounts {
-		accounts[i] = string(id)
+	for _, id := range l.Accounts {
+		r.Accounts = append(r.Accounts, string(id))
 	}
-	var evaluation engine.Evaluation
-	err := a.ask(r, func(_ context.Context, m *seeder.Moment) error {
-		evaluation = m.Evaluate(accounts, l.Additions)
-		return nil
-	})
-	return evaluation, err
+	r.Additions = l.Additions
+	return nil
 }
 
 // priceList is the body of a request for a plan.
@@ -89,28 +83,17 @@ type priceList struct {
 	} `json:"candidates"`
 }
 
-func (a *api) plan(_ http.ResponseWriter, r *request) (any, error) {
+func (r *request) readPriceList() error {
 	var l priceList
 	if err := readBody(r, &l, `{"budget": 500, "candidates": [{"id": "ada", "cost": 300}, {"id": "bo", "cost": 120}]}`); err != nil {
-		return nil, err
+		return err
 	}
-	var offers []engine.Offer
 	for _, c := range l.Candidates {
 		if c.Cost == nil {
-			return nil, refuse(http.StatusBadRequest, "the candidate %q has no cost", c.ID)
+			return refuse(http.StatusBadRequest, "the candidate %q has no cost", c.ID)
 		}
-		offers = append(offers, engine.Offer{ID: string(c.ID), Cost: *c.Cost})
+		r.Offers = append(r.Offers, engine.Offer{ID: string(c.ID), Cost: *c.Cost})
 	}
-	var plan engine.Plan
-	var wrong error
-	err := a.ask(r, func(ctx context.Context, m *seeder.Moment) error {
-		plan, wrong = m.Plan(ctx, offers, l.Budget)
-		plan.View, plan.TopicID, plan.Offsets, plan.Partial = r.view, m.Set.TopicID, m.Set.Offsets, m.Set.Partial
-		return nil
-	})
-	if wrong != nil {
-		return nil, refusal{wrong, http.StatusBadRequest}
-	}
-	plan.Stale = a.Status().Stale != ""
-	return plan, err
+	r.Budget = l.Budget
+	return nil
 }

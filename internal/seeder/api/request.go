@@ -3,45 +3,40 @@ package api
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"bellwether/config"
+	"bellwether/internal/question"
 	"bellwether/internal/seeder/history"
-	"bellwether/pkg/duration"
 	"bellwether/pkg/step"
 )
 
 const (
-	maxLimit      = 100
+	maxLimit      = 100 // of changes and of additions
 	maxPoints     = 500
 	defaultPoints = 60
 	maxNodes      = 100_000
-	defaultNodes  = 1000
 )
 
 // request has the query's values, checked. A parameter means the same on every route that takes it.
 // Ids travel in the query, since proxies and browsers rewrite a path that has slashes or dots.
 type request struct {
 	*http.Request
-	view, id, q, tag, format string
-	at, asOf, after          moment
-	from, to                 moment
-	clock                    history.Clock // "" if absent
-	every                    time.Duration // 0 if absent
-	points, nodes            int
-	limit                    int // 0 if absent
+	question.Query
+	view      string
+	at, after question.Time
+	clock     history.Clock // "" if absent
+	points    int
 }
 
 // parse reads a query that may have only the given parameters. Of those, id and q are required.
 func parse(raw *http.Request, params []string) (*request, error) {
-	r := &request{Request: raw, view: config.DefaultView, points: defaultPoints, nodes: defaultNodes}
+	r := &request{Request: raw, view: config.DefaultView, points: defaultPoints}
 	values, err := url.ParseQuery(raw.URL.RawQuery)
 	if err != nil {
 		return r, refuse(http.StatusBadRequest, "the query is not percent-encoded: %v", err)
@@ -69,68 +64,41 @@ func parse(raw *http.Request, params []string) (*request, error) {
 }
 
 func (r *request) set(name, text string) (err error) {
-	if len(text) > step.MaxText {
-		return fmt.Errorf("it must be at most %d bytes long", step.MaxText)
-	}
 	switch name {
 	case "view":
 		r.view = text
-	case "id":
-		r.id = text
-	case "q":
-		r.q = text
-	case "tag":
-		if r.tag = step.Tag(text); r.tag == "" {
-			err = errors.New("it must be a tag, with or without #")
-		}
-	case "nodes":
-		r.nodes, err = count(text, maxNodes)
-	case "format":
-		r.format = text
+	case "nodes": // fewer than a command may draw
+		r.Nodes, err = question.Count(text, 1, maxNodes)
+	case "points":
+		r.points, err = question.Count(text, 1, maxPoints)
 	case "clock":
-		if r.clock = history.Clock(text); r.clock != history.Made && r.clock != history.Steps {
+		r.clock = history.Clock(text)
+		if r.clock != history.Made && r.clock != history.Steps {
 			err = errors.New("it must be made or steps")
 		}
 	case "at":
-		r.at, err = parseMoment(text)
-	case "as_of":
-		r.asOf, err = parseMoment(text)
+		err = r.at.UnmarshalText([]byte(text))
 	case "after":
-		r.after, err = parseMoment(text)
-	case "from":
-		r.from, err = parseMoment(text)
-	case "to":
-		r.to, err = parseMoment(text)
-	case "every":
-		var every duration.Duration
-		if every, err = duration.Parse(text); every == duration.Off {
-			err = errors.New("it must be a length of time, such as 1d")
-		}
-		r.every = time.Duration(every)
-	case "points":
-		r.points, err = count(text, maxPoints)
-	case "limit":
-		r.limit, err = count(text, maxLimit)
+		err = r.after.UnmarshalText([]byte(text))
+	default:
+		err = r.Set(name, text)
 	}
 	return err
 }
 
-func (r *request) wrongFormat(formats string) error {
-	return refuse(http.StatusBadRequest, "format is %s; it must be %s", step.Quote(r.format), formats)
+// format returns the one that is asked for among some, or else the first.
+func (r *request) format(formats ...string) (string, error) {
+	if r.Format != "" && !slices.Contains(formats, r.Format) {
+		last := len(formats) - 1
+		return "", question.Wrongf("format is %s; it must be %s or %s", step.Quote(r.Format), strings.Join(formats[:last], ", "), formats[last])
+	}
+	return cmp.Or(r.Format, formats[0]), nil
 }
 
 // afterVersion is the version that after stands for, or 0.
 func (r *request) afterVersion() int64 {
-	if !r.after.given {
+	if !r.after.Given {
 		return 0
 	}
-	return r.after.on(time.Now()).UnixMicro()
-}
-
-func count(text string, most int) (int, error) {
-	n, err := strconv.Atoi(text)
-	if err != nil || n < 1 || n > most {
-		return 0, fmt.Errorf("it must be a whole number from 1 to %d", most)
-	}
-	return n, nil
+	return r.after.On(time.Now()).UnixMicro()
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
 
+	"bellwether/internal/question"
 	"bellwether/internal/seeder/api"
 	"bellwether/pkg/seedset"
 	"bellwether/pkg/step"
@@ -137,15 +138,22 @@ func TestParametersHaveTheLimitsDescribed(t *testing.T) {
 }
 
 func TestSchemasHaveExactlyTheFieldsOfTheCode(t *testing.T) {
-	values := map[string]any{"set.json": seedset.Set{}, "change.json": seedset.Change{}}
-	for pattern := range api.Routes() {
+	values := map[string][]any{"set.json": {seedset.Set{}}, "change.json": {seedset.Change{}}, "trends.json": {question.Trends{}}}
+	for pattern, params := range api.Routes() {
 		place := answerSchema(pattern, "application/json")
 		if _, err := compile(place); err == nil || api.Answers[pattern] != nil {
-			values[place] = api.Answers[pattern]
+			values[place] = []any{api.Answers[pattern]}
+			if slices.Contains(params, "as_of") {
+				values[place] = append(values[place], question.Origin{})
+			}
 		}
 	}
-	for place, value := range values {
-		if described, coded := describedShape(must(compile(place))), codedShape(reflect.TypeOf(value)); described != coded {
+	for place, parts := range values {
+		fields := map[string]string{}
+		for _, part := range parts {
+			maps.Copy(fields, codedFields(reflect.TypeOf(part)))
+		}
+		if described, coded := describedShape(must(compile(place))), objectShape(fields); described != coded {
 			t.Errorf("%s\ndescribed: %s\ncoded:     %s", place, described, coded)
 		}
 	}
@@ -201,6 +209,10 @@ func codedShape(t reflect.Type) string {
 	case t.Kind() == reflect.Map:
 		return "map of " + codedShape(t.Elem())
 	}
+	return objectShape(codedFields(t))
+}
+
+func codedFields(t reflect.Type) map[string]string {
 	fields := map[string]string{}
 	for _, field := range reflect.VisibleFields(t) {
 		if name, option, _ := strings.Cut(field.Tag.Get("json"), ","); field.IsExported() && !field.Anonymous && name != "-" {
@@ -210,7 +222,7 @@ func codedShape(t reflect.Type) string {
 			fields[name] = codedShape(field.Type)
 		}
 	}
-	return objectShape(fields)
+	return fields
 }
 
 func TestPublishedRecordsFitTheirSchemas(t *testing.T) {

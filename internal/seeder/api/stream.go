@@ -117,7 +117,8 @@ func (a *api) streamSeeds(w http.ResponseWriter, r *request) (any, error) {
 			set, err = event{}, nil
 		}
 		if status := a.status(grant); err == nil && (beat || status.Reason != told.Reason || status.Removals != told.Removals) {
-			told, err = status, write(newEvent("status", 0, status).text)
+			told = status
+			err = write(newEvent("status", 0, status).text)
 		}
 		for i, text := range [][]byte{views.text, set.text} {
 			if err == nil && !bytes.Equal(text, sent[i]) {
@@ -149,7 +150,9 @@ func (a *api) streamChanges(w http.ResponseWriter, r *request) (any, error) {
 	return a.stream(w, r, keepAliveEvery, func(write func([]byte) error, news <-chan struct{}, beat bool) error {
 		e, err := a.events.get("change "+r.view, news, after, next)
 		for err == nil && e.id != 0 {
-			if after, err = e.id, write(e.text); err == nil {
+			after = e.id
+			err = write(e.text)
+			if err == nil {
 				// Further changes are cached under another key. Usually there is none, and that answer must not evict
 				// the event that other streams are about to send.
 				e, err = a.events.get("backlog "+r.view, news, after, next)
@@ -172,7 +175,7 @@ func (a *api) resumeAfter(r *request) (int64, error) {
 		return version, nil
 	}
 	past, err := a.History(r.view)
-	if err != nil || r.after.given {
+	if err != nil || r.after.Given {
 		return r.afterVersion(), err
 	}
 	_, last, err := past.Last()

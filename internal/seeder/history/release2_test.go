@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"bellwether/internal/evaluate/score"
-	"bellwether/internal/seeder"
+	"bellwether/internal/question"
 	"bellwether/internal/seeder/history"
 	"bellwether/internal/seeder/notify"
 	"bellwether/pkg/seedset"
@@ -108,5 +108,5 @@ func TestHistoryOfTheSecondReleaseOpensWhole(t *testing.T) {
 }
 
 func TestTrendsOfTheSecondReleaseAreReadWhole(t *testing.T) {
-	wantKept(t, "trends", readJSON[seeder.Trends](t, release2, "trends.json"), readJSON[any](t, release2, "trends.json"))
+	wantKept(t, "trends", readJSON[question.Trends](t, release2, "trends.json"), readJSON[any](t, release2, "trends.json"))
 }
