@@ -132,7 +132,7 @@ func TestActivityEqualsItsNaiveTwin(t *testing.T) {
 		slices.SortStableFunc(entries, func(a, b string) int { return all[b].Reach - all[a].Reach })
 		entries = entries[:min(q.Limit, len(entries))]
 		if seed%2 == 1 {
-			entries = append(everyone, "#x", "#y", "#z")
+			entries = slices.Concat(everyone, []string{"#x", "#y", "#z"})
 			r.Shuffle(len(entries), func(i, j int) { entries[i], entries[j] = entries[j], entries[i] })
 			entries = entries[:min(q.Limit, len(entries))]
 			q.Of = entries
