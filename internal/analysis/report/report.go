@@ -38,7 +38,7 @@ type Query struct {
 	Choice   engine.Choice
 	Steps    steplog.Steps // of the whole stream
 
-	// History and Rounds are what a seeder has kept. Without a history, the sets are worked out and scored from the steps.
+	// History and Rounds are what a seeder has kept. Where either has nothing of the period, it is worked out from the steps.
 	History History
 	Rounds  []score.Round
 }

@@ -101,13 +101,16 @@ func historyOf(t *testing.T, steps steplog.Steps, from step.Time) History {
 	return view.Timeline(history.Steps)
 }
 
-// outline is a report's JSON, with only the times and seeds of its sets.
+// outline is a report's JSON, with its forecasts to six decimals: the order of a sum changes the last.
 func outline(d Data) string {
 	var sets []string
 	for _, set := range d.Sets {
 		sets = append(sets, fmt.Sprintf("%s %q %.6f", set.AsOf, set.IDs(), set.Spread))
 	}
-	d.Sets = nil
+	for _, r := range d.Rounds {
+		sets = append(sets, fmt.Sprintf("%s %d %d %d %.6f", r.To, r.Seeds, r.Count, *r.Resharers, *r.Expected))
+	}
+	d.Sets, d.Rounds = nil, nil
 	return fmt.Sprint(string(must(json.Marshal(d))), sets)
 }
 
@@ -115,8 +118,11 @@ func TestAFileAndASeederGiveOneReport(t *testing.T) {
 	steps := threeWeeks().Steps()
 	q := secondWeek(steps)
 	want := must(Make(t.Context(), q))
+	if len(want.Rounds) != len(want.Sets) {
+		t.Errorf("%d of %d sets are scored", len(want.Rounds), len(want.Sets))
+	}
 	for name, from := range map[string]string{"kept": "Mar 2 00:00", "younger than the period": "Mar 21 11:00"} {
-		q.History, q.Rounds = historyOf(t, steps, at(from)), want.Rounds
+		q.History = historyOf(t, steps, at(from))
 		if got := must(Make(t.Context(), q)); outline(*got) != outline(*want) {
 			t.Errorf("with a history that is %s, the report is\n%s\nwant\n%s", name, outline(*got), outline(*want))
 		}
