@@ -87,6 +87,18 @@ func collect(rows *[]voting.Row) func(key, value []byte) error {
 	}
 }
 
+// mergeInto returns a visitor of standingTables that needs no list. It notes whether some account is hidden.
+func mergeInto(standings *voting.Standings, anyHidden *bool) func(key, value []byte) error {
+	return func(key, value []byte) error {
+		row, err := decodeStanding(key, value)
+		if err == nil {
+			standings.Merge(row)
+			*anyHidden = *anyHidden || row.Removed() && !row.Erased
+		}
+		return err
+	}
+}
+
 // standingBefore is an account's standing as the feeds know it.
 func (t *txn) standingBefore(account string) voting.Standing {
 	if old, changed := t.before[account]; changed {

@@ -98,12 +98,10 @@ func (snap *snapshot) held(v *Vote) bool {
 }
 
 func (snap *snapshot) sendHeader(header Header) error {
-	var rows []voting.Row
-	if err := each(snap.it, standingTables, collect(&rows)); err != nil {
+	snap.judging = snap.st.unswept()
+	if err := each(snap.it, standingTables, mergeInto(snap.standings, &snap.judging)); err != nil {
 		return err
 	}
-	snap.standings.Merge(rows...)
-	snap.judging = snap.st.unswept() || slices.ContainsFunc(rows, func(r voting.Row) bool { return r.Removed() && !r.Erased })
 	header.Standings, header.Resumed = snap.standings, snap.resumed.Claimed
 	wire, err := encodeHeader(header)
 	if err != nil {

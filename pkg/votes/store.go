@@ -191,9 +191,8 @@ func (s *Store) load(name string) (err error) {
 		return err
 	}
 	return s.db.run(func() error {
-		var rows []voting.Row
 		st, err := loadState(s.db.DB)
-		err = cmp.Or(err, scan(s.db.DB, standingTables, collect(&rows)), scan(s.db.DB, table(tableSummaries), func(key, value []byte) error {
+		err = cmp.Or(err, scan(s.db.DB, standingTables, mergeInto(&s.standings, new(bool))), scan(s.db.DB, table(tableSummaries), func(key, value []byte) error {
 			summary, err := decodeSummary(key, value)
 			s.blocks.summaries = append(s.blocks.summaries, summary)
 			return err
@@ -201,7 +200,6 @@ func (s *Store) load(name string) (err error) {
 		if err != nil {
 			return s.db.fail(err)
 		}
-		s.standings.Merge(rows...)
 		s.state.Store(st)
 		s.feeds.init(st, budget(s.options.Memory).feed())
 		s.batch = s.db.NewIndexedBatch()

@@ -257,19 +257,24 @@ func (s *Standings) Forget(floor step.Time) (dropped []Row) {
 	return dropped
 }
 
-// Rows returns every row, sorted. An account that is known under two keys has two.
-func (s *Standings) Rows() (rows []Row) {
+// Rows returns every row, in a fixed order. An account that is known under two keys has two.
+func (s *Standings) Rows() []Row {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
+	rows := slices.Grow(s.accountRows(), len(s.deleted))
+	for _, cascade := range slices.Sorted(maps.Keys(s.deleted)) {
+		rows = append(rows, deletionRow(cascade, s.deleted[cascade]))
+	}
+	return rows
+}
+
+func (s *Standings) accountRows() (rows []Row) {
 	for _, g := range s.groups {
 		for hint, members := range g.byHint {
 			for _, m := range members {
 				rows = append(rows, Row{Digest{g.key, m.hmac, hint}, m.Standing})
 			}
 		}
-	}
-	for cascade, until := range s.deleted {
-		rows = append(rows, deletionRow(cascade, until))
 	}
 	slices.SortFunc(rows, func(a, b Row) int {
 		return cmp.Or(bytes.Compare(a.Key[:], b.Key[:]), bytes.Compare(a.HMAC[:], b.HMAC[:]))
@@ -287,7 +292,7 @@ const (
 // Encode returns the part of the row that identifies it, and the rest.
 func (r Row) Encode() (key, value []byte) {
 	if r.DeletedUntil != 0 {
-		return r.HMAC[:8], binary.LittleEndian.AppendUint64(nil, uint64(r.DeletedUntil))
+		return slices.Clone(r.HMAC[:8]), binary.LittleEndian.AppendUint64(nil, uint64(r.DeletedUntil))
 	}
 	return slices.Concat(r.Key[:], r.HMAC[:]), r.Append(binary.LittleEndian.AppendUint32(nil, r.Hint))
 }
@@ -305,9 +310,14 @@ func ParseRow(b []byte) (Row, error) {
 
 // MarshalJSON writes a list of the rows in base64.
 func (s *Standings) MarshalJSON() ([]byte, error) {
-	encoded := [][]byte{}
-	for _, row := range s.Rows() {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	encoded := make([][]byte, 0, len(s.deleted))
+	for _, row := range s.accountRows() {
 		encoded = append(encoded, slices.Concat(row.Encode()))
+	}
+	for cascade, until := range s.deleted { // there may be millions, which would take ten times the memory as rows
+		encoded = append(encoded, slices.Concat(deletionRow(cascade, until).Encode()))
 	}
 	return json.Marshal(encoded)
 }
