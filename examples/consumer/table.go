@@ -182,7 +182,7 @@ func (t *table) rows(now time.Time) (rows []row) {
 			removed := func(account string) bool { return t.removed(account, l.made) }
 			for _, r := range l.rows {
 				// A post's id may hold its author's, as on Bluesky.
-				if removed(cmp.Or(r.Author, r.ID)) || r.Kind == "post" && (t.deleted[r.ID] || voting.Mentions(r.ID, removed)) {
+				if removed(cmp.Or(r.Author, r.ID)) || r.Kind == "post" && (t.deleted[r.ID] || removed(voting.AuthorOf(r.ID))) {
 					continue
 				}
 				r.View, r.State = view, state

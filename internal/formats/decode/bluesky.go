@@ -128,7 +128,7 @@ func (d *Decoder) blueskyCommit(did string, commit rawjson.Value, seen step.Time
 func (d *Decoder) blueskyPost(post atURI, record rawjson.Value, created bool, seen step.Time) []string {
 	uri := post.String()
 	if !created || tidTime(post.key) < seen-step.Time(time.Hour.Microseconds()) { // it may have had reposts before now
-		d.Memory.putOnce(repostedPost, uri)
+		d.Memory.mark(repostedPost, uri)
 	}
 	return d.Memory.addPost(uri, record)
 }
@@ -185,7 +185,7 @@ func (d *Decoder) blueskyStep(fields text, subject, via string, seen step.Time, 
 	r := &last.Record
 	d.Memory.CompleteBluesky(r)
 	d.Memory.await(r)
-	d.Memory.putOnce(repostedPost, r.Cascade)
+	d.Memory.mark(repostedPost, r.Cascade)
 	if at, deleted := d.Memory.get(deletedID, r.Cascade); deleted {
 		d.deletePost(r.Cascade, at)
 	}

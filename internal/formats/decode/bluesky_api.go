@@ -92,9 +92,9 @@ func (m *Memory) AddBluesky(asked []string, answer rawjson.Value) {
 			kind = handleOfDID
 		} else if strings.HasPrefix(key, "at://") {
 			kind = tagsOfPost
-			m.putOnce(textOfPost, key)
+			m.mark(textOfPost, key)
 		}
-		m.putOnce(kind, key)
+		m.mark(kind, key)
 	}
 	for post := range items(answer.Get("posts")) {
 		m.addPost(post.Get("uri").Text(), post.Get("record"))

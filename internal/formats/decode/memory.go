@@ -64,10 +64,10 @@ func (m *Memory) put(f fact, key string, parts ...string) {
 	m.insert(f, maphash.String(f.seed, key), strings.Clone(strings.Join(parts, separator)))
 }
 
-// putOnce keeps any value that is there.
-func (m *Memory) putOnce(f fact, key string, parts ...string) {
+// mark gives a key an empty value, unless it has one.
+func (m *Memory) mark(f fact, key string) {
 	if !m.has(f, key) {
-		m.put(f, key, parts...)
+		m.put(f, key)
 	}
 }
 
