@@ -77,14 +77,3 @@ func (r *Reader) tallyOf(ctx context.Context, kind steplog.Subject, subjects ...
 	own := newTallied(r.spec, kind, r.steps.Clock())
 	return own.tally, snapshot.Pass(ctx, snapshot.Options{Subject: kind}, r.Steps().About(kind, subjects...), own.take)
 }
-
-// risen returns those of some subjects that have risen, the most surprising first.
-func (k ranking) risen(among []uint32) (subjects []uint32) {
-	trends := slices.DeleteFunc(k.measure(among), func(t Trend) bool { return t.Growth < leastGrowth || t.Surprise < leastSurprise })
-	for _, t := range greedy.First(slices.Values(trends), len(trends), greedy.Falling(func(t Trend) float64 { return t.Surprise }, byID)) {
-		subjects = append(subjects, t.number)
-	}
-	return subjects
-}
-
-func byID(a, b Trend) int { return strings.Compare(a.ID, b.ID) }

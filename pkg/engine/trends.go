@@ -11,7 +11,6 @@ import (
 	"bellwether/pkg/duration"
 	"bellwether/pkg/forecast"
 	"bellwether/pkg/seedset"
-	"bellwether/pkg/snapshot"
 	"bellwether/pkg/steplog"
 )
 
@@ -113,17 +112,16 @@ func (t *Trender) Forecasts(ctx context.Context, r *Reader, kind steplog.Subject
 
 // Forecast returns the id and the forecast of one account, post or tag, whether or not it is a trend.
 func (r *Reader) Forecast(ctx context.Context, kind steplog.Subject, id string) (Trend, error) {
-	steps, tally := r.Steps(), r.tally
+	steps := r.Steps()
 	subject, found := steps.Find(kind, id)
 	if !found || steps.ID(kind, subject) == "" {
 		return Trend{}, ErrUnknown
 	}
 	w, err := r.Weights(ctx, kind)
-	if err == nil && kind != steplog.Accounts {
-		own := newTallied(r.spec, kind, steps.Clock())
-		tally = own.tally
-		err = snapshot.Pass(ctx, snapshot.Options{Subject: kind}, steps.About(kind, subject), own.take)
+	if err != nil {
+		return Trend{}, err
 	}
+	tally, err := r.tallyOf(ctx, kind, subject)
 	return trendOf(steps, kind, subject, tally, w), err
 }
 
@@ -166,13 +164,17 @@ func (k ranking) leading(w forecast.Weights, n int) (subjects []uint32) {
 }
 
 // rising returns the subjects that have risen, the most surprising first.
-func (k ranking) rising() (subjects []uint32) {
+func (k ranking) rising() []uint32 {
 	surge := map[uint32]float64{}
 	for _, subject := range k.leading(forecast.Current, busiest) {
 		surge[subject] = k.reader.spec.scale().Surge(k.tally.Signals(subject))
 	}
-	trends := k.measure(greedy.First(maps.Keys(surge), tried, greedy.Falling(func(subject uint32) float64 { return surge[subject] }, k.steps.Order(k.kind))))
-	trends = slices.DeleteFunc(trends, func(t Trend) bool { return t.Growth < leastGrowth || t.Surprise < leastSurprise })
+	return k.risen(greedy.First(maps.Keys(surge), tried, greedy.Falling(func(subject uint32) float64 { return surge[subject] }, k.steps.Order(k.kind))))
+}
+
+// risen returns those of some subjects that have risen, the most surprising first.
+func (k ranking) risen(among []uint32) (subjects []uint32) {
+	trends := slices.DeleteFunc(k.measure(among), func(t Trend) bool { return t.Growth < leastGrowth || t.Surprise < leastSurprise })
 	slices.SortFunc(trends, func(a, b Trend) int { return cmp.Or(cmp.Compare(b.Surprise, a.Surprise), cmp.Compare(a.ID, b.ID)) })
 	for _, t := range trends {
 		subjects = append(subjects, t.number)
