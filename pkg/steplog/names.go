@@ -138,16 +138,23 @@ func (n *Names) prefetch(keys []uint64) {
 	for i := 0; i < len(keys) && len(n.slots) > 0; i++ {
 		slots[i] = n.slots[n.home(slotHash(keys[i]))].Load()
 	}
-	var names [prefetched][]byte
 	for i, key := range keys {
-		if slots[i] != 0 && slots[i]>>32 == slotHash(key) {
-			names[i] = n.Bytes(uint32(slots[i]) - 1)
+		hash := slotHash(key)
+		for at := n.home(hash); slots[i] != 0 && slots[i]>>32 != hash; {
+			at = n.after(at)
+			slots[i] = n.slots[at].Load()
+		}
+	}
+	var names [prefetched][]byte
+	for i, slot := range slots[:len(keys)] {
+		if slot != 0 {
+			names[i] = n.Bytes(uint32(slot) - 1)
 		}
 	}
 	var read byte
 	for _, name := range names[:len(keys)] {
 		if len(name) > 0 {
-			read += name[0]
+			read += name[0] + name[len(name)-1]
 		}
 	}
 	runtime.KeepAlive(read)
