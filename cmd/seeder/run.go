@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"bellwether/internal/process/memory"
@@ -16,9 +15,6 @@ import (
 type runCommand struct{}
 
 func (runCommand) Run(ctx context.Context, r *root, log *slog.Logger) error {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(15) // the heap is mostly votes, which would otherwise be given as much again for garbage
-	}
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	s, err := seeder.New(ctx, r.Settings, log)

@@ -3,6 +3,7 @@ package memory
 
 import (
 	"fmt"
+	"os"
 	"runtime/debug"
 	"runtime/metrics"
 	"sync/atomic"
@@ -68,6 +69,7 @@ func Within(limit config.Size, run func() error) error {
 	go func() { done <- run() }()
 	var freeing atomic.Bool
 	for {
+		limitGarbage()
 		held := resident()
 		if held >= stopAt {
 			return fmt.Errorf("it needs more memory than --memory, which is %v: nothing is lost; raise it and start again", limit)
@@ -85,5 +87,15 @@ func Within(limit config.Size, run func() error) error {
 			return err
 		case <-time.After(min(max(time.Duration(stopAt-held)/4, 2*time.Millisecond), time.Second)):
 		}
+	}
+}
+
+// limitGarbage collects a large heap sooner than Go would. It is mostly numbers, which cost the collector nothing to pass over.
+func limitGarbage() {
+	const garbageBytes, leastPercent = 128 << 20, 12
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	if bytes := live[0].Value.Uint64(); bytes > garbageBytes && os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(max(leastPercent, int(100*garbageBytes/bytes)))
 	}
 }
