@@ -45,7 +45,8 @@ func readSecret(file, variable string) (Secret, error) {
 		if err != nil {
 			return Secret{}, err
 		}
-		if value = strings.TrimRight(string(text), "\r\n"); value == "" {
+		value = strings.TrimRight(string(text), "\r\n")
+		if value == "" {
 			return Secret{}, fmt.Errorf("%s is empty", file)
 		}
 	}
@@ -62,7 +63,8 @@ func trusting(setting, file string) (*tls.Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", setting, err)
 	}
-	if secure.RootCAs = x509.NewCertPool(); !secure.RootCAs.AppendCertsFromPEM(pem) {
+	secure.RootCAs = x509.NewCertPool()
+	if !secure.RootCAs.AppendCertsFromPEM(pem) {
 		return nil, fmt.Errorf("%s: %s holds no PEM certificate", setting, file)
 	}
 	return secure, nil

@@ -21,7 +21,8 @@ func (s *Size) UnmarshalText(text []byte) error {
 			base = 1024
 		}
 		n, err := strconv.ParseFloat(parts[1], 64)
-		if n *= math.Pow(base, float64(power)); err == nil && n < 1<<62 {
+		n *= math.Pow(base, float64(power))
+		if err == nil && n < 1<<62 {
 			*s = Size(n)
 			return nil
 		}

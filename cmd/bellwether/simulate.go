@@ -50,21 +50,26 @@ func (c *simulateCommand) Run(ctx context.Context) error {
 		fmt.Fprintf(os.Stderr, "%d of %d seeds are not in the graph and count for nothing: %q\n",
 			len(unknown), len(unknown)+len(accounts), unknown[:min(10, len(unknown))])
 	}
-	cpu, bar := cputime.Start(), progress.New("simulating", -1)
+	cpu := cputime.Start()
+	bar := progress.New("simulating", -1)
 	options := c.On.Random.options(c.On.Diffusion, bar)
 	simulator, runs := diffusion.NewSimulator(g.Graph, options), c.Runs
 	if runs == 0 {
-		if runs, err = simulator.Runs(ctx, accounts); err != nil {
+		runs, err = simulator.Runs(ctx, accounts)
+		if err != nil {
 			return err
 		}
 	}
 	bar.ChangeMax(runs)
 	spread, seeds, err := simulator.Spread(ctx, accounts, runs)
-	if _ = bar.Close(); err != nil {
+	_ = bar.Close()
+	if err != nil {
 		return err
 	}
 	result := g.Result(options, seeds)
-	result.Runs, result.Unknown, result.CPUSeconds = runs, unknown, cpu()
+	result.Runs = runs
+	result.Unknown = unknown
+	result.CPUSeconds = cpu()
 	result.Interval = []float64{spread.Mean - spread.Margin, spread.Mean + spread.Margin}
 	return result.Write(os.Stdout, os.Stderr, c.On.Format)
 }

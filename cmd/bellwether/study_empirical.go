@@ -60,9 +60,11 @@ func (c *empiricalCommand) Run(ctx context.Context) error {
 			}
 		}
 		for i, g := range graphs {
-			start, bar := time.Now(), progress.New(g.Name, int64(e.Steps()))
+			start := time.Now()
+			bar := progress.New(g.Name, int64(e.Steps()))
 			err := e.Add(ctx, g, func() { _ = bar.Add(1) })
-			if _ = bar.Close(); err != nil {
+			_ = bar.Close()
+			if err != nil {
 				return nil, err
 			}
 			fmt.Fprintf(os.Stderr, "%d of %d: %s took %.0f s\n", i+1, len(graphs), g.Name, time.Since(start).Seconds())

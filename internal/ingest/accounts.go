@@ -68,7 +68,8 @@ func (a *accountsTopic) load(ctx context.Context) error {
 		}
 		return merge()
 	})
-	if err = errors.Join(err, merge()); err == nil {
+	err = errors.Join(err, merge())
+	if err == nil {
 		a.cursors = reached
 	}
 	return err
@@ -102,7 +103,8 @@ func (a *accountsTopic) save(ctx context.Context) error {
 	err := a.store.AccountRows(func(key, value []byte) error {
 		if !checked {
 			var topic stream.Topic
-			if topic, failed = a.create(ctx, stream.TopicSpec{Like: a.like, Compacted: true}); failed == nil {
+			topic, failed = a.create(ctx, stream.TopicSpec{Like: a.like, Compacted: true})
+			if failed == nil {
 				a.bind(topic)
 			}
 			checked = true
@@ -115,7 +117,8 @@ func (a *accountsTopic) save(ctx context.Context) error {
 		}
 		return nil
 	})
-	if err = errors.Join(err, failed); err != nil || !checked {
+	err = errors.Join(err, failed)
+	if err != nil || !checked {
 		return err
 	}
 	if err := write(); err != nil {
@@ -153,7 +156,8 @@ func (g *Ingester) saveAccounts(ctx context.Context) {
 	var savedAt time.Time
 	var savedChanges int64
 	save := func(ctx context.Context) (pause time.Duration) {
-		start, changes := time.Now(), g.accounts.changes.Load()
+		start := time.Now()
+		changes := g.accounts.changes.Load()
 		if err := g.accounts.save(ctx); err != nil {
 			g.accounts.failure.Store(&err)
 			if ctx.Err() == nil {

@@ -50,7 +50,8 @@ func listenControl(ctx context.Context, dir string) (listener net.Listener, err 
 		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		if listener, err = new(net.ListenConfig).Listen(ctx, "unix", path); err != nil {
+		listener, err = new(net.ListenConfig).Listen(ctx, "unix", path)
+		if err != nil {
 			return err
 		}
 		return os.Chmod(path, 0o600)

@@ -87,7 +87,8 @@ func New(ctx context.Context, settings config.Ingest, log *slog.Logger) (_ *Inge
 	}()
 	memory := &decode.Memory{Limit: int(settings.Memory / 8)}
 	for _, decoder := range []**registry.Decoder{&g.decoder, &g.rereadDecoder} {
-		if *decoder, err = registry.New(settings.Registry, settings.Input); err != nil {
+		*decoder, err = registry.New(settings.Registry, settings.Input)
+		if err != nil {
 			return nil, err
 		}
 		(*decoder).Remember(memory)
@@ -104,10 +105,12 @@ func New(ctx context.Context, settings config.Ingest, log *slog.Logger) (_ *Inge
 		return nil, err
 	}
 	g.accounts.store, g.accounts.like = g.store, settings.Topic
-	if g.server, err = httpd.Listen(ctx, settings.Server, g.health.ready, log); err != nil {
+	g.server, err = httpd.Listen(ctx, settings.Server, g.health.ready, log)
+	if err != nil {
 		return nil, err
 	}
-	if g.control, err = listenControl(ctx, settings.DataDir); err != nil { // some shared folders cannot hold a socket
+	g.control, err = listenControl(ctx, settings.DataDir)
+	if err != nil { // some shared folders cannot hold a socket
 		log.Warn("status, backup and verify will work only while ingest is stopped", "cause", err)
 	}
 	g.metrics = newMetrics(g)
@@ -135,12 +138,14 @@ func (g *Ingester) connect() error {
 		Undivided: decode.DrawsOnEarlierEvents(s.Input.InputFormat), // those may be in any partition
 	})
 	for name, client := range map[string]*topicClient{s.Topic: &g.input, s.RepartitionTopic(): &g.repartition, s.AccountsTopic(): &g.accounts.topicClient} {
-		if *client, err = newTopicClient(cluster, name, batchLimit(s)); err != nil {
+		*client, err = newTopicClient(cluster, name, batchLimit(s))
+		if err != nil {
 			return err
 		}
 		client.Throttled = g.noteThrottle
 	}
-	if g.rejects.Writer, err = cluster.Writer(s.RejectsTopic()); err != nil {
+	g.rejects.Writer, err = cluster.Writer(s.RejectsTopic())
+	if err != nil {
 		return err
 	}
 	g.removals.Writer, err = cluster.Writer(s.RemovalsTopic())
@@ -176,7 +181,8 @@ func (g *Ingester) Run(ctx context.Context) error {
 		group.Go(func() error { return task(running) })
 	}
 	err := cmp.Or(group.Wait(), g.store.Err())
-	if err = cmp.Or(err, g.close()); err == nil {
+	err = cmp.Or(err, g.close())
+	if err == nil {
 		g.log.Info("ingest has stopped")
 	}
 	return err
@@ -188,7 +194,8 @@ func (g *Ingester) watchStore(ctx context.Context) error {
 	var logged voting.Arrivals
 	for retry.Sleep(ctx, 250*time.Millisecond) {
 		status, err := g.store.Status()
-		if err = cmp.Or(g.store.Err(), err); err != nil {
+		err = cmp.Or(g.store.Err(), err)
+		if err != nil {
 			return err
 		}
 		g.health.publishLag(g.store)

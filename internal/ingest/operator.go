@@ -40,7 +40,8 @@ func (o Operator) Backup(ctx context.Context, to string) (Status, error) {
 
 func (o Operator) operate(ctx context.Context, name, argument string) (status Status, err error) {
 	err = whileLocked(ctx, func() (err error) {
-		if status, err = callService(ctx, o.Settings.DataDir, name, argument); !errors.Is(err, errNotRunning) {
+		status, err = callService(ctx, o.Settings.DataDir, name, argument)
+		if !errors.Is(err, errNotRunning) {
 			return err
 		}
 		return o.withStore(votes.OpenToRead, func(store *votes.Store) (err error) {

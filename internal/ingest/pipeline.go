@@ -52,7 +52,8 @@ func (g *Ingester) runPipeline(ctx context.Context, topic stream.Topic, r *route
 	err := p.commitAll(ctx, reading)
 	stopReading()
 	readErr := readers.Wait()
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	err = cmp.Or(err, ctx.Err())
+	if err != nil {
 		return err
 	}
 	// What was read before the fault is sound. A source that gave nothing more has made no progress.
@@ -87,7 +88,10 @@ func (p *pipeline) decode(ctx context.Context, in *stream.Batch, repartition boo
 		for latest := p.clock.latest(); len(records) > 0 && !b.isFull(); records = records[1:] {
 			if repartition {
 				p.addForwarded(b, records[0])
-			} else if err = p.add(ctx, b, records[0], latest); err != nil {
+				continue
+			}
+			err = p.add(ctx, b, records[0], latest)
+			if err != nil {
 				break
 			}
 		}
@@ -137,7 +141,8 @@ func (p *pipeline) commitAll(ctx, reading context.Context) error {
 		case b = <-p.full:
 		}
 		p.open <- spare
-		last, due = time.Now(), nil
+		last = time.Now()
+		due = nil
 		if err := p.commit(ctx, b); err != nil {
 			return err
 		}

@@ -40,16 +40,19 @@ func (o Operator) withComparison(ctx context.Context, open opener, f func(*compa
 	return o.withStore(open, func(store *votes.Store) (err error) {
 		stored := store.Cursors()
 		s := &comparison{store: store, reader: reader, partitions: slices.Sorted(maps.Keys(stored))}
-		if s.status, err = store.Status(); err != nil {
+		s.status, err = store.Status()
+		if err != nil {
 			return err
 		}
-		if s.topic, err = reader.Describe(ctx); err != nil {
+		s.topic, err = reader.Describe(ctx)
+		if err != nil {
 			return fmt.Errorf("checking the store against the log: %w", err)
 		}
 		s.replaced = cmp.Or(s.status.ClusterID, s.topic.ClusterID) != s.topic.ClusterID || cmp.Or(s.status.TopicID, s.topic.ID) != s.topic.ID ||
 			slices.ContainsFunc(s.partitions, func(p int32) bool { return int(p) >= len(s.topic.Partitions) })
 		if !s.replaced {
-			if s.gaps, err = reader.Gaps(ctx, s.topic, cursors(stored, s.partitions)); err != nil {
+			s.gaps, err = reader.Gaps(ctx, s.topic, cursors(stored, s.partitions))
+			if err != nil {
 				return err
 			}
 		}

@@ -26,7 +26,8 @@ func (g *Ingester) newRouter(ctx context.Context, topic stream.Topic, partitions
 	// An ingester that is alone again still reads the topic, for the records that it forwarded and did not store.
 	layout := ""
 	if shared || n.Layout != "" {
-		if r.repartition, err = g.repartition.Describe(ctx); err == nil {
+		r.repartition, err = g.repartition.Describe(ctx)
+		if err == nil {
 			layout = fmt.Sprintln(r.repartition.ID, len(r.repartition.Partitions), r.inputID)
 		} else if !absent(err) || n.Layout != "" && errors.Is(err, stream.ErrDenied) {
 			return nil, fmt.Errorf("forwarding records between ingesters: %w", err)

@@ -35,7 +35,8 @@ func (g *Ingester) session(ctx context.Context, a stream.Assignment) error {
 	// A lone ingester may not have been assigned newly added partitions yet, so the group is asked for its members.
 	alone := len(a.Partitions) == count
 	if !alone {
-		if alone, err = g.member.Alone(ctx); err != nil {
+		alone, err = g.member.Alone(ctx)
+		if err != nil {
 			return fmt.Errorf("group %s: %w", g.settings.Group, err)
 		}
 	}

@@ -53,7 +53,8 @@ func (p *Parser) Parse(text string) (Value, error) {
 // ParseFirst is like [Parser.Parse], but ignores whatever follows the first value.
 func (p *Parser) ParseFirst(text string) (Value, error) {
 	p.text, p.nodes, p.err = text, p.nodes[:0], nil
-	if p.value(p.space(0), span{}, 0); p.err != nil {
+	p.value(p.space(0), span{}, 0)
+	if p.err != nil {
 		return Value{}, p.err
 	}
 	return Value{p, 0}, nil
@@ -116,7 +117,8 @@ func (p *Parser) members(i int, closer byte, depth int) int {
 		p.err = errors.New("nested too deeply")
 		return len(p.text)
 	}
-	if i = p.space(i + 1); p.at(i) == closer {
+	i = p.space(i + 1)
+	if p.at(i) == closer {
 		return i + 1
 	}
 	for {
@@ -127,12 +129,14 @@ func (p *Parser) members(i int, closer byte, depth int) int {
 			}
 			end, escaped := p.quoted(i)
 			key = span{int32(i), int32(end), escaped}
-			if i = p.space(end); p.at(i) != ':' {
+			i = p.space(end)
+			if p.at(i) != ':' {
 				return p.fail(i)
 			}
 			i = p.space(i + 1)
 		}
-		switch i = p.space(p.value(i, key, depth+1)); p.at(i) {
+		i = p.space(p.value(i, key, depth+1))
+		switch p.at(i) {
 		case ',':
 			i = p.space(i + 1)
 		case closer:
@@ -160,11 +164,13 @@ func plainEnd(text string, i int) int {
 
 func (p *Parser) quoted(i int) (end int, escaped bool) {
 	for i++; ; i++ {
-		switch i = plainEnd(p.text, i); p.at(i) {
+		i = plainEnd(p.text, i)
+		switch p.at(i) {
 		case '"':
 			return i + 1, escaped
 		case '\\':
-			escaped, i = true, p.escape(i+1)
+			escaped = true
+			i = p.escape(i + 1)
 		default:
 			return p.fail(i), escaped
 		}
@@ -180,7 +186,8 @@ func (p *Parser) escape(i int) int {
 		return i
 	}
 	for range 4 {
-		if i++; strings.IndexByte("0123456789abcdefABCDEF", p.at(i)) < 0 {
+		i++
+		if strings.IndexByte("0123456789abcdefABCDEF", p.at(i)) < 0 {
 			return p.fail(i)
 		}
 	}
@@ -209,7 +216,8 @@ func (p *Parser) number(i int) int {
 		i = p.digits(i + 1)
 	}
 	if p.at(i)|0x20 == 'e' {
-		if i++; p.at(i) == '+' || p.at(i) == '-' {
+		i++
+		if p.at(i) == '+' || p.at(i) == '-' {
 			i++
 		}
 		i = p.digits(i)

@@ -97,7 +97,7 @@ func likely(r *seedset.Range) string {
 	if r == nil {
 		return "too few outcomes yet for a range"
 	}
-	return fmt.Sprintf("80%% range %.0f to %.0f", math.Round(r.Low), math.Round(r.High))
+	return fmt.Sprintf("80%% range %s to %s", input.Commas(int(math.Round(r.Low))), input.Commas(int(math.Round(r.High))))
 }
 
 // Span writes a duration as a person would say it: rounded, and in days from two days on.

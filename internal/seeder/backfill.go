@@ -92,7 +92,8 @@ func (b Backfill) Run(ctx context.Context) (err error) {
 		})
 	}
 	err = group.Wait()
-	if _ = bar.Finish(); err == nil { // it only draws
+	_ = bar.Finish() // it only draws
+	if err == nil {
 		fmt.Fprintf(b.Notes, "the history in %s is filled\n", b.Settings.DataDir)
 	}
 	return err
@@ -150,7 +151,8 @@ func (b Backfill) times(first, last step.Time) (times []step.Time, _ error) {
 }
 
 func (b Backfill) fill(ctx context.Context, v view, past *history.Store, steps steplog.Steps, times []step.Time, done func() error) (err error) {
-	if v.history, err = past.View(v.Name); err != nil {
+	v.history, err = past.View(v.Name)
+	if err != nil {
 		return err
 	}
 	made := map[step.Time]bool{}

@@ -136,9 +136,13 @@ func (in *input) assign() error {
 				owner = f
 			}
 		}
-		if in.owner = append(in.owner, owner); owner == nil {
+		in.owner = append(in.owner, owner)
+		if owner == nil {
 			orphans = append(orphans, p)
-		} else if owner.owned = append(owner.owned, p); owner.Header.Claims[p].Partial {
+			continue
+		}
+		owner.owned = append(owner.owned, p)
+		if owner.Header.Claims[p].Partial {
 			in.partial = append(in.partial, p)
 		}
 	}
@@ -197,7 +201,9 @@ func (in *input) progress() (clock step.Time, lag int64, stalled *feed) {
 	clock = step.NoTime
 	for _, f := range in.feeds {
 		if p := in.positions[f]; p != nil {
-			if clock, lag = max(clock, p.Clock), lag+p.Lag; p.Stalled {
+			clock = max(clock, p.Clock)
+			lag += p.Lag
+			if p.Stalled {
 				stalled = f
 			}
 		}
@@ -212,7 +218,8 @@ func (in *input) arrivals() (all voting.Arrivals) {
 			all.CountedAt = p.CountedAt
 		}
 		if p.LateSteps(time.Now()) > 0 {
-			if all.Late += p.Late; p.LateAt.After(all.LateAt) {
+			all.Late += p.Late
+			if p.LateAt.After(all.LateAt) {
 				all.LateAt = p.LateAt
 			}
 		}

@@ -66,22 +66,28 @@ func New(ctx context.Context, settings config.Seeder, log *slog.Logger) (s *Seed
 	s = &Seeder{settings: settings, log: log, reloads: make(chan config.Seeding), logLimit: rate.Sometimes{Interval: time.Minute}}
 	s.relearned = make(chan struct{}, 1)
 	s.state.status = Status{Stale: "starting", Cause: Starting}
-	if s.settings.Memory, err = memory.Limit(settings.Memory); err != nil {
+	s.settings.Memory, err = memory.Limit(settings.Memory)
+	if err != nil {
 		return nil, err
 	}
-	if err = settings.Seeding.Webhooks.CheckSecrets(); err != nil {
+	err = settings.Seeding.Webhooks.CheckSecrets()
+	if err != nil {
 		return nil, err
 	}
-	if s.cluster, err = settings.Kafka.Cluster(); err != nil {
+	s.cluster, err = settings.Kafka.Cluster()
+	if err != nil {
 		return nil, err
 	}
-	if s.dialer, err = newDialer(settings); err != nil {
+	s.dialer, err = newDialer(settings)
+	if err != nil {
 		return nil, err
 	}
-	if s.history, err = s.removals.openHistory(settings.DataDir); err != nil {
+	s.history, err = s.removals.openHistory(settings.DataDir)
+	if err != nil {
 		return nil, err
 	}
-	if s.Server, err = httpd.Listen(ctx, settings.Server, s.ready, log); err == nil {
+	s.Server, err = httpd.Listen(ctx, settings.Server, s.ready, log)
+	if err == nil {
 		s.Server.Probe("/servingz", s.serving)
 		s.metrics = newMetrics(s.Server.Metrics, s.Status, s.settings.Memory)
 		err = errors.Join(s.Server.SetTokens(settings.Seeding.Tokens), s.state.configure(settings.Seeding, s.history))
@@ -102,7 +108,8 @@ func (s *Seeder) Run(ctx context.Context) error {
 	group.Go(func() error { return s.publish(ctx) })
 	group.Go(func() error { return s.alert(ctx) })
 	err := group.Wait()
-	if s.applyRemovals(); s.removals.unsaved {
+	s.applyRemovals()
+	if s.removals.unsaved {
 		s.removals.save(s.history)
 	}
 	err = errors.Join(err, s.history.Close())

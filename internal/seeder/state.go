@@ -43,7 +43,8 @@ type view struct {
 // label marks a set as the view's.
 func (v *view) label(set *seedset.Set) {
 	tags := slices.Sorted(maps.Keys(step.NewTagFilter(v.Tags)))
-	set.View, set.Settings = v.Name, seedset.Fingerprint(set.Model, tags, sorted(v.Ignore), sorted(v.Exclude), v.Pin)
+	set.View = v.Name
+	set.Settings = seedset.Fingerprint(set.Model, tags, sorted(v.Ignore), sorted(v.Exclude), v.Pin)
 }
 
 func sorted(list []string) []string { return slices.Sorted(slices.Values(list)) }
@@ -104,9 +105,11 @@ func (b *sharedState) noteMessage(in *input) {
 	arrivals := in.arrivals()
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.status.Lag, b.status.Heard = lag, time.Now()
+	b.status.Lag = lag
+	b.status.Heard = time.Now()
 	if in.whole() {
-		b.status.CountedAt, b.status.Warnings = arrivals.CountedAt, arrivalWarnings(arrivals)
+		b.status.CountedAt = arrivals.CountedAt
+		b.status.Warnings = arrivalWarnings(arrivals)
 	}
 }
 
@@ -118,8 +121,11 @@ func (b *sharedState) configure(seeding config.Seeding, past *history.Store) (er
 		v := view{damper: new(seedset.Damper)}
 		if old := b.read().find(settings.Name); old != nil {
 			v = *old
-		} else if v.history, err = past.View(settings.Name); err == nil {
-			v.set, v.damper.Last, err = v.history.Last()
+		} else {
+			v.history, err = past.View(settings.Name)
+			if err == nil {
+				v.set, v.damper.Last, err = v.history.Last()
+			}
 		}
 		if err != nil {
 			return err
@@ -131,7 +137,8 @@ func (b *sharedState) configure(seeding config.Seeding, past *history.Store) (er
 			v.findings = newFindings(&v)
 		}
 		v.View = settings
-		places[v.Name], views = len(views), append(views, v)
+		places[v.Name] = len(views)
+		views = append(views, v)
 	}
 	b.update(func(s *state) { s.seeding, s.views, s.places = seeding, views, places })
 	return nil

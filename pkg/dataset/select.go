@@ -26,7 +26,8 @@ func (s *Set) SortByTime() {
 func (s *Set) UpTo(time step.Time) *Set {
 	past := *s
 	past.Steps = slices.Clip(s.Steps[:sort.Search(len(s.Steps), func(i int) bool { return s.Steps[i].Time > time })])
-	if past.Clock = step.NoTime; len(past.Steps) > 0 {
+	past.Clock = step.NoTime
+	if len(past.Steps) > 0 {
 		past.Clock = past.Steps[len(past.Steps)-1].Time
 	}
 	return &past

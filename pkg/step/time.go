@@ -36,7 +36,8 @@ func (t Time) String() string { return t.UTC().Format(time.RFC3339Nano) }
 // AppendUnix appends t as Unix seconds with any fraction, which [ParseTime] reads back exactly.
 func (t Time) AppendUnix(dst []byte) []byte {
 	if t < 0 {
-		dst, t = append(dst, '-'), -t
+		dst = append(dst, '-')
+		t = -t
 	}
 	dst = strconv.AppendInt(dst, int64(t/1e6), 10)
 	if fraction := int64(t % 1e6); fraction != 0 {
@@ -69,7 +70,8 @@ func ParseTime(text string) (Time, error) {
 	}
 	t, err := time.Parse(time.RFC3339, text)
 	if err != nil {
-		if t, err = parseLoosely(text); err != nil {
+		t, err = parseLoosely(text)
+		if err != nil {
 			return NoTime, errNotTime
 		}
 	}
@@ -96,10 +98,12 @@ func parseLoosely(text string) (t time.Time, err error) {
 	text = strings.TrimSuffix(strings.TrimSuffix(strings.ToUpper(text), " UTC"), " GMT")
 	layouts := otherLayouts
 	if len(text) > 4 && text[4] == '-' {
-		layouts, text = dashedLayouts, strings.Replace(text, "T", " ", 1)
+		layouts = dashedLayouts
+		text = strings.Replace(text, "T", " ", 1)
 	}
 	for _, layout := range layouts {
-		if t, err = time.Parse(layout, text); err == nil {
+		t, err = time.Parse(layout, text)
+		if err == nil {
 			break
 		}
 	}

@@ -154,7 +154,8 @@ func (t *txn) applyAll(entries []Entry, least map[int32]int64, counts *Counts) (
 				if !e.Forwarded {
 					from, next = e.Offset, e.Offset+1
 				}
-				if outcome, err = t.applyOne(e, lookup{t.scratch.identities[i], t.scratch.found[i]}); err != nil {
+				outcome, err = t.applyOne(e, lookup{t.scratch.identities[i], t.scratch.found[i]})
+				if err != nil {
 					return err
 				}
 			}

@@ -74,7 +74,8 @@ func lockDirectory(files vfs.FS, path string, mayCreate bool) (directory, error)
 			return d, explain(path, err)
 		}
 	}
-	if d.lock, err = files.Lock(d.join(lockFile)); err != nil {
+	d.lock, err = files.Lock(d.join(lockFile))
+	if err != nil {
 		if _, cannotOpen := errors.AsType[*fs.PathError](err); cannotOpen {
 			return d, explain(path, err)
 		}
@@ -191,7 +192,8 @@ func (p ownerOnlyFS) Lock(path string) (io.Closer, error) {
 
 func restrict[T io.Closer](path string, opened T, err error) (T, error) {
 	if err == nil {
-		if err = os.Chmod(path, 0o600); err != nil {
+		err = os.Chmod(path, 0o600)
+		if err != nil {
 			_ = opened.Close()
 		}
 	}

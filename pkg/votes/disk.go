@@ -72,7 +72,8 @@ func (d *disk) write(path string, op func() error) error {
 	d.writing.RLock()
 	err := d.failure()
 	if err == nil {
-		if err = op(); err != nil && !os.IsNotExist(err) {
+		err = op()
+		if err != nil && !os.IsNotExist(err) {
 			_ = d.fail(err)
 		}
 	}

@@ -90,8 +90,11 @@ func (x *index) search(g *segment, table []byte, identity uint64, blocks []uint6
 		var bucket []byte
 		if table != nil {
 			bucket = table[i*bucketBytes:]
-		} else if bucket, err = x.read(g.offset+int64(i*bucketBytes), bucketBytes); err != nil {
-			return nil, err
+		} else {
+			bucket, err = x.read(g.offset+int64(i*bucketBytes), bucketBytes)
+			if err != nil {
+				return nil, err
+			}
 		}
 		blocks, more = g.match((*[bucketBytes]byte)(bucket), tagOf(identity), blocks)
 	}
@@ -131,7 +134,8 @@ func (x *index) searchFull(identities []uint64, found [][]uint64) (err error) {
 
 // put notes that an identity is in a block, and no longer in the block was, which may be 0.
 func (x *index) put(identity, was, block uint64) {
-	g, tag := x.last(), tagOf(identity)
+	g := x.last()
+	tag := tagOf(identity)
 	for i := g.home(identity); ; i = (i + 1) % g.buckets {
 		bucket := (*[bucketBytes]byte)(g.table[i*bucketBytes:])
 		for slot := 0; slot < 2*bucketSlots; slot += 2 {
@@ -172,7 +176,8 @@ func (x *index) grow(n, expected int, firstBlock uint64) error {
 
 func (x *index) spill(g *segment) (err error) {
 	if x.file == nil {
-		if x.file, err = x.create(); err != nil {
+		x.file, err = x.create()
+		if err != nil {
 			return err
 		}
 	}

@@ -113,7 +113,8 @@ func (m *migration) add(t *txn, identity uint64, v *Vote) {
 	m.votes, m.earliest = m.votes+1, min(m.earliest, v.Time)
 	op := step.OpStep
 	if t.standings.Judge(v) == voting.Deleted {
-		op, *v = opTombstone, tombstone(v.Version())
+		op = opTombstone
+		*v = tombstone(v.Version())
 	}
 	t.appendEntry(max(1, identity), op, v)
 }
@@ -124,7 +125,8 @@ func (m *migration) block(t *txn, key, value []byte) (err error) {
 	}
 	printsKey := append([]byte{}, key...)
 	printsKey[format1Column] = format1Prints
-	if m.prints, err = get(m.old, printsKey, m.prints[:0]); err != nil {
+	m.prints, err = get(m.old, printsKey, m.prints[:0])
+	if err != nil {
 		return err
 	}
 	d, prints := decoder{rest: value}, decoder{rest: m.prints}

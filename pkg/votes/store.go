@@ -187,7 +187,8 @@ func (s *Store) loadOrMake(own bool) error {
 
 // load opens a database of the directory, and reads what is kept in memory.
 func (s *Store) load(name string) (err error) {
-	if s.db, err = openDatabase(s.dir.path, name, s.options, readWrite); err != nil {
+	s.db, err = openDatabase(s.dir.path, name, s.options, readWrite)
+	if err != nil {
 		return err
 	}
 	return s.db.run(func() error {

@@ -44,7 +44,8 @@ func verify(ctx context.Context, db *pebble.DB) error {
 	}
 	defer it.Close()
 	var a audit
-	if a.others, err = it.Clone(pebble.CloneOptions{}); err != nil {
+	a.others, err = it.Clone(pebble.CloneOptions{})
+	if err != nil {
 		return err
 	}
 	defer a.others.Close()

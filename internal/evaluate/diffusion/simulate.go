@@ -52,7 +52,8 @@ func (s *Simulator) cascade(w *walker, run int, u uint32, blocked func(uint32) b
 	queue, kept := w.queue[:0], 0
 	queue = append(queue, u)
 	for i := 0; i < len(queue); i++ {
-		if u = queue[i]; w.seen[u] != w.walk && (blocked == nil || !blocked(u)) {
+		u = queue[i]
+		if w.seen[u] != w.walk && (blocked == nil || !blocked(u)) {
 			w.seen[u], queue[kept] = w.walk, u
 			kept++
 			queue = s.live(queue, u, runSeed, w.rng)
@@ -66,7 +67,8 @@ func (s *Simulator) live(to []uint32, u uint32, runSeed uint64, random *rng) []u
 	if s.skips != nil {
 		random.state = splitMix(subseed(runSeed, int(u)))
 		for w := s.skips.rows[u]; w.start < w.end; w.start++ {
-			if w.start = s.skips.skip(w, random.ExpFloat64()); w.start < w.end {
+			w.start = s.skips.skip(w, random.ExpFloat64())
+			if w.start < w.end {
 				to = append(to, s.skips.source[w.start])
 			}
 		}

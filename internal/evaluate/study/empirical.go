@@ -63,7 +63,8 @@ func (e *Empirical) Add(ctx context.Context, g Graph, progress func()) error {
 		for _, regime := range traits.Regimes {
 			t, c := x.network.Draw(regime, x.random)
 			l := Labelling{len(e.Graphs), draw, regime, c}
-			if e.Labellings = append(e.Labellings, l); l.Attained() {
+			e.Labellings = append(e.Labellings, l)
+			if l.Attained() {
 				drawn[regime] = t
 			}
 		}

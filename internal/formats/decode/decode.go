@@ -187,7 +187,8 @@ func addTags(tags []string, list rawjson.Value, path ...string) []string {
 
 // addTag drops a tag that is past a record's limits. An author chooses the hashtags, and the reshare must still count.
 func addTag(tags []string, tag string) []string {
-	if tag = step.Tag(tag); tag == "" || len(tag) > step.MaxText || !utf8.ValidString(tag) || len(tags) == step.MaxTags || slices.Contains(tags, tag) {
+	tag = step.Tag(tag)
+	if tag == "" || len(tag) > step.MaxText || !utf8.ValidString(tag) || len(tags) == step.MaxTags || slices.Contains(tags, tag) {
 		return tags
 	}
 	return append(tags, tag)

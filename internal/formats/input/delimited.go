@@ -11,7 +11,7 @@ import (
 	"bellwether/pkg/step"
 )
 
-var errTooWide = step.Refuse(step.TooLarge, "the row is over the limit of %s cells", commas(maxColumns))
+var errTooWide = step.Refuse(step.TooLarge, "the row is over the limit of %s cells", Commas(maxColumns))
 
 // delimiters are tried in this order.
 const delimiters = ",\t;| "

@@ -158,7 +158,7 @@ func CheckRefusals(refused, read int, keepGoing bool) error {
 	if refused == read {
 		return errors.New("every row was refused")
 	}
-	return fmt.Errorf("%s of %s refused, which is over 1%%; correct the input, or add --keep-going to use the rest", commas(refused), Plural(read, "row"))
+	return fmt.Errorf("%s of %s refused, which is over 1%%; correct the input, or add --keep-going to use the rest", Commas(refused), Plural(read, "row"))
 }
 
 // PrintNews says how files were read, and explains the first refusal of each reason. It says nothing twice.
@@ -189,11 +189,11 @@ func (r *Report) Print(w io.Writer) {
 	slices.SortStableFunc(r.reasons, func(a, b *tally) int { return cmp.Compare(b.count, a.count) })
 	var reasons []string
 	for _, t := range r.reasons {
-		reasons = append(reasons, fmt.Sprintf("%s %s at %s", commas(t.count), t.reason, t.where()))
+		reasons = append(reasons, fmt.Sprintf("%s %s at %s", Commas(t.count), t.reason, t.where()))
 	}
-	counts := []string{commas(r.Used()) + " used"}
+	counts := []string{Commas(r.Used()) + " used"}
 	if !r.Streamed {
-		counts = append(counts, commas(r.Repeated)+" repeated")
+		counts = append(counts, Commas(r.Repeated)+" repeated")
 	}
 	for _, part := range []struct {
 		count int
@@ -204,10 +204,10 @@ func (r *Report) Print(w io.Writer) {
 		{r.Uncredited, "with no one to credit"}, {r.Removed, "retracted or erased"},
 	} {
 		if part.count > 0 {
-			counts = append(counts, commas(part.count)+" "+part.what)
+			counts = append(counts, Commas(part.count)+" "+part.what)
 		}
 	}
-	refused := commas(r.Refused) + " refused"
+	refused := Commas(r.Refused) + " refused"
 	if r.Refused > 0 {
 		refused += " (" + strings.Join(reasons, "; ") + ")"
 	}
@@ -237,13 +237,13 @@ func Plural(n int, thing string) string {
 	if n == 1 {
 		return "1 " + thing
 	}
-	return commas(n) + " " + thing + "s"
+	return Commas(n) + " " + thing + "s"
 }
 
-// commas writes a count with its thousands set off.
-func commas(n int) string {
+// Commas writes a count with its thousands set off.
+func Commas(n int) string {
 	if n < 1000 {
 		return strconv.Itoa(n)
 	}
-	return fmt.Sprintf("%s,%03d", commas(n/1000), n%1000)
+	return fmt.Sprintf("%s,%03d", Commas(n/1000), n%1000)
 }

@@ -73,7 +73,7 @@ func (r *Report) printUnused(w io.Writer) {
 	for _, cause := range causes {
 		shown := names[cause]
 		if len(shown) > namesShown {
-			shown = append(shown[:namesShown], commas(len(shown)-namesShown)+" more")
+			shown = append(shown[:namesShown], Commas(len(shown)-namesShown)+" more")
 		}
 		fmt.Fprintf(w, "no step from %s: %s\n", strings.Join(shown, ", "), cause)
 	}

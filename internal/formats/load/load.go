@@ -51,7 +51,8 @@ func Read(ctx context.Context, paths []string, options config.Files, stderr io.W
 		if file.Follows {
 			kind = 1
 		}
-		if err = r.read(ctx, &file, bar); err != nil {
+		err = r.read(ctx, &file, bar)
+		if err != nil {
 			break
 		}
 		read[kind] += r.report.Read - before.Read

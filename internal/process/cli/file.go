@@ -105,11 +105,13 @@ func (f *settingsFile) parse(text []byte, own map[string]bool) error {
 		if err := node.Decode(&values); err != nil {
 			return fmt.Errorf("%s must hold keys and values: %w", section, err)
 		}
-		if sections[section], err = checkKeys(values, keys); err != nil {
+		sections[section], err = checkKeys(values, keys)
+		if err != nil {
 			return fmt.Errorf("in %s: %w", section, err)
 		}
 	}
-	if top, err = checkKeys(top, known); err != nil {
+	top, err = checkKeys(top, known)
+	if err != nil {
 		return err
 	}
 	maps.Copy(f.values, top)

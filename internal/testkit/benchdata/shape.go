@@ -40,7 +40,8 @@ func withIDs(steps iter.Seq[step.Record]) iter.Seq[step.Record] {
 		}
 		for r := range steps {
 			now++
-			if r.ID = tid(r.TargetTime, random.Uint64()); random.IntN(50) == 0 {
+			r.ID = tid(r.TargetTime, random.Uint64())
+			if random.IntN(50) == 0 {
 				delay(step.Record{Op: step.OpRetract, Target: r.Target, ID: r.ID}, 100_000)
 			}
 			if random.IntN(20) == 0 {
@@ -62,11 +63,13 @@ func withLongNames(steps iter.Seq[step.Record]) iter.Seq[step.Record] {
 	return func(yield func(step.Record) bool) {
 		uris := map[string]string{}
 		for r := range steps {
-			r.Source, r.Target = did(r.Source), did(r.Target)
+			r.Source = did(r.Source)
+			r.Target = did(r.Target)
 			if uris[r.Cascade] == "" { // a cascade's first step is from its author
 				uris[r.Cascade] = "at://" + r.Source + "/app.bsky.feed.post/" + tid(r.SourceTime, uint64(len(uris)))
 			}
-			if r.Cascade = uris[r.Cascade]; !yield(r) {
+			r.Cascade = uris[r.Cascade]
+			if !yield(r) {
 				return
 			}
 		}

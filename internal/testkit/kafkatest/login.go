@@ -59,8 +59,10 @@ func (k *Kafka) CheckLogins(mechanism string, check func(message []byte) (answer
 		k.Fake.KeepControl()
 		response := request.ResponseKind().(*kmsg.SASLAuthenticateResponse)
 		var err error
-		if response.SASLAuthBytes, err = check(request.(*kmsg.SASLAuthenticateRequest).SASLAuthBytes); err != nil {
-			response.ErrorCode, response.ErrorMessage = kerr.SaslAuthenticationFailed.Code, new(err.Error())
+		response.SASLAuthBytes, err = check(request.(*kmsg.SASLAuthenticateRequest).SASLAuthBytes)
+		if err != nil {
+			response.ErrorCode = kerr.SaslAuthenticationFailed.Code
+			response.ErrorMessage = new(err.Error())
 		}
 		return response, nil, true
 	})

@@ -86,7 +86,8 @@ func (b Bluesky) Run(ctx context.Context, writer *stream.Writer, log *slog.Logge
 		return err
 	}
 	memory := new(decode.Memory)
-	feed, appView := newFeed(b, cursor.time, memory, log), newAppView(b.appView(), memory, log)
+	feed := newFeed(b, cursor.time, memory, log)
+	appView := newAppView(b.appView(), memory, log)
 	kafka := retrying(log, "waiting for Kafka")
 	var texts sentTexts
 	write := func(ctx context.Context, events []event) error {
@@ -108,7 +109,8 @@ func (b Bluesky) Run(ctx context.Context, writer *stream.Writer, log *slog.Logge
 		}
 		return cursor.advance(events)
 	}
-	if err = kafka.Do(ctx, func() error { return writer.EnsureTopic(ctx, stream.Retained) }); err == nil {
+	err = kafka.Do(ctx, func() error { return writer.EnsureTopic(ctx, stream.Retained) })
+	if err == nil {
 		err = send.Pipe(ctx, feed.follow, write)
 	}
 	if ctx.Err() != nil {

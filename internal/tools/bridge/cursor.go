@@ -46,7 +46,8 @@ func openCursor(path string) (*cursor, error) {
 		return nil, fmt.Errorf("cursor-file: %w", err)
 	}
 	first, hashes, _ := strings.Cut(strings.TrimSpace(string(text)), "\n")
-	if c.time, err = step.ParseTime(strings.TrimSpace(first)); err != nil || c.time > step.Latest(time.Now()) {
+	c.time, err = step.ParseTime(strings.TrimSpace(first))
+	if err != nil || c.time > step.Latest(time.Now()) {
 		return nil, fmt.Errorf("%s must begin with a past time to resume from, such as 2026-03-01T12:00:00Z; remove it to start from the present", path)
 	}
 	for word := range strings.FieldsSeq(hashes) {

@@ -28,7 +28,8 @@ func (n Network) Draw(regime Regime, random *rand.Rand) (t Traits, c Correlation
 			}
 		}
 		t = Traits{l.traits[0].values(random), l.traits[1].values(random)}
-		if c = n.Correlations(t); c.Regime() == regime {
+		c = n.Correlations(t)
+		if c.Regime() == regime {
 			break
 		}
 	}
@@ -39,7 +40,8 @@ func (n Network) Draw(regime Regime, random *rand.Rand) (t Traits, c Correlation
 func Uniform(accounts int, random *rand.Rand) Traits {
 	t := Traits{make([]float64, accounts), make([]float64, accounts)}
 	for u := range accounts {
-		t.Influence[u], t.Susceptibility[u] = random.Float64(), random.Float64()
+		t.Influence[u] = random.Float64()
+		t.Susceptibility[u] = random.Float64()
 	}
 	return t
 }
@@ -64,7 +66,8 @@ func (l *labels) flipped(n Network, u int) sums {
 }
 
 func (l *labels) flip(n Network, u int) {
-	l.sums, l.of[u] = l.flipped(n, u), -l.of[u]
+	l.sums = l.flipped(n, u)
+	l.of[u] = -l.of[u]
 	for _, v := range n[u] {
 		l.around[v] += 2 * l.of[u]
 	}
@@ -73,7 +76,8 @@ func (l *labels) flip(n Network, u int) {
 func (l *labels) values(random *rand.Rand) []float64 {
 	values := make([]float64, len(l.of))
 	for u, label := range l.of {
-		if values[u] = (distuv.Beta{Alpha: strong, Beta: weak, Src: random}).Rand(); label < 0 {
+		values[u] = (distuv.Beta{Alpha: strong, Beta: weak, Src: random}).Rand()
+		if label < 0 {
 			values[u] = 1 - values[u]
 		}
 	}
@@ -114,7 +118,8 @@ func newLabelling(n Network, regime Regime, random *rand.Rand) *labelling {
 func (l *labelling) sweep(random *rand.Rand) (changes int) {
 	x, y := &l.traits[0], &l.traits[1]
 	for _, u := range random.Perm(len(l.network)) {
-		xs, ys := [2]sums{x.sums, x.flipped(l.network, u)}, [2]sums{y.sums, y.flipped(l.network, u)}
+		xs := [2]sums{x.sums, x.flipped(l.network, u)}
+		ys := [2]sums{y.sums, y.flipped(l.network, u)}
 		own := [2]float64{l.own, l.own - 2*x.of[u]*y.of[u]} // flipping both leaves their product
 		best, flipX, flipY := l.objective(xs[0], ys[0], own[0]), 0, 0
 		for _, flips := range [][2]int{{1, 0}, {0, 1}, {1, 1}} {

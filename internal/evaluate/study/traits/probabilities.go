@@ -29,7 +29,8 @@ func scale(values []float64, mass float64) (c float64) {
 	for len(values) > 0 {
 		c = mass / floats.Sum(values)
 		before := len(values)
-		if values = slices.DeleteFunc(values, func(v float64) bool { return c*v > 1 }); len(values) == before {
+		values = slices.DeleteFunc(values, func(v float64) bool { return c*v > 1 })
+		if len(values) == before {
 			break
 		}
 		mass -= float64(before - len(values))
