@@ -36,14 +36,7 @@ func writeUp(ctx context.Context, in *inquiry) (any, error) {
 	if in.Service != nil && !in.From.Given && in.at != step.NoTime {
 		q.From = in.To.Or(in.at, in.at) - 7*day
 	}
-	var err error
-	if in.plain() {
-		q.History, q.Rounds, err = in.Service.Past()
-	}
-	if err != nil {
-		return nil, err
-	}
-	data, err := report.Make(ctx, q)
+	data, err := in.makeReport(ctx, q)
 	switch {
 	case errors.Is(err, report.ErrPeriod):
 		return nil, Wrongf("%w", err)
@@ -55,4 +48,24 @@ func writeUp(ctx context.Context, in *inquiry) (any, error) {
 	data.View, data.Links, data.Source = in.View.Name, in.Links, in.Label
 	data.MadeAt = time.Now().UTC()
 	return data, nil
+}
+
+// makeReport takes the sets from a seeder's history if that has the period, and otherwise works them out from the steps.
+func (in *inquiry) makeReport(ctx context.Context, q report.Query) (*report.Data, error) {
+	if !in.plain() {
+		return report.Make(ctx, q)
+	}
+	kept := q
+	var err error
+	kept.History, kept.Rounds, err = in.Service.Past()
+	if err != nil {
+		return nil, err
+	}
+	data, err := report.Make(ctx, kept)
+	in.origin.Basis = FromHistory
+	if errors.Is(err, report.ErrEmpty) {
+		in.origin.Basis = FromSteps
+		return report.Make(ctx, q)
+	}
+	return data, err
 }

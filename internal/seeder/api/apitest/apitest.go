@@ -111,18 +111,24 @@ func (p *Pipeline) Step(source, target string, tags ...string) step.Record {
 	return step.Record{Cascade: fmt.Sprint(p.steps), Source: source, Target: target, SourceTime: step.NoTime, TargetTime: at, Tags: tags}
 }
 
-// Send writes the records and returns the set of the view "all" that reflects them.
-func (p *Pipeline) Send(lists ...[]step.Record) (set *seedset.Set) {
-	p.t.Helper()
+// Write writes the records to the input topic.
+func (p *Pipeline) Write(lists ...[]step.Record) {
 	var messages []stream.Message
 	for _, records := range lists {
 		for _, r := range records {
 			messages = append(messages, stream.Message{Key: []byte(r.Key()), Value: r.AppendJSON(nil)})
 		}
 	}
-	if p.sent += int64(len(messages)); len(messages) > 0 {
+	p.sent += int64(len(messages))
+	if len(messages) > 0 {
 		p.Kafka.Write(p.topic, messages...)
 	}
+}
+
+// Send writes the records and returns the set of the view "all" that reflects them.
+func (p *Pipeline) Send(lists ...[]step.Record) (set *seedset.Set) {
+	p.t.Helper()
+	p.Write(lists...)
 	kafkatest.Eventually(p.t, "the seeds reflect every record", func() bool {
 		if slices.ContainsFunc(p.Seeding().AllViews(), func(v config.View) bool { return !p.settled(v.Name) }) {
 			return false
