@@ -47,6 +47,8 @@ func (r *Reader) Resolve(accounts ...string) []string {
 }
 
 // Resolve puts ids in place of handles, where no account that passes a test has such an id and just one has that handle.
+//
+// A Bluesky post can name its author by handle, which then stands as an id until the DID is known. The DID comes first.
 func Resolve(steps steplog.Steps, accounts []string, known func(account uint32) bool) []string {
 	isID := func(account string) bool {
 		number, found := steps.Find(steplog.Accounts, account)
@@ -54,7 +56,7 @@ func Resolve(steps steplog.Steps, accounts []string, known func(account uint32) 
 	}
 	owners := map[string][]uint32{}
 	for _, account := range accounts {
-		if !isID(account) {
+		if !isID(account) || strings.Contains(account, ".") {
 			owners[FoldHandle(account)] = nil
 		}
 	}
@@ -69,8 +71,12 @@ func Resolve(steps steplog.Steps, accounts []string, known func(account uint32) 
 	}
 	ids := slices.Clone(accounts)
 	for i, account := range accounts {
-		if found := owners[FoldHandle(account)]; len(found) == 1 && !isID(account) {
-			ids[i] = steps.Accounts().Name(found[0])
+		found := owners[FoldHandle(account)]
+		if len(found) != 1 {
+			continue
+		}
+		if owner := steps.Accounts().Name(found[0]); !isID(account) || strings.HasPrefix(owner, "did:") {
+			ids[i] = owner
 		}
 	}
 	return ids

@@ -238,18 +238,3 @@ func (k ranking) describe(subjects []uint32, n int) []Trend {
 	}
 	return trends[:min(n, len(trends))]
 }
-
-// Without returns the trends with no trace of some accounts, nor of some posts, that have been removed since.
-func (t Trends) Without(removed, hidesPost func(id string) bool) Trends {
-	for _, list := range []*[]Trend{&t.Posts, &t.Tags, &t.Rising.Posts, &t.Rising.Tags, &t.Rising.Accounts} {
-		ofPosts := list == &t.Posts || list == &t.Rising.Posts
-		*list = slices.DeleteFunc(slices.Clone(*list), func(item Trend) bool {
-			return list == &t.Rising.Accounts && removed(item.ID) || ofPosts && (hidesPost(item.ID) || item.Author != "" && removed(item.Author))
-		})
-		for i := range *list {
-			item := &(*list)[i]
-			item.Carriers = slices.DeleteFunc(slices.Clone(item.Carriers), func(c Carrier) bool { return removed(c.ID) })
-		}
-	}
-	return t
-}

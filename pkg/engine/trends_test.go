@@ -76,13 +76,9 @@ func TestTrendsObeyIgnoreAndErasure(t *testing.T) {
 	if got := trendsOf(open(Choice{Ignore: passers}), 3); !slices.Equal(ids(got.Tags), []string{"news"}) || len(got.Rising.Tags) > 0 {
 		t.Errorf("with its resharers ignored: %+v", got)
 	}
-	before := trendsOf(open(Choice{}), 3)
 	standings.Update("author", voting.Standing{Erased: true})
 	log.Apply(voting.Change{Op: step.OpErase, Vote: voting.Vote{Target: "author"}})
-	for _, answer := range []any{
-		trendsOf(open(Choice{}), 3), must(open(Choice{}).Evidence(t.Context(), "carrier")),
-		before.Without(standings.Removed, func(post string) bool { return standings.HidesPost(post, 0) }),
-	} {
+	for _, answer := range []any{trendsOf(open(Choice{}), 3), must(open(Choice{}).Evidence(t.Context(), "carrier"))} {
 		if text := fmt.Sprint(answer); strings.Contains(text, "author") || !strings.Contains(text, "quake") {
 			t.Errorf("after the author's erasure: %s", text)
 		}

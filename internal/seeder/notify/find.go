@@ -9,6 +9,7 @@ import (
 
 	"bellwether/config"
 	"bellwether/internal/analysis/rings"
+	"bellwether/internal/question"
 	"bellwether/pkg/engine"
 	"bellwether/pkg/step"
 )
@@ -146,9 +147,13 @@ func (f *finder) readTrends(trends *engine.Trends, made time.Time) {
 	f.forgetOld(func(key string) bool { return !strings.HasPrefix(key, config.EventRing) })
 }
 
+func (f *finder) removed(made time.Time) question.Removed {
+	return question.Removed{Account: f.seeder.OmittedFrom(made), Post: f.seeder.PostOmittedFrom(made)}
+}
+
 // takingOff returns what rises enough for the webhook.
 func (f *finder) takingOff(trends *engine.Trends, made time.Time) engine.Rising {
-	rising := trends.Without(f.seeder.OmittedFrom(made), f.seeder.PostOmittedFrom(made)).Rising
+	rising, _ := question.Shown(f.removed(made), trends.Rising)
 	for _, list := range []*[]engine.Trend{&rising.Posts, &rising.Tags, &rising.Accounts} {
 		*list = slices.DeleteFunc(*list, func(t engine.Trend) bool { return t.Growth < f.hook.Growth || t.Audience < f.hook.Audience })
 	}
@@ -202,7 +207,8 @@ func (f *finder) readRings(report *rings.Report, made time.Time) {
 		return
 	}
 	muted := f.beginResult(config.EventRing)
-	for _, ring := range report.Without(f.seeder.OmittedFrom(made)).Rings {
+	shown, _ := question.Shown(f.removed(made), report)
+	for _, ring := range shown.Rings {
 		c := candidate{Alert: f.ringAlert(ring, report.Names, made)}
 		known := 0
 		for _, id := range ring.Accounts {
