@@ -30,6 +30,7 @@ func (g *Ingester) serveFeed() http.HandlerFunc {
 			return
 		}
 		g.log.Info("a feed has started", "client", r.RemoteAddr)
+		_ = feedWriter{w}.Flush() // a sign of life before a header that may be slow to make; a failure shows at the next write
 		err := g.store.WriteFeed(r.Context(), feedWriter{w}, votes.ParseResume(r.Header.Get(votes.ResumeHeader)))
 		g.log.Info("a feed has ended", "client", r.RemoteAddr, "cause", err)
 	}

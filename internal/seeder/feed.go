@@ -18,6 +18,9 @@ import (
 // maxSilence is how long an ingester may say nothing. A healthy one speaks every second.
 const maxSilence = 6 * time.Second
 
+// maxHeaderTime is how long a feed's header may take. It lists the deleted posts, of which there may be millions.
+const maxHeaderTime = time.Minute
+
 // dialer opens feeds.
 type dialer struct {
 	transport *http.Transport // used bare, so that no proxy or redirect sees the token
@@ -49,7 +52,7 @@ type feed struct {
 func (d dialer) open(ctx context.Context, url string, held votes.Resume) (*feed, error) {
 	f := &feed{url: url, body: http.NoBody}
 	f.ctx, f.stop = context.WithCancelCause(ctx)
-	f.watchdog = time.AfterFunc(maxSilence, func() { f.stop(fmt.Errorf("silent for %v", maxSilence)) })
+	f.watchdog = time.AfterFunc(maxSilence, func() { f.stop(fmt.Errorf("silent for %v or more", maxSilence)) })
 	defer f.watchdog.Stop()
 	if err := d.request(f, held); err != nil {
 		defer f.close()
@@ -75,6 +78,7 @@ func (d dialer) request(f *feed, held votes.Resume) error {
 	f.body = response.Body
 	switch response.StatusCode {
 	case http.StatusOK:
+		f.watchdog.Reset(maxHeaderTime)
 		f.Feed, err = votes.OpenFeed(response.Body)
 		return err
 	case http.StatusUnauthorized:

@@ -87,7 +87,7 @@ func (l *Log) begunBy(accounts []uint32, gone *removals) (posts []uint32) {
 // Enforce takes out what some standings rule out, as a feed that resumes does not say. What
 // is only hidden may come back, so that goes only for the targets that the feed answers for.
 func (l *Log) Enforce(standings *voting.Standings, answersFor func(target string) bool) {
-	if len(standings.Rows()) == 0 {
+	if standings.Empty() {
 		return
 	}
 	var gone removals

@@ -67,6 +67,9 @@ func (g *keyGroup) find(d Digest) int {
 	return slices.IndexFunc(g.byHint[d.Hint], func(m member) bool { return m.hmac == d.HMAC })
 }
 
+// Empty reports whether there has never been a row.
+func (s *Standings) Empty() bool { return !s.any.Load() }
+
 // Of returns the standing of an account.
 func (s *Standings) Of(account string) (standing Standing) {
 	if !s.any.Load() {
