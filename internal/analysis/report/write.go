@@ -26,7 +26,6 @@ func Write(w io.Writer, data *Data, files fs.FS) error {
 	importMap, err := json.Marshal(map[string]any{"imports": b.modules})
 	parts := map[string]any{
 		"Data":      data,
-		"JSON":      forOldScript(data),
 		"ImportMap": template.HTML(importMap),
 		"Icon":      dataURL("image/svg+xml", b.read("bell.svg")),
 		"Style":     template.CSS(b.read("theme.css") + b.read("cards.css") + b.read("report.css")),
@@ -35,21 +34,6 @@ func Write(w io.Writer, data *Data, files fs.FS) error {
 		return err
 	}
 	return layout.Execute(w, parts)
-}
-
-// forOldScript repeats some fields where report.js looks for them.
-func forOldScript(d *Data) any {
-	a := map[string]any{}
-	text, _ := json.Marshal(d.Activity)
-	_ = json.Unmarshal(text, &a)
-	a["posts"], a["tags"], a["rings"], a["since"], a["rings_since"] = d.Posts, d.Tags, d.Rings, d.From, d.From
-	if d.Activity.Partial {
-		a["since"], a["rings_since"] = d.Activity.HeldFrom, d.Activity.HeldFrom
-	}
-	return struct {
-		*Data
-		Activity any `json:"activity"`
-	}{d, a}
 }
 
 // bundle gathers the files that a report needs.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
@@ -33,7 +34,7 @@ func TestThePanelAgreesWithTheListWhileStepsArrive(t *testing.T) {
 
 func TestThePanelSaysWhyAnAccountIsNoSeed(t *testing.T) {
 	d := start(t)
-	d.setViews("{one: {k: 1}, pins: {k: 2, pin: [cy, nobody]}, picky: {exclude: ada}}")
+	d.setViews("{one: {k: 1}, pins: {k: 2, pin: [cy, bo]}, typo: {pin: nobody}, picky: {exclude: ada}}")
 	twins := append(d.Fans("ada", 6), d.Fans("bo", 6)...)
 	for i := range twins {
 		twins[i].TargetTime = twins[0].TargetTime
@@ -44,12 +45,16 @@ func TestThePanelSaysWhyAnAccountIsNoSeed(t *testing.T) {
 		"view=one&account=cy":      "short.",
 		"view=one&account=zed":     "No recent step of this view mentions it",
 		"view=pins&account=ada":    "Pinned accounts fill every place",
-		"view=pins&account=nobody": "Rank 2, pinned by this view. No step of this view mentions it",
+		"view=pins&account=bo":     "Rank 2, pinned by this view",
+		"view=typo&account=nobody": "Not a seed. No recent step",
 		"view=picky&account=ada":   "This view excludes it",
 	} {
 		d.visit(fragment)
 		d.says(".verdict", reason)
 	}
+	d.visit("view=typo")
+	d.shows(".seeds .unknown .name", "nobody")
+	d.shows(seeds, "ada,bo,cy")
 }
 
 func TestALinkMayNameAnAccountByItsHandle(t *testing.T) {
@@ -115,6 +120,15 @@ func TestSearchFindsAnyAccountHoweverItIsTyped(t *testing.T) {
 		d.shows(seeds, "ada")
 		d.press("/" + typed + kb.Enter)
 		d.shows("#panel h2", "NASA")
+	}
+}
+
+func TestNoCellOfTheCSVRunsAsAFormula(t *testing.T) {
+	d := start(t)
+	d.Send(d.Fans("semi;=2+2", 3))
+	d.visit("")
+	if text := string(d.download("#csv", "seeds-all.csv")); !strings.Contains(text, "2+2") || strings.Contains(text, ";=") {
+		t.Errorf("the download is %q", text)
 	}
 }
 

@@ -46,6 +46,7 @@ func TestInFirefox(t *testing.T) {
 	for name, test := range map[string]func(*testing.T){
 		"page": TestThePage, "token": TestThePageWorksWithAToken, "labels": TestLabelsFitAndStandOut, "list": TestTheListStaysWhereItIsScrolled,
 		"time": TestTheSliderAndTheDateGoByTheStepsClock, "trends": TestTrendsShowWhatTakesOffAndWhoCarriesIt, "report": TestAReportStandsAlone,
+		"post": TestThePanelTellsTheStoryOfAPost, "watchlist": TestTheWatchlistPutsMoversFirstAndDrawsAnyTogether,
 	} {
 		t.Run(name, test)
 	}

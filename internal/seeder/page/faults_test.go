@@ -95,7 +95,7 @@ func TestOldFiguresComeWithAWarning(t *testing.T) {
 
 	// An answer that may name an erased account cannot stay.
 	d.Send([]step.Record{{Op: step.OpErase, Account: "bo"}})
-	d.shows("#rising", "The seeder could not answer.")
+	d.shows(".rising .blank", "The seeder could not answer.")
 	p.routes.Clear()
 	d.shows(state, "Live")
 }
@@ -121,10 +121,10 @@ func TestTheForecastCardCountsEveryFinishedForecast(t *testing.T) {
 	p := d.proxy()
 	p.answer("/v1/scores", func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, `{"window":"120h","rounds":[
-			{"from":"2025-02-01T00:00:00Z","seeds":900,"count":800,"expected":100},
-			{"from":"2025-02-02T00:00:00Z","seeds":80,"count":80,"expected":100,"range":{"low":80.4,"high":120}},
-			{"from":"2025-02-03T00:00:00Z","seeds":1300,"count":1020,"expected":1000,"range":{"low":912.6,"high":1214.4}},
-			{"from":"2025-02-04T00:00:00Z","seeds":7,"count":1,"expected":50,"open":true}]}`)
+			{"from":"2025-02-01T00:00:00Z","seeds":900,"resharers":800,"expected":100},
+			{"from":"2025-02-02T00:00:00Z","seeds":80,"resharers":80,"expected":100,"range":{"low":80.4,"high":120}},
+			{"from":"2025-02-03T00:00:00Z","seeds":1300,"resharers":1020,"expected":1000,"range":{"low":912.6,"high":1214.4}},
+			{"from":"2025-02-04T00:00:00Z","seeds":7,"resharers":1,"expected":50,"open":true}]}`)
 	})
 	d.Send(d.Fans("ada", 5))
 	d.open(p.url)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp/kb"
+
 	"bellwether/pkg/step"
 )
 
@@ -14,7 +16,7 @@ import (
 func (d suite) openReport() {
 	d.t.Helper()
 	path := filepath.Join(d.t.TempDir(), "report.html")
-	if err := os.WriteFile(path, d.download("#report", "report-all-7d-to-2025-03-05T1200.html"), 0o600); err != nil {
+	if err := os.WriteFile(path, d.download("#report", "report-all-*-to-2025-03-05T1200.html"), 0o600); err != nil {
 		d.t.Fatal(err)
 	}
 	d.open("file://" + path)
@@ -36,8 +38,9 @@ func TestAReportStandsAlone(t *testing.T) {
 
 	d.says(".days tbody tr:first-child", "client")
 	d.is(texts(".days tbody td:nth-child(2) .name")+".slice(-3)", script+","+script+",bo")
-	d.shows(".rose .name", "bo,cy,dee")
-	d.shows(".fell .name", "client")
+	d.shows(".tile:first-child strong", "3,160 ")
+	d.shows(".leaders .name", "bo,cy,dee,"+script+",client")
+	d.says(".seeds", "The forecast at the end")
 	d.is(texts(".posts .value")+".slice(0, 3)", "900,800,700")
 	d.shows(".tags .who", "#sport,#"+markup)
 	d.shows(".ring h2", "5 accounts")
@@ -51,6 +54,30 @@ func TestAReportStandsAlone(t *testing.T) {
 	d.legible()
 	d.resize(360, 740)
 	d.legible()
+
+	d.click(".posts .row")
+	d.says("#panel .verdict", "900 accounts have reshared it")
+	d.legible()
+	d.press(kb.Escape)
+	d.click(".ring [data-key='Posts that show it'] .row")
+	d.says("#panel .boost", "A ring of 5 accounts")
+	d.click("#panel [aria-label=Close]")
+	d.shows("#panel", "")
+}
+
+func TestAReportSetsItsPeriodBesideTheOneBefore(t *testing.T) {
+	d := start(t)
+	d.setViews("{all: {ignore: bot}}")
+	d.Send(on(2, d.Fans("cy", 1)))
+	d.Send(on(4, d.Fans("ada", 30), d.Fans("bo", 10)))
+	d.Send(on(5, d.Fans("ada", 20), d.Fans("bo", 40)))
+	d.visit("range=24h")
+	d.says(seeds, "bo")
+	d.openReport()
+	d.shows(".tile:first-child strong", "60 +50%")
+	d.shows(".rose .row", "bo10 → 40")
+	d.shows(".fell .row", "ada30 → 20")
+	d.says(".about", "This view ignores 1 account")
 }
 
 func TestThreePressesSaveOneReportOfThePeriodAskedFor(t *testing.T) {

@@ -135,6 +135,27 @@ func TestAPastTimeShowsNoLaterOutcome(t *testing.T) {
 	d.says(".score", "No outcome is on record from before that time")
 }
 
+func TestATagsPanelGoesToThePastToo(t *testing.T) {
+	d := start(t)
+	d.Send(on(1, d.Fans("ada", 5, "kites")))
+	d.Send(on(3, d.Fans("bo", 30, "kites")))
+	d.visit("tag=kites&range=7d")
+	d.shows("#panel .name", "bo,ada")
+	d.press("t" + kb.Home)
+	d.shows("#panel .name", "ada")
+	d.says(".verdict", "up to 1 Mar 2025, 12:00")
+}
+
+func TestTheWarningOfLateStepsEndsOnceOthersCount(t *testing.T) {
+	d := start(t)
+	d.Send(on(20, d.Fans("ada", 3)))
+	d.Send(on(1, d.Fans("bo", 5)))
+	d.visit("")
+	d.shows(state, "Late steps")
+	d.Send(on(21, d.Fans("ada", 3)))
+	d.shows(state, "Live")
+}
+
 func TestAnOpenPastPageForgetsAnErasedAccount(t *testing.T) {
 	d := startDays(t)
 	d.Send(on(4, d.Fans("bo", 90)))

@@ -1,12 +1,14 @@
 // The parts of the API's answers that the page uses. schema/openapi.yaml has them whole.
 
 interface Account { id: string; name?: string }
+interface Post { id: string; text?: string }
+interface Axis { from: string; step: string }
 interface Interval { low: number; high: number }
 interface Seed extends Account { rank: number; gain: number; audience?: number; pinned?: boolean; since?: string }
 interface Stamp { version?: number; computed_at: string; as_of?: string; spread: number; settings?: string; break?: string[] }
 interface Point extends Stamp { seeds: Seed[] }
 interface SeedSet extends Point {
-  model: { name: string; k: number; half_life: string; ahead?: string };
+  model: { name: string; k: number; half_life: string; horizon: string; ahead?: string };
   steps: number; accounts: number; range?: Interval; partial?: number[]; nearest?: boolean;
 }
 interface Status {
@@ -14,28 +16,44 @@ interface Status {
   warnings?: { kind: string; message: string; detail?: string }[];
   source?: { synthetic?: boolean; file?: string; speed?: number; sent?: number; total?: number; done?: boolean };
 }
-interface View { name: string; tags?: string[]; exclude?: string[]; ignore?: string[] }
+interface View { name: string; tags?: string[]; pin?: string[]; exclude?: string[]; ignore?: string[]; watched?: number }
 interface Links { profile_url?: string; post_url?: string }
 interface Views extends Links { views: View[] }
 interface SetHistory { oldest?: string; newest?: string; points: Point[] }
 interface Risers { from: Stamp; rising: (Seed & { previous_rank?: number; growth: number })[] }
-interface Round { from: string; to: string; open?: boolean; seeds: number; count: number; expected?: number; range?: Interval }
+interface Round { from: string; to: string; open?: boolean; seeds: number; resharers?: number; expected?: number; range?: Interval }
 interface Score { window?: string; rounds: Round[] }
-interface Match extends Account { rank?: number }
+interface Found { accounts: (Account & { rank?: number })[]; tags: Account[]; posts: Post[] }
 interface Explanation extends Account {
   set?: SeedSet; rank?: number; gain: number; shortfall: number;
   parts: { name: string; gain: number }[];
-  audience: number; history?: { from: string; step: string; counts: number[] }; support: { resharers: number; only_here: number; ring?: number };
-  posts: { id: string; audience: number }[]; tags: { id: string; audience: number }[];
+  audience: number; history?: Axis & { counts: number[] }; support: { resharers: number; only_here: number; ring?: number };
+  posts: (Post & { audience: number })[]; tags: (Account & { audience: number })[];
   reaches: (Account & { phi: number; reach: number })[];
   overlaps: (Account & { rank: number; shared: number })[];
   links: { source: string; target: string; strength: number }[];
 }
-interface Trend extends Account { audience: number; expected?: number; growth?: number; counts: number[]; carriers: Account[]; author?: string; author_name?: string }
-interface Trends { ahead?: string; posts: Trend[]; tags: Trend[]; rising: { posts: Trend[]; tags: Trend[]; accounts: Trend[] } }
+interface Trend extends Account, Post {
+  author?: string; author_name?: string; audience: number; expected: number; range?: Interval;
+  latest: number; growth: number; new?: boolean; surprise: number; counts: number[]; carriers: Account[];
+}
+interface Trends { as_of?: string; ahead?: string; window: string; posts: Trend[]; tags: Trend[]; rising: { posts: Trend[]; tags: Trend[]; accounts: Trend[] } }
+interface Arrival extends Account { at: string }
+interface TreeNode extends Partial<Account> { parent: number; at: string; until?: string; accounts: number; below: number; community?: number; gap?: boolean }
+interface Story extends Post {
+  author: string; author_name?: string; as_of: string; first_at: string; last_at: string; resharers: number; depth: number; star: boolean;
+  ahead?: string; expected?: number; range?: Interval; history: Axis; counts: number[]; tree: TreeNode[];
+  first: Arrival[]; carriers: (Account & { reach: number; moved_at: string })[];
+  author_community?: number; communities: { id: number; resharers: number; at: string }[];
+  rings: { size: number; resharers: number; at: string; first: Arrival[] }[];
+}
+interface Tally { resharers: number; reach: number }
+interface Item extends Account, Tally { kind: "account" | "tag"; before: Tally; counts: number[] }
+interface Totals { steps: number; accounts: number; resharers: number; together: number; partial?: boolean }
+interface Activity extends Totals { from: string; to: string; held_from?: string; before: Totals; history: Axis; items: Item[]; unknown: string[] }
 interface Ring {
   accounts: string[]; boosts: string[]; support: number[]; shared_posts: number; times_chance: number;
-  posts: { id?: string; source: string; time: string; accounts: number; seconds: number }[];
+  posts: { id?: string; text?: string; source: string; time: string; accounts: number; seconds: number }[];
 }
 interface Rings { computed_at: string; window: string; resharers: number; coordinated: number; rings: Ring[]; names: Record<string, string> }
 interface Community { id: number; size: number; camp: number; leaders: string[]; seeds: string[]; covered: number; best?: { id: string; adds: number } }
@@ -47,14 +65,17 @@ interface Communities {
 
 /** The data in a report's file: report.Data in Go. */
 interface ReportData extends Links {
-  view: string; source?: string; made_at: string; from: string; to: string; sets: SeedSet[]; rounds: Round[] | null;
-  activity?: { since: string; posts: Trend[]; tags: Trend[]; rings: Rings; rings_since: string };
+  view: string; source?: string; made_at: string; from: string; to: string; sets: SeedSet[]; rounds: Round[];
+  activity: Activity; rose: Item[]; fell: Item[]; posts: Trend[]; tags: Trend[]; rings: Rings; ignored?: number; stories: Story[]; missing: string[];
 }
 
 // The page's own.
 
 /** What a link says. An absent part is "". as_of is a time by the steps' clock, and at one by the wall clock. */
-interface Route { view: string; section: string; tag: string; account: string; as_of: string; at: string; range: string }
+interface Route {
+  view: string; section: string; tag: string; account: string; post: string; as_of: string; at: string; range: string;
+  list: string; of: string; drawn: string; period: string; // of the watchlist
+}
 type Child = Node | string | number | false | null | undefined | Child[];
 type Attributes = Record<string, string | number | boolean | undefined | ((event: Event) => void)>;
 type Query = Record<string, string | number>;

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -39,7 +40,8 @@ func Synthetic(speed float64) Source {
 	made := synth.Stream{Accounts: 20_000, Seed: 1, Rate: 400 * speed, Fashion: 6 * halfLife, Scenes: true}
 	return Source{
 		Label: "SYNTHETIC data: made-up accounts and cascades", Endless: true, HalfLife: duration.Duration(halfLife),
-		Views:    oneView + "\nnews: {tags: news, k: 20}\nsport: {tags: sport, k: 20}\nmusic: {tags: music, k: 20}",
+		Views: oneView + "\n  watch: ['" + strings.Join(synth.Watchlist, "', '") + "']" +
+			"\nnews: {tags: news, k: 20}\nsport: {tags: sport, k: 20}\nmusic: {tags: music, k: 20}",
 		Progress: func() seeder.Source { return seeder.Source{Synthetic: true} },
 		Send: func(ctx context.Context, writer *stream.Writer, _ *slog.Logger) error {
 			made.Start = time.Now().Add(-7 * halfLife) // a past, sent at once, so that the first set is a full one and has lessons

@@ -16,7 +16,23 @@ var (
 		{"derby", "transfer", "marathon", "final", "record"},
 		{"newalbum", "festival", "tourdates", "awards", "remix"},
 	}
+	openings = []string{"Just in:", "A thread:", "For the weekend:", "By request:", "One chart:", "From the scene:", "Explained:"}
+	angles   = []string{"what we know so far about", "five pictures from", "the numbers behind", "the best moments of", "what comes after"}
+	closings = []string{"More soon.", "Pass it on.", "What do you think?", "Details below.", "Updated.", "Worth two minutes."}
 )
+
+// Watchlist is some accounts and tags of a stream with scenes, as a team would list them.
+var Watchlist = []string{
+	Name(0), Name(1), "@" + handle(2), "@" + handle(3), "@" + handle(5), "@" + handle(8), "#election", "#storm", "#derby", "#festival", "#giveaway",
+}
+
+// describe gives a step its handles and its post's text.
+func (s reshare) describe(r *step.Record) {
+	r.SourceName = handle(s.source.account)
+	r.TargetName = handle(s.target)
+	pick := func(words []string) string { return words[s.cascade%len(words)] }
+	r.Text = pick(openings) + " " + pick(angles) + " the #" + s.tags[len(s.tags)-1] + ". " + pick(closings)
+}
 
 // ringSize is how many accounts reshare in step. They are numbered after the others, and their client after them.
 const ringSize = 24

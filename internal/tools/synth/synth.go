@@ -132,8 +132,7 @@ func (w *world) record(s reshare) step.Record {
 		Cascade: text[:source], Source: text[source:target], Target: text[target:], SourceTime: s.source.since, TargetTime: s.time, Tags: s.tags,
 	}
 	if w.Scenes {
-		r.SourceName = handle(s.source.account)
-		r.TargetName = handle(s.target)
+		s.describe(&r)
 	}
 	return r
 }

@@ -10,6 +10,7 @@ import { neighbourhood } from "./neighbourhood.js";
 import { panel } from "./panel.js";
 import { Resource } from "./resource.js";
 import { NOW, link, pastTime, replace, route } from "./route.js";
+import { starButton } from "./stars.js";
 
 /** @type {Resource<Explanation>} */
 const explanations = new Resource("explain", "The account’s panel");
@@ -20,12 +21,13 @@ export function accountPanel(timeline, live) {
   const x = pastTime() ? undefined : explanations.get({ view: live.view, id: asked }, {}, [set.version, live.every(10 * SECOND)]);
   const account = x ?? findSeed(set.seeds, asked) ?? { id: asked, name: "" }, { id } = account;
   if (x && id !== asked) replace({ account: id }); // a handle can pass to another account, so the link takes the id
-  return panel(label(account), outside(address(live.views?.profile_url, { id }), "Profile"),
+  return panel(label(account),
+    [outside(address(live.views?.profile_url, { id }), "Profile"), starButton({ entry: id, title: label(account), handle: account.name })],
     account.name && h("p.note.id", null, h("bdi", null, printable(id))),
     h("p.verdict", null, verdict(id, set, x, live.settings)),
     pastTime() ? h("p.note", null, "Only the present can be explained. ", h("a", { href: link(NOW) }, "Go to now"))
       : !x && !explanations.missing && blank(explanations.excuse),
-    x && [gainParts(x, set), resharers(x, set), topPosts(x, live.views ?? {}), topTags(x)],
+    x && [gainParts(x, set), resharers(x, set), topPosts(x), topTags(x)],
     gainHistory(id, timeline),
     x && neighbourhood(x, set.seeds),
     x && x.overlaps.length > 0 && section("Overlaps with seeds", "accounts that both reach",
@@ -48,8 +50,7 @@ function verdict(id, { seeds, model }, x, view) {
   const amount = (gain) => [h("b", null, figure(gain)), model.ahead && ` accounts ${within(model.ahead)}`];
   if (seed) {
     return [h("b", null, `Rank ${seed.rank}`), seed.pinned ? ", pinned by this view" : seed.since && `, a seed in every set since ${moment(seed.since)}`, ". ",
-      missing ? "No step of this view mentions it, so it adds nothing."
-        : ["It adds ", amount(seed.gain), seed.rank > 1 ? " to the seeds above it." : "."]];
+      "It adds ", amount(seed.gain), seed.rank > 1 ? " to the seeds above it." : "."];
   }
   /** @param {Child[]} reason */
   const not = (...reason) => [h("b", null, "Not a seed"), reason];

@@ -1,7 +1,7 @@
 // What the charts share: scales, axes and lines.
 
 import { h } from "./dom.js";
-import { DAY, HOUR, IS_REPORT, MINUTE, SECOND, compact, tick } from "./format.js";
+import { DAY, HOUR, IS_REPORT, MINUTE, SECOND, compact, count, moment, parseDuration, span, tick, whole } from "./format.js";
 
 /** Maps a..b to start..end. If a is b, that is the end. @param {number} a @param {number} b @param {number} start @param {number} end @returns {Scale} */
 export const scale = (a, b, start, end) => (value) =>
@@ -53,14 +53,29 @@ export const line = (points) => points.map((p, i) => (!p ? "" : points[i - 1] ? 
 export const area = (points, floor) =>
   points.map((p, i) => (p ? `${points[i - 1] ? "" : `M${p[0]},${floor}`}L${p}${points[i + 1] ? "" : `V${floor}Z`}` : "")).join("");
 
-/** A small line of values from zero up, with no axes. @param {number[]} times @param {(number | undefined)[]} values */
-export function sparkline(times, values) {
-  const x = scale(times[0], times[times.length - 1], 1, 99), y = scale(0, Math.max(...values.map((v) => v ?? 0)), 23, 2);
+/** A small line of values from zero up, with no axes. @param {number[]} times @param {(number | undefined)[]} values @param {boolean} [filling] the last has more to come */
+export function sparkline(times, values, filling) {
+  const x = scale(times[0], times[times.length - 1], 1, 99), y = scale(0, Math.max(...values.map((v) => v ?? 0)) || 1, 23, 2);
   /** @type {(XY | undefined)[]} */
   const points = values.map((value, i) => (value === undefined ? undefined : [x(times[i]), y(value)]));
+  const settled = filling ? points.slice(0, -1) : points;
   return h("svg.spark", { viewBox: "0 0 100 24", preserveAspectRatio: "none", "aria-hidden": "true" },
-    h("path.line.floor", { d: "M1,24H99" }), h("path.area", { d: area(points, 24) }),
-    h("path.line", { d: line(points) }), h("path.line.tip", { d: line(points.slice(-1)) }));
+    h("path.line.floor", { d: "M1,24H99" }), h("path.area", { d: area(settled, 24) }), h("path.line", { d: line(settled) }),
+    h("g", { class: filling && "open" }, filling && h("path.line", { d: line(points.slice(-2)) }), h("path.line.tip", { d: line(points.slice(-1)) })));
+}
+
+/** Bars of accounts over time, as wide as the panel. @param {Axis} axis @param {number[]} counts @param {string} what they count @param {boolean} filling the last has more to come */
+export function barChart(axis, counts, what, filling) {
+  const step = parseDuration(axis.step), from = Date.parse(axis.from), to = from + step * counts.length, top = Math.max(...counts);
+  const size = { width: 380, height: 100 }, left = 38, floor = size.height - 22, width = (size.width - left) / counts.length;
+  const x = scale(from, to, left, size.width), y = scale(0, top, floor, 8);
+  return chart(size, `${what} in each ${span(step)}, at most ${whole(top)}`,
+    valueAxis(roundValues(top, Math.min(top, 3)), y, left, size.width), timeAxis(from, to, x, size.height - 8),
+    counts.map((n, i) => {
+      const open = filling && i === counts.length - 1;
+      return h("rect", { x: x(from + i * step) + 0.12 * width, width: 0.76 * width, y: y(n), height: floor - y(n), rx: 1, class: open && "open" },
+        h("title", null, `${count(n, "account")} from ${moment(from + i * step)}`, open && ", so far"));
+    }));
 }
 
 /** The key to a chart's marks. @param {([string, Child] | false)[]} entries the class and meaning of each */

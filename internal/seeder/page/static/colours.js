@@ -12,5 +12,8 @@ export function assignColours(seeds) {
   for (const id of leaders) if (!owners.includes(id)) owners[owners.indexOf(undefined)] = id;
 }
 
-/** Returns a style that sets --colour. @param {string} id */
-export const colour = (id) => `--colour: var(${owners.includes(id) ? `--series-${owners.indexOf(id)}` : "--plain"});`;
+/** Returns a style that sets --colour to the nth colour, or to grey if there is no such place. @param {number} n */
+export const seriesColour = (n) => `--colour: var(${n >= 0 ? `--series-${n % LEADERS}` : "--plain"});`;
+
+/** @param {string} id of an account */
+export const colour = (id) => seriesColour(owners.indexOf(id));

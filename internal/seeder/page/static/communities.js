@@ -3,16 +3,14 @@
 import { download } from "./api.js";
 import { accountLinks, card, named, rows } from "./cards.js";
 import { chart, legend, plot } from "./chart.js";
+import { seriesColour } from "./colours.js";
 import { h } from "./dom.js";
 import { compact, count, percent, whole } from "./format.js";
 
 const DRAWN = 10, CLEAR = 0.3; // a lower modularity is no clear split
 
 /** Each camp has a colour if the accounts are divided, and else each community. @param {Community} community @param {Communities} report */
-function tint({ id, camp }, { camps }) {
-  const [n, most] = camps.length > 1 ? [camp, camps.length] : [id, DRAWN];
-  return `--colour: var(${n <= most ? `--series-${n - 1}` : "--plain"});`;
-}
+const tint = ({ id, camp }, { camps }) => seriesColour(camps.length > 1 ? camp - 1 : id <= DRAWN ? id - 1 : -1);
 
 /** @param {Communities} report @param {string} view @param {Child} age */
 export function communitiesSection(report, view, age) {
@@ -32,7 +30,7 @@ export function communitiesSection(report, view, age) {
       missed ? [h("b", null, `The largest with no seed is number ${missed.id}`), `, with ${count(missed.size, "account")}.`,
         missed.best && [" Its best account is ", accountLinks([account(missed.best.id)]), "."]] : "Every large one has a seed."),
     plot("map", (size) => map(report, size)),
-    camps.length > 1 && h("ul.legend.camps", null, camps.map((camp) => h("li", { style: `--colour: var(--series-${camp.id - 1})` },
+    camps.length > 1 && h("ul.legend.camps", null, camps.map((camp) => h("li", { style: seriesColour(camp.id - 1) },
       `${percent(camp.size / report.accounts)} of accounts, ${count(camp.seeds, "seed")}`))),
     legend(["members", "All members"], ["covered", "Seeds and their resharers"], ["between", "Reshares between them"])),
     card("groups", { title: "The largest communities", note: "share that the seeds cover" },

@@ -82,3 +82,15 @@ function update(old, fresh) {
   }
   return old;
 }
+
+/** A button that copies some text. A browser has no clipboard to offer over plain HTTP. @param {string} text @param {string} title */
+export function copyButton(text, title) {
+  /** @param {Event} event */
+  const copy = async (event) => {
+    const button = /** @type {HTMLElement} */ (event.currentTarget);
+    event.preventDefault();
+    await navigator.clipboard.writeText(text);
+    button.textContent = "Copied";
+  };
+  return navigator.clipboard && h("button.copy", { onclick: copy }, title);
+}

@@ -5,10 +5,11 @@ import { hasToken } from "./api.js";
 import { measurePlots } from "./chart.js";
 import { assignColours } from "./colours.js";
 import { $, h, show } from "./dom.js";
-import { CLOSED, showPanel } from "./panel.js";
+import { showPanel } from "./panel.js";
+import { postPanel } from "./post.js";
 import { redraw } from "./redraw.js";
 import { dropUnused } from "./resource.js";
-import { NOW, SECTIONS, link, pastTime, route } from "./route.js";
+import { CLOSED, NOW, SECTIONS, link, pastTime, route } from "./route.js";
 import { showSearch } from "./search.js";
 import { currentSection } from "./sections.js";
 import { pinSliderTime, showTimeBar } from "./slider.js";
@@ -24,7 +25,7 @@ export function draw(live) {
   if (full) assignColours(full.set.seeds);
   drawLogin(locked);
   showSearch(live.view);
-  showPanel(full && (route().account ? accountPanel(full, live) : route().tag && tagPanel(full, live)));
+  showPanel(full && currentPanel(full, live));
   show($("main"), full ? currentSection(full, live) : !locked && notice(live, timeline?.set));
   dropUnused();
   drawMasthead(live, timeline?.set);
@@ -35,6 +36,14 @@ export function draw(live) {
   if (measurePlots()) redraw();
   // If what had the focus has gone, the keyboard goes on from the content and not from the top of the page.
   if (focused !== document.body && document.activeElement === document.body) $("main").focus({ preventScroll: true });
+}
+
+/** @param {Timeline} timeline @param {Stream} live */
+function currentPanel(timeline, live) {
+  const { account, post, tag } = route();
+  if (post) return postPanel(timeline, live);
+  if (account) return accountPanel(timeline, live);
+  return tag && tagPanel(timeline, live);
 }
 
 /** @param {Stream} live @param {SeedSet | undefined} shown */

@@ -1,13 +1,12 @@
 // Why to believe an account's figure: what its gain is made of, who reshares it, and what for.
 
-import { postAddress, postLabel, rows, section } from "./cards.js";
-import { chart, roundValues, scale, timeAxis, valueAxis } from "./chart.js";
+import { postLink, rows, section, tagName } from "./cards.js";
+import { barChart } from "./chart.js";
 import { colour } from "./colours.js";
 import { h } from "./dom.js";
-import { count, duration, figure, moment, parseDuration, printable, share, span, whole } from "./format.js";
+import { count, figure, moment, parseDuration, share, span, whole } from "./format.js";
 import { SUSPECT } from "./rings.js";
 import { link } from "./route.js";
-import { hashtag } from "./trends.js";
 
 /** What to call each part of a forecast, and what it counts. Resharers fade, so the times are rough. @param {SeedSet} set @returns {Record<string, string[]>} */
 function partWords({ model }) {
@@ -39,28 +38,19 @@ export function gainParts({ id, parts, gain, set: explained }, set) {
 /** @param {Explanation} x @param {SeedSet} set */
 export function resharers({ id, audience, history, support }, { model }) {
   if (!history?.counts.some((n) => n > 0)) return null;
-  const { counts } = history, step = parseDuration(history.step), from = Date.parse(history.from), to = from + step * counts.length;
-  const size = { width: 380, height: 100 }, left = 34, floor = size.height - 22, top = Math.max(...counts), width = (size.width - left) / counts.length;
-  const x = scale(from, to, left, size.width), y = scale(0, top, floor, 8), halfLife = parseDuration(model.half_life);
+  const halfLife = parseDuration(model.half_life);
   return section("Its resharers", halfLife > 0 && `${whole(audience)} in the last ${span(halfLife)}`,
-    chart(size, `Accounts that reshared it in each ${span(step)}, at most ${whole(top)}`,
-      valueAxis(roundValues(top, Math.min(top, 3)), y, left, size.width), timeAxis(from, to, x, size.height - 8),
-      h("g", { style: colour(id) }, counts.map((n, i) =>
-        h("rect", { x: x(from + i * step) + 0.12 * width, width: 0.76 * width, y: y(n), height: floor - y(n), rx: 1 },
-          h("title", null, `${count(n, "account")} in ${duration(step)}`))))),
+    h("div", { style: colour(id) }, barChart(history, history.counts, "Accounts that reshared it", true)),
     h("p.note.support", null, `Of its ${count(support.resharers, "resharer")} in all, `, h("b", null, share(support.only_here)), " are seen nowhere else, and ",
       support.ring ? h("a", { href: link({ section: "rings" }), class: support.ring >= SUSPECT && "bad" }, `${share(support.ring)} are in a ring`) : "none is in a known ring", "."));
 }
 
-/** @param {Explanation} x @param {Links} links */
-export const topPosts = (x, links) =>
-  x.posts.length > 0 && section("Its top posts", "accounts that reshared each", rows(x.posts.slice(0, 5).map(({ id, audience }) => {
-    const href = postAddress(links, id, x.id);
-    return h("li", { "data-key": id }, h("a.row", { href, target: "_blank", rel: "noopener noreferrer" },
-      h("span.who", null, h("bdi.name", { title: printable(id) }, postLabel(id)), href && h("span.note", null, "↗")), h("span.value", null, whole(audience))));
-  })));
+/** @param {Explanation} x */
+export const topPosts = ({ posts }) =>
+  posts.length > 0 && section("Its top posts", "accounts that reshared each", rows(posts.slice(0, 5).map((post) =>
+    h("li", { "data-key": post.id }, postLink(post, h("span.value", null, whole(post.audience)))))));
 
 /** @param {Explanation} x */
 export const topTags = ({ tags }) =>
-  tags.length > 0 && section("Its tags", null, h("p.chips", null, tags.slice(0, 8).map(({ id, audience }) =>
-    h("a.button", { "data-key": id, href: link({ tag: id, account: "" }) }, h("bdi.name", null, hashtag(id)), h("b", null, whole(audience))))));
+  tags.length > 0 && section("Its tags", null, h("p.chips", null, tags.slice(0, 8).map((tag) =>
+    h("a.button", { "data-key": tag.id, href: link({ tag: tag.id }) }, tagName(tag), h("b", null, whole(tag.audience))))));

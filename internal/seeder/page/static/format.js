@@ -40,6 +40,9 @@ export function duration(ms) {
   return n < 10 && n !== 1 && unit !== "second" ? `${oneDecimal(n)} ${unit}s` : count(Math.max(1, n), unit);
 }
 
+/** The same in few letters, as in "90m". @param {number} ms */
+export const brief = (ms) => (ms < SECOND / 2 ? "0s" : duration(ms).replace(/ (.).*/, "$1"));
+
 /** A length of time to follow "the next" or "the last": "hour", not "1 hour". @param {number} ms */
 export const span = (ms) => duration(ms).replace(/^1 /, "");
 

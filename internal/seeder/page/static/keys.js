@@ -1,8 +1,8 @@
 // Keyboard shortcuts. Everything can also be reached with Tab.
 
 import { $ } from "./dom.js";
-import { CLOSED, isOpen } from "./panel.js";
-import { NOW, go, pastTime } from "./route.js";
+import { isOpen } from "./panel.js";
+import { CLOSED, NOW, go, pastTime } from "./route.js";
 
 /** Pauses the page when the keyboard reaches a list, or the row would move away and take the focus out of sight. @param {Stream} live */
 export function pauseOnRow(live) {
@@ -28,7 +28,7 @@ function back(live) {
 /** @param {KeyboardEvent} event @param {Stream} live */
 export function onKey(event, live) {
   const { key } = event, target = /** @type {Element} */ (event.target);
-  if (event.ctrlKey || event.metaKey || event.altKey || target.matches("#search, #token, #date")) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || target.matches("input:not(#slider)")) return;
   if (key === "/") $("search").focus();
   else if (key === "j" || (key === "ArrowDown" && target.matches(".row"))) step(1, live);
   else if (key === "k" || (key === "ArrowUp" && target.matches(".row"))) step(-1, live);

@@ -1,12 +1,9 @@
 // The side panel, and where the focus goes as it opens and closes.
 
 import { $, h, show } from "./dom.js";
-import { link, route } from "./route.js";
+import { CLOSED, link, route } from "./route.js";
 
-/** The change of route that closes the panel. */
-export const CLOSED = { account: "", tag: "" };
-
-const subject = () => (route().account ? `@${route().account}` : route().tag && `#${route().tag}`);
+const subject = () => Object.entries(route()).filter(([part, value]) => part in CLOSED && value).join();
 export const isOpen = () => subject() !== "";
 
 /** @param {string} title @param {Child} action @param {Child[]} content */

@@ -1,7 +1,7 @@
 // The section "Rings": groups of accounts that reshare the same posts together, far more often than chance.
 
-import { accountLinks, accountRow, card, name, named, postAddress, postLabel, rows, section } from "./cards.js";
-import { h } from "./dom.js";
+import { accountLinks, accountRow, card, name, named, postLink, rows, section } from "./cards.js";
+import { copyButton, h } from "./dom.js";
 import { IS_REPORT, SECOND, compact, count, duration, moment, parseDuration, share, whole } from "./format.js";
 
 const MEMBERS = IS_REPORT ? 40 : 300; // the most that are named
@@ -13,13 +13,13 @@ export function ringBadge(id, report) {
   return support >= SUSPECT && h("span.badge.alert", { title: `${share(support)} of its resharers are in rings` }, "ring");
 }
 
-/** @param {Rings} report @param {Links} links @param {View} view @param {Child} age */
-export function ringsSection(report, links, view, age) {
+/** @param {Rings} report @param {View} view @param {Child} age */
+export function ringsSection(report, view, age) {
   const { rings } = report;
   return h("div.column", { "data-key": "rings" },
     card("about", { title: "Coordinated accounts", note: age }, h("p.summary", null, ringsSummary(report, view.ignore?.length)),
       rings.length > 1 && ignoreLine(`Stop counting all ${count(rings.length, "ring")}`, view, rings)),
-    rings.map((ring) => ringCard(ring, report.names, links, ignoreLine("Stop counting this ring", view, [ring]))));
+    rings.map((ring) => ringCard(ring, report.names, ignoreLine("Stop counting this ring", view, [ring]))));
 }
 
 /** @param {Rings} report @param {number} [ignored] how many accounts the view ignores */
@@ -38,30 +38,25 @@ function ignoreLine(title, view, rings) {
   const ids = [...new Set([...(view.ignore ?? []), ...rings.flatMap((ring) => ring.accounts)])];
   // JSON is YAML, once the characters that YAML bars are escaped.
   const text = `ignore: ${JSON.stringify(ids).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`)}`;
-  /** @param {Event} event */
-  const copy = async ({ target }) => {
-    await navigator.clipboard.writeText(text);
-    if (target instanceof HTMLElement) target.textContent = "Copied";
-  };
-  // A browser has no clipboard to offer over plain HTTP. A click on the line selects all of it.
   return h("details.ignore", { "data-key": "ignore" }, h("summary", null, title),
     h("p.note", null, "Put the last line in the seeder’s ", h("code", null, "--config"), " file as shown, in place of any ", h("code", null, "ignore"),
-      " that the view has, and send the seeder SIGHUP. The demo prints its file and that command. ", navigator.clipboard && h("button", { onclick: copy }, "Copy")),
+      " that the view has, and send the seeder SIGHUP. The demo prints its file and that command. ", copyButton(text, "Copy")),
     h("pre", { tabindex: 0 }, `views:\n  ${view.name}:\n    `, h("b", null, text)));
 }
 
-/** @param {Ring} ring @param {Record<string, string>} names @param {Links} links @param {Child} [action] */
-export function ringCard({ accounts, boosts, support, shared_posts, times_chance, posts }, names, links, action) {
+/** @param {Ring} ring @param {Record<string, string>} names @param {Child} [action] */
+export function ringCard({ accounts, boosts, support, shared_posts, times_chance, posts }, names, action) {
   const account = named(names), title = count(accounts.length, "account");
   return h("section.card.ring", { "data-key": accounts[0], "aria-label": `A ring of ${title}` },
     h("header", null, h("h2", null, title), h("p", null, `reshared together ${count(shared_posts, "time")}, ${compact(times_chance)}× as often as by chance`)),
     h("div.pair", null,
       section("Whom they boost", "share of its resharers in rings", rows(boosts.map((id, i) =>
         accountRow({ id }, h("span.who", null, name(account(id))), h("span.value", null, share(support[i])))))),
-      section("Posts that show it", "members who reshared it", rows(posts.map(({ id, source, time, accounts: n, seconds }) =>
-        h("li", null, h("a.row", { href: id && postAddress(links, id, source), target: "_blank", rel: "noopener noreferrer", title: moment(time) },
-          h("span.who", null, name(account(source)), h("bdi.name.note", null, id ? postLabel(id) : moment(time))),
-          h("span.note", null, h("b", null, whole(n)), seconds ? ` in ${duration(seconds * SECOND)}` : " at once"))))))),
+      section("Posts that show it", "members who reshared it", rows(posts.map(({ id, text, source, time, accounts: n, seconds }) => {
+        const pace = h("span.note", { title: moment(time) }, h("b", null, whole(n)), seconds ? ` in ${duration(seconds * SECOND)}` : " at once");
+        return id ? h("li", null, postLink({ id, text }, pace))
+          : accountRow({ id: source }, h("span.who", null, name(account(source)), h("span.note", null, moment(time))), pace);
+      })))),
     h("details", { open: IS_REPORT }, h("summary", null, "Members"),
       h("p.note.members", null, accountLinks(accounts.slice(0, MEMBERS).map(account)), accounts.length > MEMBERS && ` and ${whole(accounts.length - MEMBERS)} more`)),
     action);

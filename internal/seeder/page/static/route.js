@@ -5,7 +5,10 @@ import { IS_REPORT } from "./format.js";
 /** The change of route that leads back to the present. */
 export const NOW = { as_of: "", at: "" };
 
-export const SECTIONS = new Map([["", "Seeds"], ["trends", "Trends"], ["rings", "Rings"], ["communities", "Communities"]]);
+/** The change of route that closes the panel. */
+export const CLOSED = { account: "", tag: "", post: "" };
+
+export const SECTIONS = new Map([["", "Seeds"], ["trends", "Trends"], ["watchlist", "Watchlist"], ["rings", "Rings"], ["communities", "Communities"]]);
 
 /** @returns {Route} */
 export function route() {
@@ -15,7 +18,11 @@ export function route() {
   const section = SECTIONS.has(text("section")) ? text("section") : "";
   /** Only the seeds have a past. @param {string} name */
   const time = (name) => (section ? "" : readTime(text(name)));
-  return { view: text("view"), section, tag: text("tag"), account: text("account"), as_of: time("as_of"), at: time("at"), range: text("range") };
+  return {
+    view: text("view"), section, tag: text("tag"), account: text("account"), post: text("post"),
+    as_of: time("as_of"), at: time("at"), range: text("range"),
+    list: text("list"), of: text("of"), drawn: text("drawn"), period: text("period"),
+  };
 }
 
 /** Gives a link's time in RFC 3339. Like the API, it takes Unix time, and a time with no zone as UTC. @param {string} text */
@@ -39,14 +46,15 @@ export function pastQuery() {
   return as_of ? { as_of } : { at };
 }
 
-/** @param {Partial<Route>} changes */
+/** The panel has one subject, so naming one drops the last. @param {Partial<Route>} changes */
 function fragment(changes) {
-  const parts = Object.entries({ ...route(), ...changes }).filter(([, value]) => value);
-  return `#${new URLSearchParams(parts).toString().replaceAll("%3A", ":") || "live"}`; // a bare # would scroll to the top
+  const opens = Object.keys(CLOSED).some((subject) => subject in changes);
+  const parts = Object.entries({ ...route(), ...(opens && CLOSED), ...changes }).filter(([, value]) => value);
+  return `#${new URLSearchParams(parts).toString().replaceAll("%3A", ":").replaceAll("%2C", ",") || "live"}`; // a bare # would scroll to the top
 }
 
-/** Returns the link to this page with some parts changed. A report has nowhere to lead. @param {Partial<Route>} changes */
-export const link = (changes) => !IS_REPORT && fragment(changes);
+/** Returns the link to this page with some parts changed. A report can open only its posts. @param {Partial<Route>} changes */
+export const link = (changes) => (!IS_REPORT || "post" in changes) && fragment(changes);
 
 /** @param {Partial<Route>} changes */
 export const go = (changes) => location.assign(fragment(changes));

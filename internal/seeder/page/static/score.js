@@ -1,4 +1,4 @@
-// How past sets turned out: the accounts that each reached, beside its forecast and the reach of the most reshared accounts.
+// How past sets turned out: the accounts that each reached, beside its forecast and the reach of the accounts with most resharers.
 
 import { blank } from "./cards.js";
 import { chart, legend, plot, roundValues, scale, valueAxis } from "./chart.js";
@@ -41,20 +41,21 @@ const lastForecast = (round) => [
   `The last, of ${moment(round.from)}, expected ${whole(round.expected ?? 0)}; the seeds reached `, h("b", null, whole(round.seeds)),
   round.range && `, ${outcome(round)} its range of ${between(round.range)}`, "."];
 
-/** @param {Round[]} rounds */
-function againstCounting(rounds) {
-  const reached = sum(rounds.map((r) => r.seeds)), rival = sum(rounds.map((r) => r.count));
-  return rival > 0 && ["In all they reached ", h("b", null, `${(reached / rival).toFixed(2)}×`), " as many as the most reshared accounts",
+/** Compares the seeds with the accounts that had most distinct resharers of late, in the rounds that have both. @param {Round[]} all */
+function againstCounting(all) {
+  const rounds = all.filter((r) => r.resharers !== undefined);
+  const reached = sum(rounds.map((r) => r.seeds)), rival = sum(rounds.map((r) => r.resharers ?? 0));
+  return rival > 0 && ["In all they reached ", h("b", null, `${(reached / rival).toFixed(2)}×`), " as many as the accounts with most resharers",
     rounds[0].open ? ", so far." : "."];
 }
 
 /** @param {Round[]} rounds */
 const figures = (rounds) => h("details.figures", null, h("summary", null, "Figures"),
   h("table", null,
-    h("tr", null, ["From", "Forecast", "Range", "Reached", "Counting"].map((title) => h("th", null, title))),
+    h("tr", null, ["From", "Forecast", "Range", "Reached", "Most resharers"].map((title) => h("th", null, title))),
     rounds.toReversed().map((r) => h("tr", null, h("td", null, moment(r.from)),
       h("td", null, r.expected !== undefined && whole(r.expected)), h("td", null, r.range ? between(r.range) : "none"),
-      h("td", null, whole(r.seeds), r.open && " so far"), h("td", null, whole(r.count))))));
+      h("td", null, whole(r.seeds), r.open && " so far"), h("td", null, r.resharers !== undefined && whole(r.resharers))))));
 
 /** @param {Round[]} all @param {Size} size */
 function roundsChart(all, size) {
@@ -66,12 +67,11 @@ function roundsChart(all, size) {
   return chart(size, "The accounts that each past set reached, beside its forecast",
     valueAxis(roundValues(top, 3), y, left, size.width),
     h("text", { x: left, y: size.height - 6 }, `since ${moment(rounds[0].from)}`),
-    rounds.map(({ from, open, seeds, count, expected, range }, i) => {
+    rounds.map(({ from, open, seeds, expected, range }, i) => {
       const x = left + width * (i + 0.5);
       return h("g", null,
         h("title", null, `From ${moment(from)}: reached ${whole(seeds)}`, open && " so far",
-          expected !== undefined && `; forecast ${whole(expected)}`, range && ` (${between(range)})`,
-          `; the most reshared reached ${whole(count)}`),
+          expected !== undefined && `; forecast ${whole(expected)}`, range && ` (${between(range)})`),
         h("rect.reached", { x: x - 0.35 * width, width: 0.7 * width, y: y(seeds), height: floor - y(seeds), rx: 1.5, class: open && "open" }),
         range && h("line.likely", { x1: x, x2: x, y1: y(Math.min(top, range.low)), y2: y(Math.min(top, range.high)) }),
         expected !== undefined && h("circle.expected", { cx: x, cy: y(expected), r: 2.75 }));

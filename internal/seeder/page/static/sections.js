@@ -9,6 +9,7 @@ import { Resource } from "./resource.js";
 import { ringsSection } from "./rings.js";
 import { pastTime, route } from "./route.js";
 import { trendsSection } from "./trends.js";
+import { watchlistSection } from "./watchlist.js";
 
 /** @type {Resource<Trends>} */
 const trends = new Resource("trends", "The trends");
@@ -19,7 +20,7 @@ const communities = new Resource("communities", "The communities");
 
 /** Draws the section that the link names. @param {Timeline} timeline @param {Stream} live */
 export function currentSection(timeline, live) {
-  const { view } = live, links = live.views ?? {};
+  const { view } = live;
   /** @template T @param {Resource<T>} resource @param {Query} [query] */
   const load = (resource, query) => resource.get({ view }, query, live.every(3 * SECOND));
   /** @template T @param {Resource<T>} resource @param {(answer: T) => Child} draw @param {Query} [query] */
@@ -31,10 +32,11 @@ export function currentSection(timeline, live) {
   const age = ({ computed_at }) => h("span.age", null, `found ${duration(live.now() - Date.parse(computed_at))} ago`);
 
   switch (route().section) {
-    case "trends": return drawn(trends, (answer) => trendsSection(answer, links), { limit: 20 });
-    case "rings": return drawn(rings, (answer) => ringsSection(answer, links, live.settings ?? { name: view }, age(answer)));
+    case "trends": return drawn(trends, trendsSection, { limit: 20 });
+    case "watchlist": return watchlistSection(timeline.set, live);
+    case "rings": return drawn(rings, (answer) => ringsSection(answer, live.settings ?? { name: view }, age(answer)));
     case "communities": return drawn(communities, (answer) => communitiesSection(answer, view, age(answer)));
   }
   if (pastTime()) return dashboard(timeline, live);
-  return dashboard(timeline, live, load(trends, { limit: 20 })?.rising.accounts ?? trends.excuse, load(rings));
+  return dashboard(timeline, live, load(trends, { limit: 20 }) ?? trends.excuse, load(rings));
 }

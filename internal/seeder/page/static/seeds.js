@@ -1,10 +1,9 @@
 // The ranked list, and the list of those rising fastest.
 
-import { accountRow, blank, growth, name, rows } from "./cards.js";
+import { accountRow, blank, name, pages, rows } from "./cards.js";
 import { sparkline } from "./chart.js";
 import { h } from "./dom.js";
 import { figure, timeOf } from "./format.js";
-import { redraw } from "./redraw.js";
 import { ringBadge } from "./rings.js";
 
 /** Keeps the sets since the last change of settings. Across one, gains do not mean the same. @template {Point} T @param {T[]} points */
@@ -19,36 +18,25 @@ export function movement(rank, before) {
   return h(`span.move.${way}`, { role: "img", "aria-label": `${way} ${places}` }, h("i", null, arrow), places);
 }
 
-const MORE = 100; // rows at a time, as a thousand would keep a phone busy
-let listed = MORE;
-
-function showMore() {
-  listed += MORE;
-  redraw();
-}
+const page = pages();
 
 /** @param {Timeline} timeline @param {Rings} [rings] */
 export function seedList({ set, points, earlier }, rings) {
   const past = points.map((p) => new Map(p.seeds.map((seed) => [seed.id, seed]))), then = past[points.indexOf(earlier)];
   const times = points.map(timeOf), most = Math.max(...set.seeds.map((seed) => seed.gain));
-  return [rows(set.seeds.slice(0, listed).map((seed) => accountRow(seed,
+  return page(set.seeds, (seeds) => rows(seeds.map((seed) => accountRow(seed,
     h("span.rank", null, seed.rank),
     h("span.who", null, name(seed), seed.pinned && h("span.badge", null, "pinned"), ringBadge(seed.id, rings)),
     movement(seed.rank, then.get(seed.id)?.rank),
-    sparkline(times, past.map((seeds) => seeds.get(seed.id)?.gain)),
-    h("span.value.gain", { style: `--share: ${(seed.gain / most || 0).toFixed(3)}` }, figure(seed.gain))))),
-  set.seeds.length > listed && h("button.more", { onclick: showMore }, "Show more")];
+    sparkline(times, past.map((byID) => byID.get(seed.id)?.gain)),
+    h("span.value.gain", { style: `--share: ${(seed.gain / most || 0).toFixed(3)}` }, figure(seed.gain))))));
 }
 
-/** @param {(Account & {growth?: number})[] | string} accounts or why they are not known @param {SeedSet} set */
-export function risingList(accounts, { seeds }) {
-  if (typeof accounts === "string") return blank(accounts);
-  if (accounts.length === 0) return blank("No account is rising.");
-  return rows(accounts.map((account) => {
+/** @template {Account} T @param {T[] | undefined} accounts @param {SeedSet} set @param {(account: T) => Child} figures */
+export function risingList(accounts, { seeds }, figures) {
+  if (!accounts?.length) return blank(accounts ? "No account is rising." : "Not known yet.");
+  return h("div.list", { id: "rising" }, rows(accounts.map((account) => {
     const rank = seeds.find((seed) => seed.id === account.id)?.rank;
-    return accountRow(account,
-      h("span.rank", { title: rank ? "Its rank" : "Not a seed" }, rank ?? "–"),
-      h("span.who", null, name(account)),
-      h("span.value", null, growth(account.growth ?? 1)));
-  }));
+    return accountRow(account, h("span.rank", { title: rank ? "Its rank" : "Not a seed" }, rank ?? "–"), h("span.who", null, name(account)), figures(account));
+  })));
 }

@@ -1,48 +1,58 @@
 // The section "Trends": the posts and tags that are taking off, and who carries them.
 
-import { accountLinks, blank, card, growth, name, postAddress, postLabel, rows } from "./cards.js";
+import { accountLinks, blank, card, growth, postLink, rows, tagName } from "./cards.js";
 import { sparkline } from "./chart.js";
 import { h } from "./dom.js";
-import { estimate, printable, whole, within } from "./format.js";
+import { IS_REPORT, between, estimate, moment, parseDuration, span, whole, within } from "./format.js";
 import { link, route } from "./route.js";
 
-/** @param {Trends} trends @param {Links} links */
-export function trendsSection({ posts, tags, rising, ahead }, links) {
-  const most = `accounts expected ${within(ahead) ?? "next"}`, against = "against their own past";
+/** @param {Trends} trends */
+export function trendsSection({ posts, tags, rising, ahead, window, as_of }) {
+  // The lists are worked out less often than a post's own panel, so they give their time.
+  const time = as_of && moment(as_of);
+  const most = `accounts expected ${within(ahead) ?? "next"}, as of ${time}`, lately = `in the last ${span(parseDuration(window))}, against their own past`;
   /** @param {Trend} item */
-  const expected = (item) => h("span.value", { title: `${whole(item.audience)} have reshared it lately` }, estimate(item.expected ?? 0));
-  /** @param {Trend} item */
-  const rise = (item) => h("span.value.up", { title: `${estimate(item.expected ?? 0)} ${most}` }, growth(item.growth ?? 1));
-  /** @param {string} key @param {string} title @param {string} note @param {Child[]} items @param {string} none */
-  const list = (key, title, note, items, none) => card(key, { title, note }, items.length ? h("div.list", { id: key }, rows(items)) : blank(none));
+  const expected = (item) => h("span.value.stack.forecast", null, estimate(item.expected), item.range && h("small", null, between(item.range)));
+  /** @param {string} key @param {string} title @param {Child[]} items */
+  const top = (key, title, items) => card(key, { title, note: most }, h("div.list", { id: key }, rows(items)));
+  /** @param {string} key @param {string} title @param {Child[]} items @param {string} none */
+  const risen = (key, title, items, none) =>
+    card(key, { title, note: lately }, items.length ? [riseHeads(), h("div.list", { id: key }, rows(items))] : blank(none));
   if (posts.length + tags.length === 0) return h("div.notice", null, h("h2", null, "No posts or tags"), h("p", null, "No recent step of this view names its post, as a cascade, or has a tag."));
   return h("div.trends", { "data-key": "trends" },
     posts.length > 0 && [
-      list("posts", "Top posts", most, posts.map((post) => postRow(post, links, expected(post))), ""),
-      list("rising-posts", "Rising posts", against, rising.posts.map((post) => postRow(post, links, rise(post))), "No post is rising.")],
+      top("posts", "Top posts", posts.map((post) => postRow(post, expected(post)))),
+      risen("rising-posts", "Rising posts", rising.posts.map((post) => postRow(post, rise(post))), "No post is rising.")],
     tags.length > 0 && [
-      list("tags", "Top tags", most, tags.map((tag) => tagRow(tag, expected(tag))), ""),
-      list("rising-tags", "Rising tags", against, rising.tags.map((tag) => tagRow(tag, rise(tag))), "No tag is rising.")]);
+      top("tags", "Top tags", tags.map((tag) => tagRow(tag, expected(tag)))),
+      risen("rising-tags", "Rising tags", rising.tags.map((tag) => tagRow(tag, rise(tag))), "No tag is rising.")]);
 }
 
-/** A row that leads to the post on its platform, or else to its author. @param {Trend} post @param {Links} links @param {Child} value */
-export function postRow(post, links, value) {
-  const { id } = post, author = post.author && { id: post.author, name: post.author_name }, href = postAddress(links, id, post.author);
-  const target = href ? { href, target: "_blank", rel: "noopener noreferrer" } : { href: author && link({ account: author.id }) };
-  return trendRow(post, target, [author && name(author), h("bdi.name", { title: printable(id), class: author && "note" }, postLabel(id)), href && h("span.note", null, "↗")], value);
+/** Names the figures that [rise] gives. */
+export const riseHeads = () => h("p.note.heads", null, h("span", null, "Resharers"),
+  h("abbr", { title: "How unlikely that many resharers are at its usual pace. It orders the list." }, "Surprise"));
+
+/** @param {Trend} item */
+export const rise = (item) => [
+  h("span.value.stack.pace", null, whole(item.latest), h("small.up", null, item.new ? "new" : growth(item.growth))),
+  h("span.value.surprise", null, estimate(item.surprise))];
+
+/** @param {Trend} post @param {Child} value */
+export function postRow(post, value) {
+  const author = post.author && [h("span", null, "By "), accountLinks([{ id: post.author, name: post.author_name }])];
+  return trendRow(post, postLink(post, history(post), value), author);
 }
 
 /** A row that opens the tag's seeds. @param {Trend} tag @param {Child} value */
-export const tagRow = (tag, value) =>
-  trendRow(tag, { href: link({ tag: tag.id, account: "" }), "aria-current": tag.id === route().tag && "true" }, h("bdi.name", null, hashtag(tag.id)), value);
+export const tagRow = (tag, value) => trendRow(tag,
+  h("a.row", { href: link({ tag: tag.id }), "aria-current": tag.id === route().tag && "true" }, h("span.who", null, tagName(tag)), history(tag), value));
 
-/** @param {string} tag */
-export const hashtag = (tag) => printable(tag).replace(/^#?/, "#");
+/** @param {Trend} item */
+const history = ({ counts }) => sparkline([...counts.keys()], counts, !IS_REPORT);
 
-/** @param {Trend} item @param {Attributes} target @param {Child} title @param {Child} value */
-function trendRow({ id, counts, carriers: all, author }, target, title, value) {
-  const carriers = all.filter((carrier) => carrier.id !== author);
-  return h("li.trend", { "data-key": id },
-    h("a.row", target, h("span.who", null, title), sparkline([...counts.keys()], counts), value),
-    h("p.note.names", null, carriers.length > 0 && [h("span", null, "Carried by "), accountLinks(carriers.slice(0, 3))]));
+/** @param {Trend} item @param {Child} row @param {Child} [author] */
+function trendRow(item, row, author) {
+  const carriers = item.carriers.filter((carrier) => carrier.id !== item.author).slice(0, author ? 1 : 3);
+  return h("li.trend", { "data-key": item.id }, row,
+    h("p.note.names", null, author, carriers.length > 0 && [h("span", null, author ? " · carried by " : "Carried by "), accountLinks(carriers)]));
 }
