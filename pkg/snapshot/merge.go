@@ -1,8 +1,10 @@
 package snapshot
 
 import (
+	"math/bits"
 	"slices"
 
+	"bellwether/internal/greedy"
 	"bellwether/pkg/step"
 	"bellwether/pkg/steplog"
 	"bellwether/pkg/voting"
@@ -14,6 +16,22 @@ type vote struct {
 	sign           int
 	time           step.Time
 	weight         float64
+}
+
+// byTarget returns votes in order of target, and then of sign. It is a radix sort, as comparing took a third of a refresh.
+func byTarget(votes []vote, targets int) []vote {
+	const signBits, digitBits = 2, 12
+	sorted := make([]vote, len(votes))
+	keys := make([]uint32, len(votes))
+	for shift := 0; shift < signBits+bits.Len(uint(targets)); shift += digitBits {
+		for i, v := range votes {
+			key := uint64(v.target)<<signBits | uint64(v.sign-resets)
+			keys[i] = uint32(key>>shift) % (1 << digitBits)
+		}
+		greedy.CountingSort(votes, sorted, keys, make([]uint32, 1<<digitBits+1))
+		votes, sorted = sorted, votes
+	}
+	return votes
 }
 
 // The signs of a vote, in the order in which they are taken.

@@ -47,6 +47,8 @@ type Table struct {
 	targets atomic.Int64    // that have pairs
 	ignored map[uint32]bool // targets whose pairs are held and not announced
 	merger  merger
+
+	lastVotes int // how many the last move had, as the next will have about as many
 }
 
 // New returns an empty table.
@@ -93,7 +95,7 @@ func (t *Table) Load(ctx context.Context, steps steplog.Steps, visit func([]Chan
 func (t *Table) Follow(ctx context.Context, steps steplog.Steps, visit func([]Change)) error {
 	old, m := t.steps, &t.merger
 	t.moveTo(steps)
-	var votes []vote
+	votes := make([]vote, 0, t.lastVotes)
 	for x, sign := range steps.Since(old) {
 		if sign == goes { // its tags may have been wiped since
 			votes = m.appendVotes(votes, &old, &x, sign)
@@ -106,6 +108,7 @@ func (t *Table) Follow(ctx context.Context, steps steplog.Steps, visit func([]Ch
 	for x := range steps.WithoutFollows().Between(min(was, m.recent), max(was, m.recent)).All() {
 		votes = m.appendVotes(votes, &steps, &x, ages)
 	}
+	t.lastVotes = min(len(votes), 1<<18)
 	return t.cast(ctx, votes, visit)
 }
 
@@ -121,12 +124,7 @@ func (t *Table) Widen(ctx context.Context, steps, extra steplog.Steps, visit fun
 
 // cast takes some votes into the pairs.
 func (t *Table) cast(ctx context.Context, votes []vote, visit func([]Change)) error {
-	slices.SortFunc(votes, func(a, b vote) int {
-		if a.target != b.target {
-			return int(a.target) - int(b.target)
-		}
-		return a.sign - b.sign
-	})
+	votes = byTarget(votes, len(t.pairs))
 	m := &t.merger
 	for len(votes) > 0 {
 		target, n := votes[0].target, 1

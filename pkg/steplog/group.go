@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"bellwether/internal/greedy"
 )
 
 // Workers is the most goroutines that [Steps.ByTarget] uses.
@@ -87,25 +89,10 @@ func (g *grouping) deal(s Steps) (workers int) {
 			for _, i := range rows {
 				keys = append(keys, g.batchOf(targets[i]))
 			}
-			countingSort(rows, g.rows[n], keys, g.ends[n])
+			greedy.CountingSort(rows, g.rows[n], keys, g.ends[n])
 		}
 	})
 	return min(workers, 1<<g.shift)
-}
-
-// countingSort copies items to sorted in order of their keys. ends must be zeros, one more than there are keys.
-// It is left with where each key's items end.
-func countingSort[T any](items, sorted []T, keys, ends []uint32) {
-	for _, key := range keys {
-		ends[key+1]++
-	}
-	for k := 1; k < len(ends); k++ {
-		ends[k] += ends[k-1]
-	}
-	for i, key := range keys {
-		sorted[ends[key]] = items[i]
-		ends[key]++
-	}
 }
 
 // batch is one worker's memory.
@@ -135,7 +122,7 @@ func (b *batch) load(g *grouping, n int) []Step {
 	for i := range b.given {
 		b.keys = append(b.keys, g.placeOf(b.given[i].Target))
 	}
-	countingSort(b.given, b.sorted, b.keys, b.ends)
+	greedy.CountingSort(b.given, b.sorted, b.keys, b.ends)
 	return b.sorted
 }
 
