@@ -5,7 +5,7 @@ info:
   description: >-
     Seed sets, their history and their explanations. An unknown or repeated parameter is an error, and an empty one is
     absent. Gains, reach and spread share one unit. A route that takes `as_of` gives the time of its answer in the header
-    Bellwether-As-Of.
+    Bellwether-As-Of, and names listed entries that match nothing in Bellwether-Note, percent-encoded.
 servers:
   - url: http://127.0.0.1:8080
 security:
@@ -40,7 +40,7 @@ paths:
       operationId: getSeeds
       summary: A view's seed set, now or at a past time
       description: >-
-        With `as_of` it is the last set kept whose as_of is no later, unless the steps that are held give a nearer one.
+        With `as_of` it is the last set kept whose as_of is no later, unless that has up to 300,000 steps and those held give a nearer one.
       parameters:
         - $ref: '#/components/parameters/view'
         - $ref: '#/components/parameters/tag'

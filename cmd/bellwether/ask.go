@@ -78,15 +78,22 @@ func (f *askFlags) ask(ctx context.Context, command *kong.Context, a asking) err
 		}
 	}
 	out := bufio.NewWriter(os.Stdout)
-	asOf, err := answer(ctx, a, out)
+	err := answer(ctx, a, out)
 	err = cmp.Or(err, ctx.Err(), out.Flush())
 	if errors.As(err, new(question.WrongError)) {
 		return cli.Usagef("%w", err)
 	}
-	if err == nil && !asOf.IsZero() && slices.Contains([]string{"csv", "ignore", "gexf"}, a.query.Format) { // these have no place for it
+	return err
+}
+
+// remark prints what the format has no place for: the time of the answer, and a note on it.
+func (a asking) remark(asOf time.Time, note string) {
+	if note != "" && a.query.Format != "table" {
+		fmt.Fprintln(os.Stderr, render.Printable(note))
+	}
+	if !asOf.IsZero() && slices.Contains([]string{"csv", "ignore", "gexf"}, a.query.Format) {
 		fmt.Fprintln(os.Stderr, "as of", asOf.Format(time.RFC3339))
 	}
-	return err
 }
 
 func typedFlags(command *kong.Context) (typed []*kong.Flag) {
@@ -124,15 +131,15 @@ func (a *asking) readFlags(command *kong.Context) error {
 	return nil
 }
 
-func (f *askFlags) askFiles(ctx context.Context, a asking, w io.Writer) (asOf time.Time, _ error) {
+func (f *askFlags) askFiles(ctx context.Context, a asking, w io.Writer) error {
 	source, all, err := f.load(ctx)
 	if err != nil {
-		return asOf, err
+		return err
 	}
 	source.Links, all.Choice.Weights, all.Fixed = a.links, a.weights, a.weights != nil
 	out := &render.Writer{Out: w, Format: a.query.Format, Page: page.Files}
 	if a.series != (seriesFlags{}) {
-		return asOf, a.answerSeries(ctx, source, all, out)
+		return a.answerSeries(ctx, source, all, out)
 	}
 	if !a.query.AsOf.Given && !slices.Contains(a.Params, "from") {
 		noteOldSteps(all)
@@ -140,18 +147,16 @@ func (f *askFlags) askFiles(ctx context.Context, a asking, w io.Writer) (asOf ti
 	source.Present = func(context.Context) (question.Moment, error) { return all, nil }
 	answer, err := a.Ask(ctx, source, a.query)
 	if err != nil {
-		return asOf, err
+		return err
 	}
-	if a.query.Format != "table" {
-		fmt.Fprint(os.Stderr, render.Unknown(answer))
-	}
-	return answer.AsOf, out.Write(answer)
+	a.remark(answer.AsOf, render.Unknown(answer))
+	return out.Write(answer)
 }
 
-func (f *askFlags) askSeeder(ctx context.Context, a asking, w io.Writer) (asOf time.Time, _ error) {
+func (f *askFlags) askSeeder(ctx context.Context, a asking, w io.Writer) error {
 	token, err := config.Server{TokenFile: f.TokenFile}.Token()
 	if err != nil {
-		return asOf, err
+		return err
 	}
 	var body bytes.Buffer
 	if a.query.Offers != nil {
@@ -159,10 +164,12 @@ func (f *askFlags) askSeeder(ctx context.Context, a asking, w io.Writer) (asOf t
 	}
 	response, err := client.Ask(ctx, f.URL, a.Question, a.params, &body, token)
 	if err != nil {
-		return asOf, err
+		return err
 	}
 	defer response.Body.Close()
-	asOf, _ = time.Parse(time.RFC3339, response.Header.Get("Bellwether-As-Of")) // absent if it has no steps
+	asOf, _ := time.Parse(time.RFC3339, response.Header.Get("Bellwether-As-Of")) // either may be absent
+	note, _ := url.PathUnescape(response.Header.Get("Bellwether-Note"))
+	a.remark(asOf, note)
 	_, err = io.Copy(w, response.Body)
-	return asOf, err
+	return err
 }

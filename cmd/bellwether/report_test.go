@@ -15,7 +15,7 @@ func TestReportAsksASeeder(t *testing.T) {
 		"--view all --every 1h":             "<bdi>ada</bdi></th><td>5</td>",
 		"--view sport --from 2025-03-01":    `"tags":[{"id":"sport","name":"sport","audience":3,`,
 		"--view gone":                       `there is no view "gone"`,
-		"--from 2025-01-01 --to 2025-02-01": "the history begins at 2025-03-01",
+		"--from 2025-01-01 --to 2025-02-01": "the steps run from 2025-03-01",
 		"--from 2025-04-01 --to 2025-05-01": "is empty",
 	} {
 		command := append([]string{"report", "--url", p.Server.URL(), "--token-file", p.Settings.Server.TokenFile}, strings.Fields(args)...)

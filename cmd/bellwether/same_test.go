@@ -85,7 +85,7 @@ func withoutService(value any) any {
 	return value
 }
 
-func comparable(out string) string {
+func normalised(out string) string {
 	var value any
 	if json.Unmarshal([]byte(out), &value) != nil {
 		return out
@@ -123,7 +123,7 @@ func TestFilesAndASeederGiveTheSameAnswers(t *testing.T) {
 			}
 			seedtest.Await(t, func() error { // the findings follow the set
 				got, _ := run(t, append(args, "--url", p.Server.URL())...)
-				return firstDifference(args, comparable(got), comparable(want))
+				return firstDifference(args, normalised(got), normalised(want))
 			})
 		}
 	}
@@ -134,6 +134,10 @@ func TestFilesAndASeederGiveTheSameAnswers(t *testing.T) {
 		if err := firstDifference(args, got, want); err != nil || len(want) < 20 {
 			t.Errorf("%v in %q", err, want)
 		}
+	}
+	out, _ := exec.CommandContext(t.Context(), "bellwether", "activity", "--of", "user-1,nobödy", "--format", "csv", "--url", p.Server.URL()).CombinedOutput()
+	if !strings.Contains(string(out), "that no step names: nobödy.\nas of 2025-03-05T") {
+		t.Errorf("beside a seeder's CSV there is no word of its time, or of an unknown entry: %s", out)
 	}
 }
 

@@ -75,7 +75,7 @@ func (in *inquiry) narrow(ctx context.Context, needs need) (err error) {
 	}
 	in.steps = in.steps.Tagged(in.Tag)
 	if _, found := in.steps.First(); !found && needs > heldSteps {
-		return Missingf("no step of view %s within the horizon has the tag %s", in.View.Name, step.Quote(in.Tag))
+		return in.unknownTag()
 	}
 	return nil
 }
@@ -90,7 +90,8 @@ func (in *inquiry) goBack(needs need) error {
 		}
 		return fault("there is no step as early as %s; the steps run from %s to %s", in.at, first, in.Stream.Clock())
 	}
-	in.Stream, in.Reader, in.Trender = in.Stream.At(in.at), nil, nil
+	in.Stream = in.Stream.At(in.at)
+	in.Reader, in.Trender = nil, nil
 	if !in.Fixed {
 		in.Choice.Weights = nil
 	}
@@ -152,7 +153,7 @@ func (in *inquiry) expectedOfTag(ctx context.Context, view *engine.Reader) (floa
 	}
 	tag, err := view.Forecast(ctx, steplog.Tags, in.Tag)
 	if errors.Is(err, engine.ErrUnknown) {
-		return 0, Missingf("no step of view %s within the horizon has the tag %s", in.View.Name, step.Quote(in.Tag))
+		return 0, in.unknownTag()
 	}
 	return tag.Expected, err
 }
@@ -206,4 +207,8 @@ func (in *inquiry) removed() Removed {
 // unknown is the same for what is removed as for what never was.
 func (in *inquiry) unknown() error {
 	return Missingf("no step of view %s within the horizon mentions %q", in.View.Name, in.ID)
+}
+
+func (in *inquiry) unknownTag() error {
+	return Missingf("no step of view %s within the horizon has the tag %s", in.View.Name, step.Quote(in.Tag))
 }

@@ -99,7 +99,8 @@ func length(text string, most duration.Duration, wanted string) (duration.Durati
 // entries reads a list as CSV, so that an id can hold a comma.
 func entries(text string) (list []string, _ error) {
 	reader := csv.NewReader(strings.NewReader(text))
-	reader.FieldsPerRecord, reader.TrimLeadingSpace = -1, true
+	reader.FieldsPerRecord = -1
+	reader.TrimLeadingSpace = true
 	rows, err := reader.ReadAll()
 	for _, entry := range slices.Concat(rows...) {
 		if entry := strings.TrimSpace(entry); entry != "" {

@@ -39,28 +39,54 @@ const (
 )
 
 var (
-	lists  = []string{"json", "table", "csv"}
-	period = []string{"from", "to"}
-	posts  = []steplog.Subject{steplog.Posts}
+	lists = []string{"json", "table", "csv"}
+	posts = []steplog.Subject{steplog.Posts}
 )
 
 // The questions.
 var (
-	Rank          = &Question{Name: "seeds", Route: "GET /v1/seeds", Formats: append(lists, "xlsx"), needs: outlook, kept: keptSeeds, work: rank}
-	Explain       = &Question{Name: "explain", Route: "GET /v1/explain", Params: []string{"id"}, Formats: lists, needs: outlook, work: explain}
-	Post          = &Question{Name: "post", Route: "GET /v1/post", Params: []string{"id"}, Formats: lists, needs: graph, weighs: posts, work: tellPost}
-	Activity      = &Question{Name: "activity", Route: "GET /v1/activity", Params: append(period, "of", "limit"), Formats: lists, work: measure}
-	Trending      = &Question{Name: "trends", Route: "GET /v1/trends", Params: []string{"limit"}, Formats: lists, needs: outlook, weighs: posts, kept: keptTrends, work: findTrends}
-	Coordination  = &Question{Name: "rings", Route: "GET /v1/rings", Params: ringParams, Formats: append(lists, "ignore"), needs: currentSteps, kept: keptRings, work: findRings}
-	Pairs         = &Question{Name: "pairs", Params: ringParams, Formats: lists, needs: currentSteps, work: findPairs}
-	Community     = &Question{Name: "communities", Route: "GET /v1/communities", Formats: lists, needs: graph, work: cover}
-	Graph         = &Question{Name: "graph", Route: "GET /v1/graph", Params: []string{"nodes"}, Formats: []string{"gexf"}, needs: graph, work: draw}
-	Plan          = &Question{Name: "plan", Route: "POST /v1/plan", Formats: lists, needs: outlook, work: plan}
-	Report        = &Question{Name: "report", Route: "GET /v1/report", Params: append(period, "every"), Formats: []string{"html", "json"}, work: writeUp}
-	Search        = &Question{Name: "search", Route: "GET /v1/search", Params: []string{"q", "limit"}, Formats: []string{"json"}, needs: graph, work: search}
+	Rank = &Question{
+		Name: "seeds", Route: "GET /v1/seeds", Formats: []string{"json", "table", "csv", "xlsx"},
+		needs: outlook, kept: keptSeeds, work: rank,
+	}
+	Explain = &Question{Name: "explain", Route: "GET /v1/explain", Params: []string{"id"}, Formats: lists, needs: outlook, work: explain}
+	Post    = &Question{
+		Name: "post", Route: "GET /v1/post", Params: []string{"id"}, Formats: lists,
+		needs: graph, weighs: posts, work: tellPost,
+	}
+	Activity = &Question{
+		Name: "activity", Route: "GET /v1/activity", Params: []string{"from", "to", "of", "limit"}, Formats: lists,
+		work: measure,
+	}
+	Trending = &Question{
+		Name: "trends", Route: "GET /v1/trends", Params: []string{"limit"}, Formats: lists,
+		needs: outlook, weighs: posts, kept: keptTrends, work: findTrends,
+	}
+	Coordination = &Question{
+		Name: "rings", Route: "GET /v1/rings", Params: ringParams, Formats: []string{"json", "table", "csv", "ignore"},
+		needs: currentSteps, kept: keptRings, work: findRings,
+	}
+	Pairs     = &Question{Name: "pairs", Params: ringParams, Formats: lists, needs: currentSteps, work: findPairs}
+	Community = &Question{Name: "communities", Route: "GET /v1/communities", Formats: lists, needs: graph, work: cover}
+	Graph     = &Question{
+		Name: "graph", Route: "GET /v1/graph", Params: []string{"nodes"}, Formats: []string{"gexf"},
+		needs: graph, work: draw,
+	}
+	Plan   = &Question{Name: "plan", Route: "POST /v1/plan", Formats: lists, needs: outlook, work: plan}
+	Report = &Question{
+		Name: "report", Route: "GET /v1/report", Params: []string{"from", "to", "every"}, Formats: []string{"html", "json"},
+		work: writeUp,
+	}
+	Search = &Question{
+		Name: "search", Route: "GET /v1/search", Params: []string{"q", "limit"}, Formats: []string{"json"},
+		needs: graph, work: search,
+	}
 	Evaluate      = &Question{Name: "evaluate", Route: "POST /v1/evaluate", Formats: []string{"json"}, needs: outlook, work: evaluate}
-	Neighbourhood = &Question{Name: "neighbourhood", Route: "GET /v1/neighbourhood", Params: []string{"limit"}, Formats: []string{"gexf"}, needs: graph, work: surround}
-	Snapshot      = &Question{Name: "snapshot", Route: "GET /v1/snapshot", Formats: []string{"csv"}, needs: graph, work: listEdges}
+	Neighbourhood = &Question{
+		Name: "neighbourhood", Route: "GET /v1/neighbourhood", Params: []string{"limit"}, Formats: []string{"gexf"},
+		needs: graph, work: surround,
+	}
+	Snapshot = &Question{Name: "snapshot", Route: "GET /v1/snapshot", Formats: []string{"csv"}, needs: graph, work: listEdges}
 
 	// Served is those that have a route.
 	Served = []*Question{Rank, Explain, Post, Activity, Trending, Coordination, Community, Graph, Plan, Report, Search, Evaluate, Neighbourhood, Snapshot}

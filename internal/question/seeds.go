@@ -28,6 +28,9 @@ func (in *inquiry) seeds(set *seedset.Set) Seeds {
 
 func rank(_ context.Context, in *inquiry) (any, error) { return in.seeds(in.set()), nil }
 
+// quickSteps is how many steps make a set in about a second. Above it, the history's nearest set has to do for a moving slider.
+const quickSteps = 300_000
+
 // keptSeeds gives way to the steps if the history is too short, or has only a nearby set and no step has been lost since.
 func keptSeeds(ctx context.Context, in *inquiry) (any, error) {
 	set, past, err := in.Service.Set()
@@ -36,7 +39,7 @@ func keptSeeds(ctx context.Context, in *inquiry) (any, error) {
 		return in.seeds(set), nil
 	}
 	_, missing := errors.AsType[MissingError](err)
-	if in.AsOf.Given && (missing || err == nil && set.Nearest) && in.narrow(ctx, currentSteps) == nil {
+	if in.AsOf.Given && (missing || err == nil && set.Nearest && set.Steps <= quickSteps) && in.narrow(ctx, currentSteps) == nil {
 		if missing || in.Stream.Whole() && in.clock.After(set.AsOf) {
 			return nil, nil
 		}
@@ -58,7 +61,8 @@ type Explanation struct {
 }
 
 func explain(ctx context.Context, in *inquiry) (any, error) {
-	x, id := Explanation{Age: in.age(), Set: in.set()}, in.Reader.Resolve(in.ID)[0]
+	x := Explanation{Age: in.age(), Set: in.set()}
+	id := in.Reader.Resolve(in.ID)[0]
 	parts, ctx := errgroup.WithContext(ctx)
 	var support *float64
 	parts.Go(func() (err error) {
@@ -147,7 +151,9 @@ type Match struct {
 }
 
 func search(ctx context.Context, in *inquiry) (any, error) {
-	found, steps, seeds := Matches{Age: in.age()}, in.Reader.Steps(), in.set().Seeds
+	found := Matches{Age: in.age()}
+	steps := in.Reader.Steps()
+	seeds := in.set().Seeds
 	var kinds errgroup.Group
 	for kind, list := range map[steplog.Subject]*[]Match{steplog.Accounts: &found.Accounts, steplog.Tags: &found.Tags, steplog.Posts: &found.Posts} {
 		kinds.Go(func() error {

@@ -101,7 +101,9 @@ func (w *Writer) table(f form, a question.Answer) error {
 		fmt.Fprintf(table, "At %s\n", a.At.Format(time.RFC3339Nano))
 	}
 	f.table(table)
-	fmt.Fprint(table, Unknown(a))
+	if note := Unknown(a); note != "" {
+		fmt.Fprintln(table, note)
+	}
 	if !a.AsOf.IsZero() {
 		fmt.Fprintln(table, dateline(a))
 	}
@@ -172,7 +174,7 @@ func called(id, handle string) string { return Printable(cmp.Or(handle, id)) }
 
 func clock(t time.Time) string { return t.Format(time.RFC3339) }
 
-// Unknown is a line that names the entries of a list that match nothing, or "".
+// Unknown is a sentence that names the entries of a list that match nothing, or "".
 func Unknown(a question.Answer) string {
 	var role string
 	var entries []string
@@ -187,5 +189,5 @@ func Unknown(a question.Answer) string {
 	if len(entries) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Leaving out %s that no step names: %s.\n", input.Plural(len(entries), role), handles(nil).list(entries))
+	return fmt.Sprintf("Leaving out %s that no step names: %s.", input.Plural(len(entries), role), handles(nil).list(entries))
 }

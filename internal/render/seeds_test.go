@@ -23,7 +23,7 @@ func TestSummary(t *testing.T) {
 
 func TestARangeIsRoundedAsOnThePageAndDaysShowAsDays(t *testing.T) {
 	set := seedset.Set{Spread: 1050, Range: &seedset.Range{Low: 912.6, High: 1214.2}, Model: seedset.Model{Ahead: duration.Duration(84 * time.Hour)}}
-	if got := Summary(&set); !strings.Contains(got, "in the next 3.5d (80% range 913 to 1214)") {
+	if got := Summary(&set); !strings.Contains(got, "in the next 3.5d (80% range 913 to 1,214)") {
 		t.Errorf("got %q", got)
 	}
 }

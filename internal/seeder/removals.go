@@ -47,7 +47,8 @@ func (r *removals) openHistory(dataDir string) (*history.Store, error) {
 func (r *removals) save(past *history.Store) {
 	if len(r.unerased) == 0 {
 		past.Save(removalsFile, &r.Standings)
-		r.unsaved, r.saved = false, time.Now()
+		r.unsaved = false
+		r.saved = time.Now()
 	}
 }
 

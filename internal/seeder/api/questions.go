@@ -3,6 +3,7 @@ package api
 import (
 	"encoding/json"
 	"net/http"
+	"net/url"
 	"slices"
 	"time"
 
@@ -52,6 +53,9 @@ func (a *api) answer(w http.ResponseWriter, r *request, q *question.Question) er
 	}
 	if !answer.AsOf.IsZero() {
 		w.Header().Set("Bellwether-As-Of", answer.AsOf.Format(time.RFC3339Nano))
+	}
+	if note := render.Unknown(answer); note != "" {
+		w.Header().Set("Bellwether-Note", url.PathEscape(note))
 	}
 	if edges, is := answer.Body.(question.Edges); is {
 		offsets, _ := json.Marshal(edges.Offsets) // a map of numbers cannot fail
