@@ -36,11 +36,11 @@ export function treeChart({ tree, first_at, resharers, depth }, tint) {
     return h("svg:a.branch", { "data-key": account.id, href: link({ account: account.id }), tabindex: -1, style: tint(node.community) },
       h("title", null, `${label(account)}, from ${moment(node.at)}: ${count(node.below, "account")} downstream`),
       row > 0 && h("path.fork", { d: `M${start},${y(order.indexOf(node.parent))}V${y(row)}`, class: node.gap && "gap" }),
-      h("path.fork", { d: `M${start},${y(row)}H${end}` }), marks, h("circle.hollow", { cx: start, cy: y(row), r: 3 }),
+      h("path.fork", { d: `M${start},${y(row)}H${end}` }), h("circle.hollow", { cx: start, cy: y(row), r: 3 }), marks,
       h("text.end", { x: left - 9, y: y(row) }, labels[row]),
       h("text.end", { x: WIDTH, y: y(row) }, compact(node.below)));
   });
-  return chart({ width: WIDTH, height: floor + 34 }, `${count(resharers, "resharer")} over ${brief(length)}, up to ${count(depth, "hop")} from the author`,
+  return chart({ width: WIDTH, height: floor + 40 }, `${count(resharers, "resharer")} over ${brief(length)}, up to ${count(depth, "hop")} from the author`,
     h("g.axis", null, axisMarks(length, x).map((ms) => [
       h("line", { x1: x(ms), x2: x(ms), y1: 0, y2: floor }), h("text.middle", { x: x(ms), y: floor + 10 }, ms ? brief(ms) : "0")]),
     h("text.middle", { x: (left + RIGHT) / 2, y: floor + 26 }, "time since the first reshare")),
