@@ -60,7 +60,7 @@ var firefox *bidi
 func startFirefox(t *testing.T) *bidi {
 	path := findBrowser(t, "BELLWETHER_TEST_FIREFOX", "firefox-esr", "firefox")
 	check := (&tab{t: t}).must
-	profile, err := os.MkdirTemp("", "bellwether-firefox-")
+	profile, err := os.MkdirTemp("", "bellwether-firefox-") //nolint:usetesting // the browser outlasts the test that starts it
 	check(err)
 	check(os.WriteFile(filepath.Join(profile, "user.js"), []byte(firefoxSettings), 0o600))
 	process := exec.CommandContext(context.Background(), path, "--headless", "--no-remote", "--profile", profile, "--remote-debugging-port", "0")
