@@ -47,7 +47,7 @@ type root struct {
 }
 
 // BeforeReset runs before the help is printed. It leaves the model's own flags to the commands that study the model.
-func (*root) BeforeReset(command *kong.Context) error {
+func (*root) BeforeReset(command *kong.Context) error { //nolint:unparam // kong wants a hook to return an error
 	if node := command.Selected(); node != nil && node.Group != nil && node.Group.Key == "For analysts:" && node.Name != "backtest" {
 		for _, flag := range node.Flags {
 			flag.Hidden = flag.Hidden || slices.Contains([]string{"model", "tau", "beta"}, flag.Name)

@@ -19,7 +19,8 @@ import (
 
 func bearer(token string) http.Header { return http.Header{"Authorization": {"Bearer " + token}} }
 
-func tokenFor(t *testing.T, secret, views string) (tokens config.Tokens) {
+func tokenFor(t *testing.T, secret string) (tokens config.Tokens) {
+	const views = "sport"
 	file := filepath.Join(t.TempDir(), "token")
 	must(0, os.WriteFile(file, []byte(secret+"\n"), 0o600))
 	must(0, tokens.UnmarshalText(fmt.Appendf(nil, "{team: {token-file: %q, views: %s}}", file, views)))
@@ -30,7 +31,7 @@ func TestANamedTokenReadsOnlyItsViews(t *testing.T) {
 	t.Parallel()
 	c := client{apitest.Start(t, "everything"), t}
 	c.Send(c.Fans("ada", 3, "sport"), c.Fans("outsider", 5))
-	must(0, c.Server.SetTokens(tokenFor(t, "sporty", "sport")))
+	must(0, c.Server.SetTokens(tokenFor(t, "sporty")))
 	kafkatest.Eventually(t, "it publishes both views", func() bool { return c.Publishes("all") && c.Publishes("sport") })
 
 	for pattern, params := range api.Routes() {
@@ -61,14 +62,14 @@ func TestANamedTokenReadsOnlyItsViews(t *testing.T) {
 func TestReplacingATokenEndsItsStreams(t *testing.T) {
 	t.Parallel()
 	c := client{apitest.Start(t, "everything"), t}
-	must(0, c.Server.SetTokens(tokenFor(t, "old", "sport")))
+	must(0, c.Server.SetTokens(tokenFor(t, "old")))
 	follow := call{path: "/v1/changes/stream?view=sport", header: bearer("old")}
 	stream := c.open(follow)
 	defer stream.Body.Close()
-	if err := c.Server.SetTokens(tokenFor(t, "everything", "sport")); err == nil || c.do(follow).status != http.StatusOK {
+	if err := c.Server.SetTokens(tokenFor(t, "everything")); err == nil || c.do(follow).status != http.StatusOK {
 		t.Errorf("a named token that equals the seeder's own gave %v; the old one must stay", err)
 	}
-	must(0, c.Server.SetTokens(tokenFor(t, "new", "sport")))
+	must(0, c.Server.SetTokens(tokenFor(t, "new")))
 	if _, err := io.ReadAll(stream.Body); err != nil {
 		t.Errorf("the stream did not end: %v", err)
 	}
@@ -76,7 +77,7 @@ func TestReplacingATokenEndsItsStreams(t *testing.T) {
 }
 
 func TestNamedTokensNeedTheSeedersOwn(t *testing.T) {
-	if err := start(t).Server.SetTokens(tokenFor(t, "sporty", "sport")); err == nil || !strings.Contains(err.Error(), "token-file") {
+	if err := start(t).Server.SetTokens(tokenFor(t, "sporty")); err == nil || !strings.Contains(err.Error(), "token-file") {
 		t.Errorf("got %v", err)
 	}
 }
