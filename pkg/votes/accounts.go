@@ -154,13 +154,15 @@ func (t *txn) settleStandings() error {
 			return err
 		}
 	}
+	authors := map[uint32]bool{}
 	for _, account := range slices.Sorted(maps.Keys(t.before)) {
 		if t.standings.Of(account).Deletes(step.NoTime) { // even a new handle may be in the names of posts
 			t.st.Deletions++
+			authors[t.shortHash(account)] = true
 		}
 		t.announceStanding(account)
 	}
-	return nil
+	return t.redactDeclared(authors)
 }
 
 func (t *txn) announceStanding(account string) {
@@ -277,6 +279,7 @@ func (t *txn) mergeStandings(rows []voting.Row) error {
 	}
 	// Without the names, the feeds cannot be told what has changed, nor the journal which votes count again.
 	t.numberCommit()
+	t.note(note{table: tableState, key: numberKey(0)})
 	if slices.ContainsFunc(changed, unhides) {
 		t.forgetCursors()
 	}

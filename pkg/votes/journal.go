@@ -18,7 +18,7 @@ const journalKept = 48 * time.Hour
 
 // note says that something has changed, and what it was before.
 type note struct {
-	table byte   // that holds it
+	table byte   // that holds it, or tableState for a merge of standings that have no names
 	key   string // the [place] of a vote that was replaced, an [accountMark], or the key of a follow or a handle
 	was   bool   // the account was hidden, or the follow stood
 
@@ -96,11 +96,14 @@ type past struct {
 	hidden   map[uint64]bool      // by mark: whether an account that has since been hidden or shown was hidden then
 	returned accountFilter        // those that were
 	rows     map[string]note      // by key: the follows and handles that have changed since
+
+	merged bool // standings have been merged since
+	unsure bool // an account was then shown, which may have been hidden only by that merge
 }
 
 var errJournalLong = errors.New("the journal is too long to hold")
 
-// readPast returns nil if there are more than limit bytes of notes since the cursor.
+// readPast returns nil if there are more than limit bytes of notes since the cursor, or they do not say what the reader has.
 func readPast(it *pebble.Iterator, c cursor, seed uint64, limit int64) (*past, error) {
 	p := &past{cursor: c, seed: seed, replaced: map[uint64]positions{}, hidden: map[uint64]bool{}, rows: map[string]note{}}
 	err := each(it, span{blockKey(tableJournal, c.commit+1), table(tableJournal).upper}, func(_, row []byte) error {
@@ -110,7 +113,7 @@ func readPast(it *pebble.Iterator, c cursor, seed uint64, limit int64) (*past, e
 		}
 		return eachNote(bytes.Clone(row), p.add) // the notes outlast the iterator's bytes
 	})
-	if errors.Is(err, errJournalLong) {
+	if errors.Is(err, errJournalLong) || p.unsure {
 		return nil, nil
 	}
 	return p, err
@@ -125,12 +128,15 @@ func (p *past) add(n note) {
 		replaced := p.replaced[block]
 		replaced.add(int(number % blockEntries))
 		p.replaced[block] = replaced
+	case tableState:
+		p.merged = true
 	case tableStandings:
 		if _, noted := p.hidden[number]; noted {
 			return
 		}
 		p.hidden[number] = n.was
 		if n.was {
+			p.unsure = p.unsure || p.merged
 			p.returned.add(uint32(number % (1 << (8 * accountBytes))))
 		}
 	default:

@@ -167,8 +167,8 @@ func (t *txn) updatePost(cascade uint64, known knownPost, news voting.Post, at s
 		r.First = min(r.First, known.first)
 	}
 	r.Post = t.standings.Redacted(r.With(news))
-	if r.Nameless && !was.Nameless && (r.Declared || r.number != 0) {
-		t.st.Deletions++ // stored steps may have its name
+	if r.Nameless && !was.Nameless && (r.Declared || r.number != 0) || r.Gone && !was.Gone && r.number != 0 {
+		t.st.Deletions++ // stored steps may have its name, and the files its text
 	}
 	if at > r.until {
 		r.until = t.keepUntil(max(at, t.st.Clock))
@@ -176,6 +176,22 @@ func (t *txn) updatePost(cascade uint64, known knownPost, news voting.Post, at s
 	r.dirty = r.dirty || r.postRow != was
 	t.remember(&r.postRow, change)
 	return r.Nameless, nil
+}
+
+// redactDeclared applies erasures and purges to the posts of some declared authors, given by their short hashes.
+// It cannot wait for the sweep, as the next step would give readers the post's name again.
+func (t *txn) redactDeclared(authors map[uint32]bool) error {
+	if len(authors) == 0 {
+		return nil
+	}
+	for cascade, known := range t.posts {
+		if known.declared && !known.gone && authors[known.author] {
+			if _, err := t.updatePost(cascade, known, voting.Post{First: known.first}, step.NoTime); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // readPost returns the row that some news is to be added to. It reads nothing if the news replaces it whole.

@@ -112,3 +112,32 @@ func TestDeletionsAreForgotten(t *testing.T) {
 		t.Errorf("the standings are %+v", rows)
 	}
 }
+
+func TestATextLeavesTheFilesWhenItsErasedAuthorsStepComesLast(t *testing.T) {
+	dir := t.TempDir()
+	s := mustOpen(t, dir, testOptions(nil))
+	commit(t, s, 0, erase("ada"), saying(reshare("bo", "cy", epoch+5), "post-17", "what was said"))
+	must(t, s.Reclaim(t.Context()))
+	commit(t, s, 1, saying(reshare("ada", "bo", epoch), "post-17", ""))
+	if st := s.state.Load(); st.Compacted == st.Deletions {
+		t.Fatal("no compaction is due")
+	}
+	must(t, s.Reclaim(t.Context()))
+	eventually(t, "the text has left the files", func() bool { return !onDisk(t, dir, "what was said") })
+}
+
+func TestAStepBeforeTheSweepDoesNotNameARemovedAuthorsPost(t *testing.T) {
+	for _, removal := range []step.Record{erase("ada"), about(step.OpPurge, "ada", epoch+hour)} {
+		s := mustOpen(t, "store", testOptions(vfs.NewMem()))
+		commit(t, s, 0, step.Record{Op: step.OpPost, Cascade: "post-17", Source: "ada"}, saying(reshare("bo", "cy", epoch+5), "post-17", ""))
+		commit(t, s, 0, removal)
+		r := subscribe(t, s)
+		commit(t, s, 0, saying(reshare("cy", "di", epoch+6), "post-17", ""))
+		r.catchUp(s)
+		for _, h := range r.held {
+			if h.Post != "" {
+				t.Errorf("after %v the feed has %+v", removal.Op, h.Vote)
+			}
+		}
+	}
+}

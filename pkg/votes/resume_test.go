@@ -83,3 +83,17 @@ func TestWhatCannotBeResumedComesAsASnapshot(t *testing.T) {
 		}
 	}
 }
+
+func TestAMergedHideThatEndsWhileAReaderIsAwayRepeatsNothing(t *testing.T) {
+	o := testOptions(vfs.NewMem())
+	s, peer := mustOpen(t, "store", o), mustOpen(t, "peer", o)
+	commit(t, s, 0, reshare("ada", "b", epoch), follow("ada", "b"), reshare("c", "d", epoch+1))
+	r := subscribe(t, s)
+	r.stop()
+	commit(t, peer, 0, about(step.OpHide, "ada", epoch))
+	must(t, peer.AccountRows(func(key, value []byte) error { return s.MergeAccountRows([][2][]byte{{key, value}}) }))
+	commit(t, s, 0, about(step.OpUnhide, "ada", epoch+1))
+	r.resume(s)
+	r.catchUp(s)
+	wantLines(t, r.lines(), contents(t, s)...)
+}
