@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -126,15 +125,17 @@ func (t *table) readTrends(record *kgo.Record) error {
 }
 
 func (t *table) readStatus(record *kgo.Record) error {
+	type warning struct{ Kind string }
 	var status struct {
 		Publishes []string
 		Stale     bool
+		Warnings  []warning
 		Now       time.Time
 	}
 	err := decode(record, &status)
 	for _, view := range status.Publishes {
 		t.current[view] = status.Now
-		if status.Stale {
+		if status.Stale || slices.Contains(status.Warnings, warning{"publish"}) { // its sets are not reaching the topic
 			delete(t.current, view)
 		}
 	}
@@ -181,8 +182,11 @@ func (t *table) rows(now time.Time) (rows []row) {
 		for _, l := range []list{t.seeds[view], t.members[view], t.posts[view]} {
 			removed := func(account string) bool { return t.removed(account, l.made) }
 			for _, r := range l.rows {
-				// A post's id may hold its author's, as on Bluesky.
-				if removed(cmp.Or(r.Author, r.ID)) || r.Kind == "post" && (t.deleted[r.ID] || removed(voting.AuthorOf(r.ID))) {
+				gone := removed(r.ID)
+				if r.Kind == "post" { // its id may hold its author's, as on Bluesky
+					gone = t.deleted[r.ID] || removed(r.Author) || removed(voting.AuthorOf(r.ID))
+				}
+				if gone {
 					continue
 				}
 				r.View, r.State = view, state
