@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -224,6 +226,34 @@ func TestChangesArePublishedWhileTheHistoryCannotBeWritten(t *testing.T) {
 	if files, _ := os.ReadDir(dir); len(files) == 0 {
 		t.Error("the change was not written once it could be")
 	}
+}
+
+func TestReadyzNamesAViewOnlyForTheSeedersOwnToken(t *testing.T) {
+	t.Parallel()
+	const token = "0123456789abcdef0123456789abcdef"
+	in := newLoneSource(t)
+	r := newRig(t, kafkatest.New(t), in)
+	r.settings.Server.TokenFile = filepath.Join(t.TempDir(), "token")
+	must(t, os.WriteFile(r.settings.Server.TokenFile, []byte(token), 0o600))
+	s := r.start()
+	ask := func(token string) string {
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, s.Server.URL()+"/readyz", nil)
+		must(t, err)
+		request.Header.Set("Authorization", "Bearer "+token)
+		response, err := client.Do(request)
+		must(t, err)
+		defer response.Body.Close()
+		body, _ := io.ReadAll(response.Body)
+		return string(body)
+	}
+	dir := filepath.Join(r.settings.DataDir, "history", all, "changes")
+	must(t, os.Remove(dir))
+	in.read(seedtest.Steps(1000)...)
+	kafkatest.Eventually(t, "the token is told the path", func() bool { return strings.Contains(ask(token), dir) })
+	if told := ask("another"); strings.Contains(told, dir) || !strings.Contains(told, "cannot write its history") {
+		t.Errorf("without the token, /readyz says %q", told)
+	}
+	must(t, os.Mkdir(dir, 0o700))
 }
 
 func TestAPurgeThatComesLateIsNoDeparture(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"bellwether/internal/process/httpd"
 	"bellwether/pkg/seedset"
 	"bellwether/pkg/voting"
 )
@@ -113,7 +114,7 @@ func (s *Seeder) ready() error {
 	}
 	for _, w := range status.Warnings {
 		if w.Kind == historyFails || w.Kind == publishFails {
-			return errors.New(w.Message + " " + w.Detail)
+			return httpd.PrivateError{Summary: w.Message, Detail: w.Detail} // a file's path names its view
 		}
 	}
 	return nil

@@ -96,10 +96,19 @@ func (s *Server) addCommonRoutes(ready func() error, profiles bool) {
 	}
 }
 
+// PrivateError is the error of a probe whose detail is only for those who may read every view.
+type PrivateError struct{ Summary, Detail string }
+
+func (e PrivateError) Error() string { return e.Summary + " " + e.Detail }
+
 // Probe adds a route that needs no token, and answers 503 with the text of check's error, if any.
 func (s *Server) Probe(path string, check func() error) {
-	s.mux.HandleFunc("GET "+path, func(w http.ResponseWriter, _ *http.Request) {
-		if err := check(); err != nil {
+	s.mux.HandleFunc("GET "+path, func(w http.ResponseWriter, r *http.Request) {
+		err := check()
+		if private, is := errors.AsType[PrivateError](err); is && !s.tokens.readsAll(r) {
+			err = errors.New(private.Summary + " Send the token for the cause.")
+		}
+		if err != nil {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 			return
 		}

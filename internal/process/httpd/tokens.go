@@ -89,6 +89,12 @@ func find(grants []*Grant, token string) *Grant {
 	return nil
 }
 
+// readsAll reports whether a request has the server's own token, or needs none.
+func (t *tokens) readsAll(r *http.Request) bool {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	return t.own.Reveal() == "" || strings.EqualFold(scheme, "Bearer") && matches(t.own, token)
+}
+
 // require lets through the requests that have the server's own token and, if byView is set, those with a named one.
 func (t *tokens) require(next http.Handler, byView bool) http.Handler {
 	if t.own.Reveal() == "" {
