@@ -13,7 +13,7 @@ import (
 // DefaultHalfLife is a store's half-life unless it is told another.
 const DefaultHalfLife = duration.Duration(24 * time.Hour)
 
-// MaxK is the largest seed set. One of that size still fits in a Kafka record.
+// MaxK is the largest seed set.
 const MaxK = 1000
 
 // Decay sets how votes are weighed and aged.

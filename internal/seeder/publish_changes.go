@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"bellwether/internal/seeder/history"
-	"bellwether/pkg/stream"
+	"bellwether/pkg/seedset"
 )
 
 // sendChanges publishes each view's changes from where the history says that it left off.
@@ -15,7 +15,7 @@ func (p *publisher) sendChanges(ctx context.Context, part part) error {
 	}
 	const batch = 100 // of one view
 	return p.each(ctx, part, func(st state, r *role) (again time.Time, _ error) {
-		var messages []stream.Message
+		var due []*seedset.Change
 		sent := map[*history.View]int64{}
 		for _, v := range st.views {
 			if !r.views[v.Name] {
@@ -29,14 +29,14 @@ func (p *publisher) sendChanges(ctx context.Context, part part) error {
 				return again, err
 			}
 			for _, change := range unsent {
-				messages = append(messages, message(v.Name, change))
+				due = append(due, change)
 				sent[v.history] = change.Version
 			}
 			if len(unsent) == batch {
 				again = time.Now()
 			}
 		}
-		if err := p.changes.Write(ctx, messages...); err != nil {
+		if err := writeAll(ctx, p.changes, due, changeMessage); err != nil {
 			return again, err
 		}
 		for past, version := range sent {

@@ -139,6 +139,42 @@ func TestTrendsFitTheTopicsLimitAndTheirVersionsRise(t *testing.T) {
 	}
 }
 
+func TestASetOrChangeOverTheTopicsLimitIsShortened(t *testing.T) {
+	t.Parallel()
+	const k = 60
+	random := rand.NewChaCha8([32]byte{})
+	var steps []step.Record
+	for i := range k {
+		id := make([]byte, 250) // it does not compress
+		_, _ = random.Read(id)
+		at := step.At(time.Date(2025, 3, 1, 12, 0, i, 0, time.UTC))
+		steps = append(steps, step.Record{Cascade: fmt.Sprint("post", i), Source: fmt.Sprintf("%x", id), Target: fmt.Sprint("fan", i), SourceTime: step.NoTime, TargetTime: at})
+	}
+	in := newLoneSource(t)
+	r := newRig(t, kafkatest.New(t), in)
+	r.settings.OutTopic, r.settings.Seeding.Model.K = r.Name(), k
+	for _, topic := range []string{r.settings.OutTopic, r.settings.ChangesTopic()} {
+		r.Create(topic, 1, map[string]*string{"max.message.bytes": new("12000")})
+	}
+	in.read(steps...)
+	s := r.start()
+	var set *seedset.Set
+	var change *seedset.Change
+	kafkatest.Eventually(t, "the set and the change are published", func() bool {
+		set = last[seedset.Set](r, r.settings.OutTopic, all)
+		change = last[seedset.Change](r, r.settings.ChangesTopic(), all)
+		return set != nil && change != nil
+	})
+	whole, err := s.Latest(all)
+	must(t, err)
+	if !set.Truncated || whole.Truncated || len(set.Seeds) == 0 || !slices.Equal(set.IDs(), whole.IDs()[:len(set.Seeds)]) || set.Spread >= whole.Spread {
+		t.Errorf("the set has the first %d seeds of %d, spread %v of %v, and truncated %v", len(set.Seeds), len(whole.Seeds), set.Spread, whole.Spread, set.Truncated)
+	}
+	if !change.Truncated || len(change.Members) == 0 {
+		t.Errorf("the change has %d members, and truncated %v", len(change.Members), change.Truncated)
+	}
+}
+
 func TestLateStepsGiveAWarningOnlyUntilStepsCountAgain(t *testing.T) {
 	t.Parallel()
 	in := newLoneSource(t)

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"bellwether/pkg/seedset"
-	"bellwether/pkg/stream"
 )
 
 // sendSets keeps the output topic's last set of each view equal to the one that is served.
@@ -31,7 +30,7 @@ func (p *publisher) sendSets(ctx context.Context, part part) error {
 		if repeat {
 			repeated = time.Now()
 		}
-		var messages []stream.Message
+		var due []*seedset.Set
 		for _, v := range st.views {
 			next := last[v.Name]
 			// Versions cannot show whether a set is new: two seeders whose clocks are behind both count up from the last.
@@ -52,13 +51,13 @@ func (p *publisher) sendSets(ctx context.Context, part part) error {
 				continue
 			}
 			last[v.Name] = next.Without(p.OmittedFrom(next.ComputedAt))
-			messages = append(messages, message(v.Name, last[v.Name]))
+			due = append(due, last[v.Name])
 		}
-		if err := p.sets.Write(ctx, messages...); err != nil {
+		if err := writeAll(ctx, p.sets, due, setMessage); err != nil {
 			return again, err
 		}
-		for _, m := range messages {
-			p.metrics.published.WithLabelValues(string(m.Key)).SetToCurrentTime()
+		for _, set := range due {
+			p.metrics.published.WithLabelValues(set.View).SetToCurrentTime()
 		}
 		return time.Now().Add(time.Second), nil
 	})

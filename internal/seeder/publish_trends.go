@@ -2,15 +2,11 @@ package seeder
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"bellwether/internal/question"
 	"bellwether/pkg/stream"
 )
-
-// maxRecordBytes keeps a record, before compression, below the megabyte that brokers and consumers take by default.
-const maxRecordBytes = 900 << 10
 
 // sendTrends publishes each view's trends when they are new, and again when its set is repeated.
 func (p *publisher) sendTrends(ctx context.Context, part part) error {
@@ -57,17 +53,10 @@ func (p *publisher) sendTrends(ctx context.Context, part part) error {
 	})
 }
 
-// writeTrends halves the lists until the record fits. Only the broker knows the topic's own limit, so it is found by trying.
 func (p *publisher) writeTrends(ctx context.Context, trends *question.Trends) error {
-	err := stream.ErrTooLarge
-	for n := question.ListedTrends; ; n /= 2 {
+	return p.trends.writeFitting(ctx, question.ListedTrends, func(n int) stream.Message {
 		record := trends.First(n)
 		record.Truncated = n < question.ListedTrends
-		if m := message(record.View, record); len(m.Value) <= maxRecordBytes {
-			err = p.trends.Write(ctx, m)
-		}
-		if n == 0 || !errors.Is(err, stream.ErrTooLarge) {
-			return err
-		}
-	}
+		return message(record.View, record)
+	})
 }

@@ -20,6 +20,8 @@ type Change struct {
 	Members []Member `json:"members"`
 	// Break names the settings that have changed. Members then starts afresh, and Entered and Left are empty.
 	Break []string `json:"break,omitempty"`
+	// Truncated marks a record whose lists were shortened to fit its topic. The API has them whole.
+	Truncated bool `json:"truncated,omitempty"`
 }
 
 // Member is an account that has been announced as a seed.

@@ -37,6 +37,8 @@ type Set struct {
 	Nearest bool            `json:"nearest,omitempty"` // set by the API if the history has no set for exactly the time asked for
 	// CatchingUp marks a set that was made while a backlog was being read, and so describes the past.
 	CatchingUp bool `json:"catching_up,omitempty"`
+	// Truncated marks a record whose lists were shortened to fit its topic. The API has them whole.
+	Truncated bool `json:"truncated,omitempty"`
 
 	Steps     int `json:"steps"`
 	Accounts  int `json:"accounts"`
