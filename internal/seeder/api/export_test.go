@@ -1,6 +1,10 @@
 package api
 
 import (
+	"net/http"
+
+	"golang.org/x/sync/semaphore"
+
 	"bellwether/internal/analysis/activity"
 	"bellwether/internal/analysis/post"
 	"bellwether/internal/analysis/report"
@@ -39,4 +43,12 @@ func Routes() map[string][]string {
 		all[route.pattern] = route.params
 	}
 	return all
+}
+
+// Snapshot is the handler of /v1/snapshot, without a server.
+func Snapshot(s *seeder.Seeder) http.Handler {
+	a := &api{Seeder: s, questions: semaphore.NewWeighted(1), downloads: semaphore.NewWeighted(1)}
+	return a.handler(route{handle: func(a *api, w http.ResponseWriter, r *request) (any, error) {
+		return nil, a.answer(w, r, question.Snapshot)
+	}})
 }

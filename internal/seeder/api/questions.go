@@ -64,6 +64,9 @@ func (a *api) answer(w http.ResponseWriter, r *request, q *question.Question) er
 	attach(w, q.Name+"-"+r.view, format)
 	out := render.Writer{Out: newDownload(w), Format: format, Page: page.Files}
 	_ = out.Write(answer) // it fails only if the client has gone
+	if r.Context().Err() != nil {
+		panic(http.ErrAbortHandler) // rows stop at a shutdown, and a part must not be taken for the whole
+	}
 	return nil
 }
 
