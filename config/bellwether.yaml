@@ -23,7 +23,7 @@
 # ---- Seeds ----
 #model: paper                       # example: `seeder --help` lists the models
 #k: 50                              # seeds in a set, up to 1000
-#beta: 0.05                         # edges with a lower probability are dropped
+#beta: 0.05                         # example: drop edges below this probability; by default 0 under forecast, and otherwise 0.05
 #ahead: 12h                         # example: how far the forecast looks; by default half the half-life
 
 # ---- Votes ----

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"bellwether/pkg/duration"
+	"bellwether/pkg/snapshot"
 	"bellwether/pkg/voting"
 )
 
@@ -31,20 +32,23 @@ func (d Decay) Params(halfLife duration.Duration) voting.Params {
 
 // Model sets how seeds are chosen from votes.
 type Model struct {
-	Model string  `default:"forecast" enum:"forecast,live,paper" help:"The model: ${enum}."`
-	K     int     `default:"50" help:"How many seeds to choose."`
-	Beta  float64 `default:"0.05" help:"Drop edges with a probability below this."`
+	Model string   `default:"forecast" enum:"forecast,live,paper" help:"The model: ${enum}."`
+	K     int      `default:"50" help:"How many seeds to choose."`
+	Beta  *float64 `help:"Drop edges with a probability below this. Default: 0 under forecast, and otherwise 0.05."`
 
 	Ahead duration.Duration `placeholder:"DURATION" help:"How far the forecast looks. Default: half the half-life."`
 }
+
+// BetaOrDefault returns the β that was set, or else the model's own.
+func (m Model) BetaOrDefault() float64 { return *cmp.Or(m.Beta, new(snapshot.Model(m.Model).Beta())) }
 
 // Validate checks the ranges.
 func (m Model) Validate() error {
 	if m.K < 1 || m.K > MaxK {
 		return fmt.Errorf("k is %d; it must be from 1 to %d", m.K, MaxK)
 	}
-	if !(m.Beta >= 0 && m.Beta <= 1) {
-		return fmt.Errorf("beta is %v; it must be from 0 to 1", m.Beta)
+	if beta := m.BetaOrDefault(); !(beta >= 0 && beta <= 1) {
+		return fmt.Errorf("beta is %v; it must be from 0 to 1", beta)
 	}
 	if m.Ahead == duration.Off {
 		return errors.New("ahead cannot be off; it must be a length of time, such as 6h")

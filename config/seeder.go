@@ -145,7 +145,7 @@ func (s Seeding) AllViews() []View {
 	}
 	for i := range views {
 		views[i].K = cmp.Or(views[i].K, &s.Model.K)
-		views[i].Beta = cmp.Or(views[i].Beta, &s.Model.Beta)
+		views[i].Beta = cmp.Or(views[i].Beta, new(s.Model.BetaOrDefault()))
 		views[i].Ahead = cmp.Or(views[i].Ahead, s.Model.Ahead)
 	}
 	return views

@@ -117,5 +117,5 @@ func (v *View) validate() error {
 			return fmt.Errorf("%q is both pinned and excluded", account)
 		}
 	}
-	return Model{K: *v.K, Beta: *v.Beta, Ahead: v.Ahead}.Validate()
+	return Model{K: *v.K, Beta: v.Beta, Ahead: v.Ahead}.Validate()
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func seeding(views string) (config.Seeding, error) {
-	d := config.Seeding{Model: config.Model{K: 50, Beta: 0.05}}
+	d := config.Seeding{Model: config.Model{K: 50, Beta: new(0.05)}}
 	if err := d.Views.UnmarshalText([]byte(views)); err != nil {
 		return d, err
 	}

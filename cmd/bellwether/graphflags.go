@@ -32,13 +32,14 @@ type graphFlags struct {
 	Random        randomFlags          `embed:""`
 
 	Model snapshot.Model `default:"forecast" enum:"forecast,live,paper" group:"For a file of steps" help:"The model that turns steps into edges: ${enum}."`
-	Beta  float64        `default:"0.05" group:"For a file of steps" help:"Drop edges with a probability below this."`
+	Beta  *float64       `group:"For a file of steps" help:"Drop edges with a probability below this. Default: 0 under forecast, and otherwise 0.05."`
 	Decay config.Decay   `embed:"" group:"For a file of steps"`
 	Files config.Files   `embed:"" group:"For a file of steps"`
 }
 
 func (f *graphFlags) load(ctx context.Context) (*graphs.Graph, config.Secret, error) {
-	if err := (config.Model{Model: string(f.Model), K: 1, Beta: f.Beta}).Validate(); err != nil {
+	model := config.Model{Model: string(f.Model), K: 1, Beta: f.Beta}
+	if err := model.Validate(); err != nil {
 		return nil, config.Secret{}, cli.Usagef("%w", err)
 	}
 	token, err := config.Server{TokenFile: f.TokenFile}.Token()
@@ -48,7 +49,7 @@ func (f *graphFlags) load(ctx context.Context) (*graphs.Graph, config.Secret, er
 	g, err := graphs.Load(ctx, f.Graph, graphs.Options{
 		Probabilities: f.Probabilities, Undirected: f.Undirected, Token: token, Files: f.Files,
 		Spec: func(data *dataset.Set) engine.Spec {
-			return engine.Spec{Model: f.Model, Params: fileParams(f.Decay, f.Model, data.Usual), Beta: f.Beta}
+			return engine.Spec{Model: f.Model, Params: fileParams(f.Decay, f.Model, data.Usual), Beta: model.BetaOrDefault()}
 		},
 	}, os.Stderr)
 	if err != nil {

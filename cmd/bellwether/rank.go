@@ -68,7 +68,7 @@ func (c *rankCommand) readWeights(ctx context.Context, command *kong.Context) (m
 		model.K = set.Model.K
 	}
 	if !given("beta") && set.Model.K != 0 {
-		model.Beta = set.Model.Beta
+		model.Beta = &set.Model.Beta
 	}
 	if !given("tau") && set.Model.Tau != 0 {
 		decay.Tau = set.Model.Tau

@@ -176,7 +176,7 @@ func newRig(t *testing.T, k *kafkatest.Kafka, sources ...*source) *rig {
 // want is the set of a topic that holds these records.
 func (r *rig) want(records []step.Record) *seedset.Set {
 	model := r.settings.Seeding.Model
-	set := seedtest.Rank(records, seedset.Model{Name: model.Model, K: model.K, Beta: model.Beta, Params: params})
+	set := seedtest.Rank(records, seedset.Model{Name: model.Model, K: model.K, Beta: model.BetaOrDefault(), Params: params})
 	set.View, set.TopicID, set.Offsets = all, topicID, map[int32]int64{0: 0, 1: 0, 2: 0, 3: 0}
 	for i := range records {
 		set.Offsets[partitionOf(&records[i])]++

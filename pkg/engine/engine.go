@@ -95,7 +95,7 @@ func (e *Engine) Solve(ctx context.Context, choice Choice) (seedset.Set, lim.Wor
 	if err := e.focus(choice); err != nil {
 		return seedset.Set{}, lim.Work{}, err
 	}
-	choice, err := e.withWeights(ctx, choice, func(use func(question)) { use(e.question(choice, e.graph)) })
+	choice, err := e.withWeights(ctx, choice)
 	if err != nil {
 		return seedset.Set{}, lim.Work{}, err
 	}

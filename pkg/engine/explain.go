@@ -108,16 +108,16 @@ func (q question) explain(account string, seeds []seedset.Seed) Explanation {
 		Influence: q.influence(u), Overlaps: []Overlap{}, Parts: []Part{},
 	}
 	x.Audience, _ = q.tally.Audience(q.graph.accounts[u])
-	lost := q.splitReach(&x, u)
+	q.splitReach(&x, u)
+	overlaps := q.shared(u, seeds)
 
 	var above []string
-	for _, seed := range seeds {
+	for i, seed := range seeds {
 		if seed.ID == account {
 			x.Rank, x.Gain = seed.Rank, seed.Gain
 			continue
 		}
-		s, _ := q.find(seed.ID)
-		if shared := q.shared(lost, s); shared > 0 {
+		if shared := overlaps[i]; shared > 0 {
 			x.Overlaps = append(x.Overlaps, Overlap{seed.ID, seed.Name, seed.Rank, shared})
 		}
 		if seed.Rank < choice.K {
@@ -146,17 +146,16 @@ func (q question) lastGain(accounts []string) float64 {
 	return spreadOf(seeds[min(len(seeds), len(accounts)-1):])
 }
 
-// splitReach fills in an account's reach, and the paths that it takes. It returns each account's [lim.Share.Lost].
-func (q question) splitReach(x *Explanation, u uint32) (lost []float64) {
+// splitReach fills in an account's reach, and the paths that it takes.
+func (q question) splitReach(x *Explanation, u uint32) {
 	alone := q.graph.Begin(q.query(lim.Query{})).Gain(u)
 	x.Reach = q.spread(alone)
 	scale, known := x.Reach/max(alone, lim.MinGain), 0.0
-	direct, lost := make([]float64, len(q.graph.accounts)), make([]float64, len(q.graph.accounts))
+	direct := make([]float64, len(q.graph.accounts))
 	for v, strength := range q.graph.Out(u) {
 		direct[v] = strength
 	}
 	for v, share := range q.graph.Shares(q.query(lim.Query{}), u) {
-		lost[v] = share.Lost
 		if v != u {
 			known += scale * share.Reach
 			x.FirstHop += scale * share.Reach * direct[v] / share.Phi
@@ -169,15 +168,21 @@ func (q question) splitReach(x *Explanation, u uint32) (lost []float64) {
 		return 0
 	}
 	x.Own, x.SecondHop = significant(x.Reach-known), significant(known-x.FirstHop)
-	return lost
 }
 
-// shared is σ({u}) + σ({s}) − σ({u,s}) before crowding, given what [question.splitReach] returned for u.
-func (q question) shared(lost []float64, s uint32) (sum float64) {
-	for v, share := range q.graph.Shares(q.query(lim.Query{}), s) {
-		sum += share.Chance * lost[v]
+// shared returns σ({u}) + σ({s}) − σ({u,s}) before crowding, for each seed s.
+func (q question) shared(u uint32, seeds []seedset.Seed) []float64 {
+	search := q.graph.Begin(q.query(lim.Query{}))
+	nodes, shared := make([]lim.Account, len(seeds)), make([]float64, len(seeds))
+	for i, seed := range seeds {
+		nodes[i], _ = q.find(seed.ID)
+		shared[i] = search.Gain(nodes[i])
 	}
-	return sum
+	search.Choose(u)
+	for i, s := range nodes {
+		shared[i] -= search.Gain(s)
+	}
+	return shared
 }
 
 // neighbourhood returns the n accounts that u reaches most, and for each the edges of its strongest paths from u.

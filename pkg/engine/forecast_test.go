@@ -21,7 +21,7 @@ import (
 	"bellwether/pkg/voting"
 )
 
-var daily = Spec{Params: voting.Params{Tau: hour, HalfLife: 24 * hour, Horizon: 168 * hour}, Beta: 0.05}
+var daily = Spec{Params: voting.Params{Tau: hour, HalfLife: 24 * hour, Horizon: 168 * hour}}
 
 func week(seed uint64) (steps []voting.Vote) {
 	for r := range synth.Week(1000, 6000, seed).First(6000) {
@@ -206,7 +206,7 @@ func TestAnyStepsAndSettingsGiveFiniteAnswers(t *testing.T) {
 	lengths := []duration.Duration{duration.Duration(time.Microsecond), duration.Duration(time.Second), hour, 10_000 * hour, duration.Off}
 	for seed := range uint64(150) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		spec := Spec{Params: voting.Params{Tau: hour, HalfLife: lengths[random.IntN(5)], Horizon: lengths[1+random.IntN(4)]}, Beta: 0.05}
+		spec := Spec{Params: voting.Params{Tau: hour, HalfLife: lengths[random.IntN(5)], Horizon: lengths[1+random.IntN(4)]}}
 		spec.Ahead = min(lengths[random.IntN(4)], spec.Params.Horizon/2)
 		var steps []voting.Vote
 		span := lengths[random.IntN(4)].Micros() * int64(1+random.IntN(20))

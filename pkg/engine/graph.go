@@ -15,6 +15,7 @@ type graph struct {
 	accounts []uint32                 // by node
 	kept     paged.Array[uint32]      // by node: the edges into it that survive pruning
 	edges    []lim.Edge               // a buffer
+	marks    bool                     // the edges say whether their pairs are repeated, which a forecast needs
 }
 
 // node returns that of an account, and gives it one if need be.
@@ -36,10 +37,11 @@ func (g *graph) nodesOf(accounts []uint32) (nodes []lim.Account) {
 // set gives an account its column, and returns how many more edges survive pruning.
 func (g *graph) set(account uint32, c *snapshot.Column, aged float64) (more int) {
 	g.edges = g.edges[:0]
-	for _, edges := range [...][]snapshot.Edge{c.Edges, c.Burst} {
-		for _, edge := range edges {
-			g.edges = append(g.edges, lim.Edge{From: g.node(edge.Source), Strength: edge.Share})
+	for _, edge := range c.Edges {
+		if g.marks {
+			edge.Share = lim.Mark(edge.Share, edge.Repeated)
 		}
+		g.edges = append(g.edges, lim.Edge{From: g.node(edge.Source), Strength: edge.Share})
 	}
 	v := g.node(account)
 	g.SetScaled(v, c.Weight*aged, c.PerShare*c.Susceptibility, g.edges)

@@ -50,6 +50,12 @@ func (o expectedReach) signals(u lim.Account) forecast.Signals {
 
 func (o expectedReach) Reach(u lim.Account) float64 { return o.weights.Reach(o.signals(u)) }
 
+func (o expectedReach) Audience(u lim.Account) float64 { return o.weights.Audience(o.signals(u)) }
+func (o expectedReach) Worth(vote float64, returned bool) float64 {
+	return o.weights.Worth(o.state.spec.scale(), vote, returned)
+}
+func (o expectedReach) Sources() int { return forecast.SourcesCounted }
+
 func (o expectedReach) Ranked() iter.Seq2[lim.Account, float64] {
 	return func(yield func(lim.Account, float64) bool) {
 		for account, reach := range o.state.tally.Ranked(o.weights, o.state.steps.Accounts().Compare) {

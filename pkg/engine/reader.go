@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"bellwether/pkg/forecast"
-	"bellwether/pkg/lim"
 	"bellwether/pkg/seedset"
 	"bellwether/pkg/steplog"
 )
@@ -27,7 +26,7 @@ func newReader(ctx context.Context, s state, choice Choice) (*Reader, error) {
 		r.ask(func(q question) { set, _ = q.solve() })
 		return set
 	})
-	choice, err := r.withWeights(ctx, choice, r.ask)
+	choice, err := r.withWeights(ctx, choice)
 	r.choice = choice
 	return r, err
 }
@@ -65,7 +64,7 @@ type Lessons [len(steplog.Subjects)]*forecast.Study
 // Learn returns the weights that the steps teach, for one kind of subject. They depend on those steps
 // alone, so a restart loses nothing and an erasure leaves no trace. lessons may be nil.
 func (r *Reader) Learn(ctx context.Context, kind steplog.Subject, lessons *Lessons) (forecast.Weights, error) {
-	return r.learn(ctx, r.choice, kind, lessons, r.ask)
+	return r.learn(ctx, r.choice, kind, lessons)
 }
 
 // With returns the same reader with other weights for posts or for tags.
@@ -88,7 +87,7 @@ func (r *Reader) Weights(ctx context.Context, kind steplog.Subject) (forecast.We
 	return r.Learn(ctx, kind, nil)
 }
 
-func (s *state) learn(ctx context.Context, choice Choice, kind steplog.Subject, lessons *Lessons, ask func(func(question))) (forecast.Weights, error) {
+func (s *state) learn(ctx context.Context, choice Choice, kind steplog.Subject, lessons *Lessons) (forecast.Weights, error) {
 	if lessons == nil {
 		lessons = new(Lessons)
 	}
@@ -97,27 +96,15 @@ func (s *state) learn(ctx context.Context, choice Choice, kind steplog.Subject, 
 		return forecast.Weights{}, err
 	}
 	lessons[kind] = study
-	if kind != steplog.Accounts || !s.spec.Model.Learns() {
-		return study.Fit(nil), nil
-	}
-	return study.Fit(func(w forecast.Weights, leaders []uint32) (together, sum float64) {
-		ask(func(q question) {
-			q.objective = expectedReach{q.state, q.graph, w}
-			together = q.graph.Solve(q.query(lim.Query{K: len(leaders), Pin: q.graph.nodesOf(leaders)})).Spread
-		})
-		for _, u := range leaders {
-			sum += w.Reach(s.tally.Signals(u))
-		}
-		return together, sum
-	}), nil
+	return study.Weights, nil
 }
 
 // withWeights returns a choice that has the weights which its seeds need.
-func (s *state) withWeights(ctx context.Context, choice Choice, ask func(func(question))) (Choice, error) {
+func (s *state) withWeights(ctx context.Context, choice Choice) (Choice, error) {
 	if _, given := choice.Weights[steplog.Accounts]; given || !s.spec.Model.Learns() {
 		return choice, ctx.Err()
 	}
-	w, err := s.learn(ctx, choice, steplog.Accounts, nil, ask)
+	w, err := s.learn(ctx, choice, steplog.Accounts, nil)
 	others := choice.Weights
 	choice.Weights = map[steplog.Subject]forecast.Weights{steplog.Accounts: w}
 	maps.Copy(choice.Weights, others)

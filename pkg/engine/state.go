@@ -48,7 +48,7 @@ func (s *state) start(steps steplog.Steps) {
 }
 
 func (s *state) startGraph(oneIn uint64) {
-	s.graph = &graph{Graph: &lim.Graph{CountSelf: s.spec.Model.Static()}}
+	s.graph = &graph{Graph: &lim.Graph{CountSelf: s.spec.Model.Static()}, marks: s.spec.Model.Learns()}
 	s.oneIn, s.size.kept = oneIn, 0
 }
 
@@ -96,7 +96,7 @@ func (s *state) count(c *snapshot.Change) (moved bool) {
 	for i := range c.Changed {
 		before, after := c.Changed[i].Before, c.Changed[i].After
 		s.size.steps += after.Steps() - before.Steps()
-		moved = moved || after.Last != before.Last || after.Exists() != before.Exists()
+		moved = moved || after.Last != before.Last || after.Exists() != before.Exists() || (after.Steps() > 1) != (before.Steps() > 1)
 		if after.Exists() {
 			s.size.edges++
 		}

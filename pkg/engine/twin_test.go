@@ -34,7 +34,10 @@ type plainGraph struct {
 	forecast bool
 	oneIn    float64
 
-	knownChances map[string]map[string]float64 // spares the test most of its time
+	steps    map[pair]int
+	halvings float64 // in a half-life, of what halves in the time ahead
+
+	knownClaims map[string]map[string]float64 // spares the test most of its time
 }
 
 type size struct{ Steps, Accounts, Edges, Kept int }
@@ -42,6 +45,7 @@ type size struct{ Steps, Accounts, Edges, Kept int }
 // subject is what the twin makes of an account, a post or a tag.
 type subject struct {
 	reach               float64
+	worths              float64 // of the resharers that count for it
 	audience, resharers int
 }
 
@@ -102,11 +106,10 @@ func (t *twin) subjects(steps []voting.Vote, kind steplog.Subject) map[string]su
 		}
 		standing := t.fade(age)
 		slow := math.Pow(standing, 0.25)
-		sum[e.u] += given["resharers_instant"]*fast(64) + given["resharers_latest"]*fast(16) + given["resharers_recent"]*fast(4) +
-			given["resharers_current"]*fast(1) + given["resharers_standing"]*standing + given["resharers_record"]*slow
-		if record[e.u] += slow; times[e] > 1 {
-			sum[e.u] += given["returning_current"]*fast(1) + given["returning_record"]*slow
-		}
+		worth := worthOf(standing, fast(1), times[e] > 1)
+		s.worths += worth
+		sum[e.u] += worth
+		record[e.u] += slow
 		if kind == steplog.Accounts {
 			sum[e.v] += given["own_latest"]*fast(16) + given["own_recent"]*fast(4) + given["own_current"]*fast(1)
 		}
@@ -118,6 +121,15 @@ func (t *twin) subjects(steps []voting.Vote, kind steplog.Subject) map[string]su
 		subjects[name] = s
 	}
 	return subjects
+}
+
+// worthOf is that of a resharer whose vote has faded so far by the half-life, and by the time ahead.
+func worthOf(standing, current float64, returned bool) (worth float64) {
+	if returned {
+		worth = given["returning_current"]*current + given["returning_record"]*math.Pow(standing, 0.25)
+	}
+	return worth + given["resharers_instant"]*math.Pow(current, 64) + given["resharers_latest"]*math.Pow(current, 16) + given["resharers_recent"]*math.Pow(current, 4) +
+		given["resharers_current"]*current + given["resharers_standing"]*standing + given["resharers_record"]*math.Pow(standing, 0.25)
 }
 
 func (t *twin) fade(age step.Time) float64 {
@@ -150,7 +162,7 @@ func (t *twin) graph(choice Choice) plainGraph {
 		}
 	}
 
-	g := plainGraph{p: map[pair]float64{}, q: map[pair]float64{}, weight: map[string]float64{}, knownChances: map[string]map[string]float64{}}
+	g := plainGraph{p: map[pair]float64{}, q: map[pair]float64{}, weight: map[string]float64{}, knownClaims: map[string]map[string]float64{}}
 	for e := range vot {
 		g.weight[e.u], g.weight[e.v] = 0, 0
 	}
@@ -164,15 +176,18 @@ func (t *twin) graph(choice Choice) plainGraph {
 		oneIn *= 2
 	}
 	g.oneIn = float64(oneIn)
+	g.steps = map[pair]int{}
+	for _, s := range steps {
+		g.steps[pair{s.Source, s.Target}]++
+	}
+	g.halvings = min(1000, float64(t.spec.Params.HalfLife)/float64(DefaultAhead(t.spec.Params)))
 	total := map[string]float64{}
 	for e, x := range vot {
 		total[e.v] += x
 	}
 	for e, x := range vot {
-		if p := x / total[e.v]; p >= t.spec.Beta-1e-12 || learns && x >= 0.9 && p >= (t.spec.Beta-1e-12)/32 {
-			if g.q[e] = p; p >= t.spec.Beta-1e-12 {
-				g.p[e] = p
-			}
+		if p := x / total[e.v]; p >= t.spec.Beta-1e-12 {
+			g.p[e], g.q[e] = p, p
 			switch m := total[e.v]; t.spec.Model {
 			case snapshot.Live:
 				g.q[e] *= m / (m + 32)
@@ -181,7 +196,7 @@ func (t *twin) graph(choice Choice) plainGraph {
 			}
 			if voting.Cascade(e.v)%oneIn != 0 {
 				delete(g.q, e)
-			} else if p >= t.spec.Beta-1e-12 {
+			} else {
 				g.size.Kept = min(len(vot), g.size.Kept+int(oneIn))
 			}
 		}
@@ -214,40 +229,76 @@ func (g plainGraph) influence() map[pair]float64 {
 	return phi
 }
 
-// chances is c(u,·) under the forecast.
-func (g plainGraph) chances(phi map[pair]float64, u string) map[string]float64 {
-	if c := g.knownChances[u]; c != nil {
-		return c
+// claims is x(u,·) under the forecast.
+func (g plainGraph) claims(phi map[pair]float64, u string) map[string]float64 {
+	if x := g.knownClaims[u]; x != nil {
+		return x
 	}
-	c, known := map[string]float64{}, 0.0
-	g.knownChances[u] = c
+	sources := map[string]int{}
+	for e := range g.q {
+		sources[e.v]++
+	}
+	light, busy, second := map[string]float64{}, map[string]float64{}, map[string]float64{}
+	var votes float64
 	for v, w := range g.weight {
-		c[v] = min(1, w*phi[pair{u, v}])
-		known += c[v] * g.oneIn
-	}
-	for v := range c {
-		if known > g.accounts[u].reach/2 {
-			c[v] *= g.accounts[u].reach / 2 / known
+		vote := w * g.q[pair{u, v}]
+		votes += vote
+		second[v] = w * (phi[pair{u, v}] - g.q[pair{u, v}])
+		if sources[v] > forecast.SourcesCounted {
+			busy[v] = worthOf(vote, math.Pow(vote, g.halvings), g.steps[pair{u, v}] > 1)
+		} else {
+			light[v] = worthOf(vote, math.Pow(vote, g.halvings), g.steps[pair{u, v}] > 1)
 		}
 	}
-	return c
+	sum := func(values map[string]float64) (sum float64) {
+		for _, value := range values {
+			sum += value
+		}
+		return sum
+	}
+	x, s := map[string]float64{}, g.accounts[u]
+	g.knownClaims[u] = x
+	divide := func(share float64, among map[string]float64) {
+		total := sum(among)
+		for v, value := range among {
+			if value > 0 && s.reach > 0 {
+				x[v] += s.reach / g.oneIn * share * value / total
+			}
+		}
+	}
+	further := min(1.0/8, sum(second)/(votes+sum(second)))
+	ofLight := min(1, g.oneIn*sum(light)/s.worths)
+	divide((1-further)*ofLight, light)
+	divide((1-further)*min(1-ofLight, g.oneIn*sum(busy)/s.worths), busy)
+	divide(further, second)
+	return x
+}
+
+// lostOf is how much less some claims on one account are worth than their sum.
+func lostOf(claims []float64) float64 {
+	sum, missed := 0.0, 1.0
+	slices.Sort(claims)
+	for i, x := range claims {
+		sum += min(2, x)
+		if i >= len(claims)-4 {
+			missed *= 1 - min(2, x)/2
+		}
+	}
+	return (sum - 2*(1-missed)) * 63 / 64
 }
 
 // rawGain is σ(S ∪ {u}) − σ(S) before crowding, term by term so that a small gain is not lost in a large spread.
 func (g plainGraph) rawGain(phi map[pair]float64, seeds []string, u string) (gain float64) {
 	if g.forecast {
-		missed := map[string]float64{}
-		for v := range g.weight {
-			missed[v] = 1
-		}
-		for _, s := range seeds {
-			for v, c := range g.chances(phi, s) {
-				missed[v] *= 1 - c
-			}
-		}
 		gain = g.accounts[u].reach
-		for v, c := range g.chances(phi, u) {
-			gain -= 2 * g.oneIn * c * (1 - missed[v])
+		for v, x := range g.claims(phi, u) {
+			var others []float64
+			for _, s := range seeds {
+				others = append(others, g.claims(phi, s)[v])
+			}
+			if before := lostOf(others); slices.ContainsFunc(others, func(x float64) bool { return x > 0 }) {
+				gain -= g.oneIn * (lostOf(append(others, x)) - before)
+			}
 		}
 		return gain
 	}

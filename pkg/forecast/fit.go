@@ -1,95 +1,80 @@
 package forecast
 
 import (
-	"cmp"
+	"context"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"bellwether/pkg/steplog"
 )
 
-// Fit returns the weights that the study teaches.
-//
-// spread, if not nil, gives what some subjects reach together under given weights, after the overlap of their
-// known audiences, and the sum of what each reaches alone. The weights' crowding accounts for the rest.
-func (s *Study) Fit(spread func(Weights, []uint32) (together, sum float64)) Weights {
-	if len(s.lessons) == 0 && len(s.now.signals) == 0 {
-		return Untrained
+// fit returns the weights that the history teaches.
+func (t *teacher) fit(ctx context.Context) (Weights, error) {
+	var lessons []lesson
+	for i := range len(t.times) - 1 {
+		if ls := t.lesson(i); ctx.Err() == nil && t.count(&ls) {
+			lessons = append(lessons, ls)
+		}
 	}
-	lessons, now := s.lessons, s.now
-	plain := plainShape(now)
+	now := t.lesson(len(t.times) - 1)
 	if len(lessons) == 0 {
-		floats.Scale(Untrained.signals[standing], plain[:])
-		return Weights{signals: plain}.rounded()
+		return unlearned(&now), ctx.Err()
 	}
-	shape := newRegression(lessons, 4*float64(s.scale.HalfLife)/float64(s.scale.Ahead)).fit()
-	present := summarise(now, &shape)
+	shape := Weights{signals: newRegression(lessons, 4*float64(t.scale.HalfLife)/float64(t.scale.Ahead)).fit()}
 	var past []summary
-	reached := 0.0
-	for _, ls := range lessons {
-		past, reached = append(past, summarise(ls, &shape)), reached+floats.Sum(ls.outcomes)
+	for i := range lessons {
+		if ctx.Err() != nil {
+			return Weights{}, ctx.Err()
+		}
+		t.lead(&lessons[i], &shape)
+		past = append(past, summarise(&lessons[i], &shape.signals))
 	}
+	t.lead(&now, &shape)
+	level := math.Exp(logLevel(past, summarise(&now, &shape.signals)))
 
-	// A handful of outcomes cannot say which signals matter, only how many are reached.
-	const handful = 30
-	trust, level := reached/(reached+handful), math.Exp(logLevel(past, present))
-	plainLevel := min(Limit, level*present.forecast/max(present.signals.dot(&plain), math.SmallestNonzeroFloat32))
-	w := Weights{margin: margin(past)}
-	for i := range shape {
-		w.signals[i] = trust*level*shape[i] + (1-trust)*plainLevel*plain[i]
+	var usual Signals
+	reached := 0.0
+	for _, s := range past {
+		usual.add(&s.signals)
+		reached += s.outcome
 	}
-	if s.subject == steplog.Accounts { // whose gains could be bought
-		w.signals = withinLimit(w.signals, &present.signals)
+	w := Weights{signals: blend(&shape.signals, level, &usual, reached), ceiling: t.ceiling()}
+	if t.subject == steplog.Accounts { // whose gains could be bought
+		w.signals = withinLimit(w.signals, &usual)
+		w.margin = setMargin(past)
+	} else {
+		w.margin = itemMargin(lessons, past, &shape.signals)
 	}
 	w.signals[record] = max(w.signals[record], leastRecord)
-
-	if spread != nil {
-		together, sum := spread(w, s.leaders)
-		w.crowding = crowding(lessons, sum, together)
-	}
-	return w.rounded()
-}
-
-// plainShape is the aged count of resharers, which ranks where the lessons cannot.
-// The fewer of them there are of late, the further back it has to look.
-func plainShape(now lesson) Signals {
-	const few = 10
-	resharers := 0.0
-	for i := range now.signals {
-		resharers += now.signals[i][standing]
-	}
-	return Signals{standing: resharers / (resharers + few), record: few / (resharers + few)}
+	return w.rounded(), nil
 }
 
 // leastRecord gives every account that has been reshared some forecast, so that a set is filled.
 const leastRecord = 1e-4
 
-// summary is the leaders of a lesson by the fitted shape, taken together.
-type summary struct {
-	lag               float64
-	signals           Signals
-	forecast, outcome float64
+// blend sets a shape at a level, and leans it towards the aged count of resharers in a way that keeps the forecast for the
+// usual signals. The fewer were reached, the further: a handful of outcomes cannot say which signals matter.
+func blend(shape *Signals, level float64, usual *Signals, reached float64) (w Signals) {
+	const handful, mostTrust = 30, 0.9
+	plain := Signals{current: 1, record: 0.3}
+	trust := mostTrust * reached / (reached + handful)
+	plainLevel := min(Limit, level*usual.dot(shape)/max(usual.dot(&plain), math.SmallestNonzeroFloat32))
+	floats.AddScaled(w[:], trust*level, shape[:])
+	floats.AddScaled(w[:], (1-trust)*plainLevel, plain[:])
+	return w
 }
 
-func summarise(ls lesson, shape *Signals) summary {
-	order := make([]int, len(ls.signals))
-	for i := range order {
-		order[i] = i
+// unlearned is a share of the aged count of resharers. The fewer of them there are of late, the further back it has to look.
+func unlearned(now *lesson) Weights {
+	const few = 10
+	if len(now.signals) == 0 {
+		return Untrained
 	}
-	value := func(i int) float32 { return float32(ls.signals[i].dot(shape)) }
-	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(value(b), value(a)) })
-	sum := summary{lag: ls.lag}
-	for rank, i := range order {
-		// Those that tie with the last come too, so that their order does not matter.
-		if rank >= leaders && value(i) < value(order[leaders-1]) {
-			break
-		}
-		if sum.signals.add(&ls.signals[i]); ls.outcomes != nil {
-			sum.outcome += ls.outcomes[i]
-		}
+	resharers := 0.0
+	for i := range now.signals {
+		resharers += now.signals[i][standing]
 	}
-	sum.forecast = sum.signals.dot(shape)
-	return sum
+	share := Untrained.signals[standing] / (resharers + few)
+	return Weights{signals: Signals{standing: share * resharers, record: share * few}}.rounded()
 }

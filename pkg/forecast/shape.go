@@ -2,6 +2,7 @@ package forecast
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -18,17 +19,39 @@ type regression struct {
 
 // newRegression halves a lesson's say with each memory of lag.
 func newRegression(lessons []lesson, memory float64) regression {
-	r, mean := regression{lessons: lessons, sums: make([]Signals, len(lessons))}, 0.0
+	r, mean := regression{sums: make([]Signals, len(lessons))}, 0.0
 	for i, ls := range lessons {
+		ls = ls.weighed()
+		r.lessons = append(r.lessons, ls)
 		for j := range ls.signals {
 			r.sums[i].add(&ls.signals[j])
 		}
 		mean += floats.Sum(ls.outcomes) / float64(len(lessons))
 	}
-	for _, ls := range lessons { // a busy day must not drown the others
+	for _, ls := range r.lessons { // a busy day must not drown the others
 		r.says = append(r.says, math.Exp2(-ls.lag/memory)/(floats.Sum(ls.outcomes)+mean/5+tiny))
 	}
 	return r
+}
+
+// weighed returns a lesson in which each subject's signals and outcome are scaled by its say, and none towers over the rest.
+func (ls *lesson) weighed() lesson {
+	const rank, most = 3, 2 // none counts for more than twice the third
+	sizes := make([]float64, len(ls.signals))
+	for i := range sizes {
+		sizes[i] = ls.signals[i][current] + ls.signals[i][standing] + tiny
+	}
+	weighed := lesson{lag: ls.lag, signals: slices.Clone(ls.signals), outcomes: slices.Clone(ls.outcomes)}
+	greatest := most * valueAt(rank, sizes, ls.says)
+	for i, size := range sizes {
+		floats.Scale(ls.says[i]*min(1, greatest/size), weighed.signals[i][:])
+		weighed.outcomes[i] *= min(1, greatest/size)
+	}
+	greatest = most * (1 + valueAt(rank, weighed.outcomes, ls.says))
+	for i, outcome := range weighed.outcomes {
+		weighed.outcomes[i] = ls.says[i] * min(outcome, greatest)
+	}
+	return weighed
 }
 
 // gradient returns the two parts of the log-likelihood's gradient, which is up − down.

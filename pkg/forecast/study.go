@@ -5,35 +5,37 @@ import (
 	"math"
 	"slices"
 
-	"bellwether/internal/greedy"
-	"bellwether/internal/reach"
 	"bellwether/pkg/step"
 	"bellwether/pkg/steplog"
 )
 
-// A Study is the lessons that some steps hold, and depends on nothing else. A lesson is a past time, the
-// signals that the leading subjects had then, and the accounts that each went on to reach. It never changes.
+// A Study is what some steps teach, and depends on nothing else. It never changes.
 type Study struct {
-	scale   Scale
-	subject steplog.Subject
 	steps   steplog.Steps
-	lessons []lesson
-	now     lesson   // which has no outcomes
-	leaders []uint32 // now
+	Weights Weights
 }
 
-// lesson is the leading subjects at one time.
+// lesson is a past time, the signals that the leading subjects had then, and the accounts that each went on to reach.
 type lesson struct {
-	lag      float64 // how long ago, in units of the time ahead
+	start    step.Time
+	lag      float64  // how long ago, in units of the time ahead
+	places   []uint32 // of the subjects in the pool
 	signals  []Signals
 	outcomes []float64
-	// The leaders' outcomes summed, and the distinct accounts that they reached together.
-	leadersSum, leadersUnion float64
+	says     []float64 // how much each subject counts
+	leaders  []leader
+}
+
+// leader is one of the subjects that would have been chosen at the time of a lesson.
+type leader struct {
+	index   int     // in the lesson
+	share   float64 // of its forecast, that it adds to the leaders before it
+	outcome float64 // the accounts that it adds to theirs
 }
 
 const (
 	candidates = 150
-	leaders    = 50 // the size of set that the level and the crowding are fitted to
+	leaders    = 50 // the size of set that the level is fitted to
 	// A stream with more steps than this is large. It needs fewer lessons, and its study stays good for longer.
 	enoughSteps = 1_000_000
 )
@@ -45,32 +47,19 @@ func NewStudy(ctx context.Context, scale Scale, kind steplog.Subject, steps step
 	if last != nil && steps.Same(last.steps) && steps.End() == last.steps.End() {
 		return last, nil
 	}
-	s := &Study{scale: scale, subject: kind, steps: steps}
 	if steps.Clock() == step.NoTime {
-		return s, nil
+		return &Study{steps, Untrained}, nil
 	}
-	past := history{scale: scale, subject: kind, steps: steps}
-	past.times = append(past.plan(), steps.End())
-	if err := past.sum(ctx); err != nil {
+	t := teacher{history: history{scale: scale, subject: kind, steps: steps}}
+	t.times = append(t.plan(), steps.End())
+	if err := t.sum(ctx); err != nil {
 		return nil, err
 	}
-	var window outcomes
-	for i, start := range past.times {
-		top, chosen := past.leading(i)
-		ls := lesson{lag: float64(steps.End()-start) / float64(scale.ahead())}
-		for _, id := range chosen {
-			ls.signals = append(ls.signals, *past.at(id, i))
-		}
-		if i == len(past.times)-1 {
-			s.now, s.leaders = ls, past.pool.at(top...)
-		} else if window.count(&ls, steps.Between(start, start+scale.ahead()), kind, past.pool.at(top...), past.pool.at(chosen...)) {
-			s.lessons = append(s.lessons, ls)
-		}
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
+	if kind == steplog.Accounts {
+		t.audiences = newAudiences(&t.history)
 	}
-	return s, nil
+	w, err := t.fit(ctx)
+	return &Study{steps, w}, err
 }
 
 func (s Scale) ahead() step.Time { return step.Time(s.Ahead.Micros()) }
@@ -140,65 +129,4 @@ func (h *history) plan() (starts []step.Time) {
 	}
 	slices.Sort(starts)
 	return slices.Compact(starts)
-}
-
-// typical picks the subjects whose overlap stands for that of a set.
-var typical = Weights{signals: Signals{current: 0.5, standing: 0.5}}
-
-// leading returns the leaders at the ith time, and all that lead by any of several signals. Only those can become seeds,
-// so only they are worth fitting. Both are places in the pool.
-func (h *history) leading(i int) (top, chosen []uint32) {
-	byName := h.steps.Order(h.subject)
-	compare := func(a, b uint32) int { return byName(h.pool.subjects[a], h.pool.subjects[b]) }
-	values := make([]float64, len(h.pool.subjects))
-	first := func(w Weights, n int) []uint32 {
-		for id := range uint32(len(values)) {
-			values[id] = w.Reach(*h.at(id, i))
-		}
-		return greedy.Top(values, n, compare)
-	}
-	top = first(typical, leaders)
-	chosen = slices.Clone(top)
-	for _, signal := range []int{latest, recent, standing, record} {
-		var w Weights
-		w.signals[signal] = 1
-		chosen = append(chosen, first(w, candidates)...)
-	}
-	slices.SortFunc(chosen, compare)
-	return top, slices.Compact(chosen)
-}
-
-// outcomes counts what the subjects of one lesson after another reached.
-type outcomes struct {
-	window reach.Window
-	steps  []reach.Step
-}
-
-// count fills in a lesson's outcomes. It reports false if there is a gap in the stream, which says nothing about who is reshared.
-func (o *outcomes) count(ls *lesson, steps steplog.Steps, kind steplog.Subject, top, chosen []uint32) bool {
-	if _, found := steps.First(); !found || len(top) == 0 {
-		return false
-	}
-	var reached []int
-	if kind == steplog.Accounts {
-		o.steps = o.steps[:0]
-		for c := range steps.Chunks() {
-			for i, source := range c.Source {
-				o.steps = append(o.steps, reach.Step{Source: source, Target: c.Target[i], Cascade: c.Post[i]})
-			}
-		}
-		o.window.Reset(o.steps)
-		reached = o.window.Each(chosen)
-		ls.leadersUnion = float64(o.window.Of(top...))
-	} else { // a post or a tag reaches its own resharers and no further
-		reached = steps.Resharers(kind, chosen)
-		ls.leadersUnion = float64(steps.About(kind, top...).Distinct(steplog.Target))
-	}
-	for i, n := range reached {
-		ls.outcomes = append(ls.outcomes, float64(n))
-		if slices.Contains(top, chosen[i]) {
-			ls.leadersSum += float64(n)
-		}
-	}
-	return true
 }

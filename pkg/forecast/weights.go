@@ -1,11 +1,14 @@
 package forecast
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
 	"strconv"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // Limit is the most that a forecast can be for each resharer on record. It is also
@@ -15,8 +18,10 @@ const Limit = 2
 // Weights is all that a forecast has learned. It names no account.
 type Weights struct {
 	signals Signals
-	// crowding is the overlap between seeds that known audiences do not show: a set whose gains sum to x reaches x/(1 + crowding·x).
+	// crowding makes a set whose gains sum to x reach x/(1 + crowding·x). It is not learned, as fakes could bend it.
 	crowding float64
+	// ceiling is the most accounts that can be expected to reshare anything in the time ahead, or 0 if that is not known.
+	ceiling float64
 	// margin is the logarithm of the factor that 80% of outcomes are within, or 0 if that is not known yet.
 	margin float64
 }
@@ -40,7 +45,7 @@ var (
 )
 
 func (w *Weights) fields() map[string]*float64 {
-	fields := map[string]*float64{"crowding": &w.crowding, "margin": &w.margin}
+	fields := map[string]*float64{"crowding": &w.crowding, "ceiling": &w.ceiling, "margin": &w.margin}
 	for i, name := range signalNames {
 		fields[name] = &w.signals[i]
 	}
@@ -61,7 +66,7 @@ func ParseWeights(values map[string]float64) (w Weights, err error) {
 	if len(values) == 0 {
 		return w, fmt.Errorf("there are no weights")
 	}
-	const most = 1e6
+	const most = 1e12
 	fields := w.fields()
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		switch value := values[name]; {
@@ -80,7 +85,8 @@ func ParseWeights(values map[string]float64) (w Weights, err error) {
 func (w Weights) rounded() Weights {
 	const negligible = 1e-12
 	for _, value := range w.fields() {
-		if *value, _ = strconv.ParseFloat(strconv.FormatFloat(*value, 'e', 3, 64), 64); *value < negligible {
+		*value, _ = strconv.ParseFloat(strconv.FormatFloat(*value, 'e', 3, 64), 64)
+		if *value < negligible {
 			*value = 0
 		}
 	}
@@ -95,6 +101,29 @@ func (w Weights) at(now *Signals) func(*Signals) float64 {
 	weights, limit := w.signals.times(now), Limit*now[record]
 	return func(s *Signals) float64 { return min(s.dot(&weights), limit*s[record]) }
 }
+
+// Audience is the part of a reach that is due to its resharers, and not to its own activity.
+func (w Weights) Audience(s Signals) float64 { return floats.Dot(s[:ownLatest], w.signals[:ownLatest]) }
+
+// Worth is what one resharer adds to [Weights.Audience], if the half-life has left so much of its vote.
+func (w *Weights) Worth(scale Scale, vote float64, returned bool) float64 {
+	var left Signals
+	left[standing], left[record] = vote, math.Sqrt(math.Sqrt(vote))
+	left[current] = vote * vote // which is right for the default time ahead, and saves a power
+	if halvings := float64(scale.HalfLife) / float64(scale.Ahead); halvings != 2 {
+		left[current] = math.Pow(vote, min(halvings, mostHalvings))
+	}
+	left[recent] = fourth(left[current])
+	left[latest] = fourth(left[recent])
+	left[instant] = fourth(left[latest])
+	if returned {
+		left[returning], left[returningRecord] = left[current], left[record]
+	}
+	return left.dot(&w.signals)
+}
+
+// mostHalvings keeps the rounding error of a vote that does not age from being taken for an age.
+const mostHalvings = 1e3
 
 // Part is a named share of a gain.
 type Part struct {
@@ -116,15 +145,26 @@ func (w Weights) Parts(s Signals) (parts []Part) {
 	return parts
 }
 
-// Spread is how many distinct accounts a set reaches whose gains, before crowding, have this sum.
-func (w Weights) Spread(sum float64) float64 { return sum / (1 + w.crowding*sum) }
+// Spread is how many distinct accounts a set reaches whose gains have this sum. It is concave in the sum.
+func (w Weights) Spread(sum float64) float64 {
+	const sharpness = 16 // the ceiling takes under 1% from a sum that is within 85% of it
+	sum /= 1 + w.crowding*sum
+	if w.ceiling > 0 {
+		sum /= math.Pow(1+math.Pow(sum/w.ceiling, sharpness), 1.0/sharpness)
+	}
+	return sum
+}
 
 // Range holds the outcome of a spread 80% of the time. It is false until there have been enough outcomes to say.
 func (w Weights) Range(spread float64) (low, high float64, known bool) {
+	factor := math.Exp(math.Hypot(w.margin, chance(spread)))
+	return max(0, (spread+1)/factor-1), min((spread+1)*factor-1, cmp.Or(w.ceiling, math.Inf(1))), w.margin > 0
+}
+
+// chance is the logarithm of the factor that a count varies by, 80% of the time, however right its forecast is.
+func chance(expected float64) float64 {
 	const z = 1.2816 // of the normal distribution's middle 80%
-	// A small count varies by chance alone, however right the forecast is.
-	factor := math.Exp(math.Hypot(w.margin, z/math.Sqrt(spread+1)))
-	return max(0, (spread+1)/factor-1), (spread+1)*factor - 1, w.margin > 0
+	return z / math.Sqrt(expected+1)
 }
 
 // Surge is how far a subject's new resharers of late exceed what its own past would give. It serves to shortlist.
@@ -137,7 +177,8 @@ func (sc Scale) Surge(s Signals) float64 {
 // Surprise is the log-likelihood ratio of a count against what is usual, and 0 if it is no greater.
 // One is added to what is usual, so that a first few resharers are no surprise.
 func Surprise(count, usual float64) float64 {
-	if usual++; count <= usual {
+	usual++
+	if count <= usual {
 		return 0
 	}
 	return count*math.Log(count/usual) - (count - usual)

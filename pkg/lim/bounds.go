@@ -21,7 +21,8 @@ func (g *Graph) findBounds() {
 	}
 	for v, in := range g.in {
 		b := &g.bounds[v]
-		if b.gain += b.oneHop; g.CountSelf {
+		b.gain += b.oneHop
+		if g.CountSelf {
 			b.gain += g.weight[v]
 		}
 		for _, e := range in {

@@ -76,7 +76,8 @@ func (c *cache) patchable(u Account, n int) *row {
 	if r == nil {
 		return nil
 	}
-	if r.stale = r.stale || len(r.pending)+n > 64+r.paths/4; r.stale {
+	r.stale = r.stale || len(r.pending)+n > 64+r.paths/4
+	if r.stale {
 		return nil
 	}
 	return r

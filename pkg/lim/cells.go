@@ -2,13 +2,14 @@ package lim
 
 // cell is a search's state for one account. Rows read cells at random, so all that they need is together.
 type cell struct {
-	perEntry float64 // turns an entry of a row into φ(u,v), or under a forecast into w_v·φ(u,v)
-	left     float64 // w_v·(1 − φ(S,v)), the weight not yet reached; under a forecast, the chance that it is reached
+	perEntry float64 // turns an entry of a row into φ(u,v)
+	left     float64 // w_v·(1 − φ(S,v)), the weight not yet reached
 }
 
 // cells holds every account's. In a sparse graph a search changes few of them, so the next resets only those.
 type cells struct {
 	all      []cell
+	covers   []Cover // in their place, under a forecast
 	forecast bool
 	// changed lists the accounts whose cells are not as a search starts with them, unless they are too many.
 	changed []Account
@@ -16,7 +17,8 @@ type cells struct {
 }
 
 func (c *cells) noteChanged(accounts ...Account) {
-	if c.listed = c.listed && 8*(len(c.changed)+len(accounts)) < len(c.all); c.listed {
+	c.listed = c.listed && 8*(len(c.changed)+len(accounts)) < len(c.all)
+	if c.listed {
 		c.changed = append(c.changed, accounts...)
 	}
 }
@@ -24,11 +26,14 @@ func (c *cells) noteChanged(accounts ...Account) {
 // resetCells readies them for a search with or without a forecast.
 func (g *Graph) resetCells(forecast bool) {
 	c := &g.cells
+	if forecast {
+		c.covers = extend(c.covers, len(c.all))
+	}
 	reset := func(v Account) {
-		if perEntry := g.scale[v] / float64(one); forecast {
-			c.all[v] = cell{perEntry * g.weight[v], 0}
+		if forecast {
+			c.covers[v] = Cover{}
 		} else {
-			c.all[v] = cell{perEntry, g.weight[v]}
+			c.all[v] = cell{g.scale[v] / float64(one), g.weight[v]}
 		}
 	}
 	if c.listed && c.forecast == forecast {

@@ -59,7 +59,8 @@ type Graph struct {
 	solve  uint32   // counts searches
 	queued []uint32 // by account: the last search that queued it
 	cells  cells
-	lowest float64 // the last gain that a search asked for
+	direct []float64 // by account: the share of its edge from the one that is being valued, and otherwise 0
+	lowest float64   // the last gain that a search asked for
 }
 
 type inEdge struct {
@@ -86,7 +87,8 @@ func (g *Graph) SetScaled(v Account, weight, scale float64, in []Edge) {
 	if len(next) > 0 {
 		last = max(v, next[len(next)-1].from)
 	}
-	if g.Grow(int(last) + 1); g.indexed && g.effort > g.budget {
+	g.Grow(int(last) + 1)
+	if g.indexed && g.effort > g.budget {
 		g.invalidate()
 	}
 	if g.indexed {
@@ -137,8 +139,14 @@ func (g *Graph) Grow(n int) {
 	if n <= len(g.in) {
 		return
 	}
-	g.in, g.out, g.weight, g.scale = extend(g.in, n), extend(g.out, n), extend(g.weight, n), extend(g.scale, n)
-	if g.queued, g.cells.all, g.cache.has = extend(g.queued, n), extend(g.cells.all, n), extend(g.cache.has, n/64+1); g.bounds != nil {
+	g.in = extend(g.in, n)
+	g.out = extend(g.out, n)
+	g.weight = extend(g.weight, n)
+	g.scale = extend(g.scale, n)
+	g.queued = extend(g.queued, n)
+	g.cells.all = extend(g.cells.all, n)
+	g.cache.has = extend(g.cache.has, n/64+1)
+	if g.bounds != nil {
 		g.bounds = extend(g.bounds, n)
 	}
 }
@@ -214,7 +222,8 @@ func (g *Graph) index() {
 	if g.effort > 0 {
 		g.perPatch = float64(g.effort) / float64(g.patches)
 	}
-	if g.effort, g.patches = 0, 0; g.indexed {
+	g.effort, g.patches = 0, 0
+	if g.indexed {
 		return
 	}
 	g.indexed = true

@@ -81,7 +81,8 @@ func (g *Graph) Solve(q Query) Solution {
 	if q.Forecast == nil {
 		ceiling = answer.Spread + c.greatestGains(free)
 	}
-	if answer.Bound = 1; ceiling > answer.Spread {
+	answer.Bound = 1
+	if ceiling > answer.Spread {
 		answer.Bound = max(1-1/math.E, answer.Spread/ceiling)
 	}
 	answer.Work, g.budget = g.cache.work, g.rebuildEffort()
@@ -144,7 +145,8 @@ func (c *candidates) greatestForecasts(n int) (sum float64) {
 func (c *candidates) admitNext() float64 {
 	for {
 		u, reach, more := c.ranked()
-		if c.cut = max(reach, MinGain); !more || reach <= MinGain {
+		c.cut = max(reach, MinGain)
+		if !more || reach <= MinGain {
 			return 0
 		}
 		if c.take(u) {

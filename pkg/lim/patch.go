@@ -37,7 +37,9 @@ func (g *Graph) patch(v Account, weight, scale float64, next []inEdge) {
 		if before != after {
 			g.patchPathsTo(u, v, before, after)
 		}
-		if before, after = before*oldScale, after*scale; before != after {
+		before *= oldScale
+		after *= scale
+		if before != after {
 			g.patchPathsThrough(u, v, before, after)
 		}
 		if g.bounds != nil && (before != after || weight != oldWeight) {
@@ -56,7 +58,8 @@ func (g *Graph) unlink(u Account, slot uint32) {
 		i, _ := findEdge(in, u)
 		in[i].slot = slot
 	}
-	if g.out[u] = out[:last]; last <= cap(out)/4 {
+	g.out[u] = out[:last]
+	if last <= cap(out)/4 {
 		g.out[u] = append([]outEdge(nil), out[:last]...)
 	}
 }

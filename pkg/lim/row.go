@@ -26,9 +26,6 @@ type row struct {
 	stale   bool   // so much has changed that building it again is cheaper
 	used    uint32 // the last solve that read it
 	changed int    // entries recomputed since
-
-	known   float64 // K(u) of a [Forecast]
-	knownAt uint32  // the solve that it is for
 }
 
 type delta struct {
@@ -44,7 +41,8 @@ func (r *row) note(to Account, by fixed) {
 
 // update makes the row current. It only reads the graph.
 func (r *row) update(g *Graph, s *scratch) {
-	if s.sums.grow(len(g.in)); r.stale {
+	s.sums.grow(len(g.in))
+	if r.stale {
 		r.build(g, &s.sums)
 		r.changed = len(r.to)
 	} else if len(r.pending) > 0 {
@@ -80,7 +78,8 @@ func (r *row) apply(c *scratch) int {
 	c.at = c.at[:0]
 	fresh, at := 0, 0 // deltas for entries that the row lacks gather at the front
 	for i, v := range to {
-		if at += countBelow(r.to[at:], v); at == len(r.to) || r.to[at] != v {
+		at += countBelow(r.to[at:], v)
+		if at == len(r.to) || r.to[at] != v {
 			to[fresh], by[fresh], c.at = v, by[i], append(c.at, at)
 			fresh++
 			continue
@@ -88,7 +87,8 @@ func (r *row) apply(c *scratch) int {
 		if r.phi[at] == 0 {
 			r.zeros--
 		}
-		if r.phi[at] += by[i]; r.phi[at] == 0 {
+		r.phi[at] += by[i]
+		if r.phi[at] == 0 {
 			r.zeros++
 		}
 	}

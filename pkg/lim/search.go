@@ -9,6 +9,8 @@ type Search struct {
 	perUnit  float64
 	oneIn    float64
 	forecast Forecast
+	claims   map[Account][]claim // of the accounts that a search with a forecast has valued
+	parts    [][3]float64        // a buffer
 }
 
 // Begin starts a search with no seeds. Of the query it reads only Forecast, OneIn and Unit.
@@ -28,24 +30,23 @@ func (g *Graph) Begin(q Query) *Search {
 
 func (g *Graph) search(q Query) *Search {
 	g.resetCells(q.Forecast != nil)
-	return &Search{g, 1 / cmp.Or(q.Unit, 1), cmp.Or(q.OneIn, 1), q.Forecast}
+	return &Search{g, 1 / cmp.Or(q.Unit, 1), cmp.Or(q.OneIn, 1), q.Forecast, map[Account][]claim{}, nil}
 }
 
 // Gain is what u would add to the seeds so far.
 func (s *Search) Gain(u Account) float64 {
-	r := s.g.row(u)
 	if s.forecast != nil {
-		return s.forecastGain(r)
+		return s.forecastGain(u)
 	}
-	return s.gain(r)
+	return s.gain(s.g.row(u))
 }
 
 // Choose adds u to the seeds. It must not be one already.
 func (s *Search) Choose(u Account) {
-	if r := s.g.row(u); s.forecast != nil {
-		s.forecastCover(r)
+	if s.forecast != nil {
+		s.forecastCover(u)
 	} else {
-		s.cover(r)
+		s.cover(s.g.row(u))
 	}
 }
 

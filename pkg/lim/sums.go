@@ -29,7 +29,8 @@ func (s *sums) addPaths(g *Graph, firsts []outEdge) {
 	local := *s // lets the compiler keep the slices in registers
 	for _, first := range firsts {
 		second, strength := g.out[first.to], first.share*g.scale[first.to]
-		if local.add(first.to, path(1, first.share)); !local.dense {
+		local.add(first.to, path(1, first.share))
+		if !local.dense {
 			for _, e := range second {
 				local.add(e.to, path(strength, e.share))
 			}

@@ -13,16 +13,14 @@ import (
 // A share is its pair's votes in a unit that seldom changes. So a new vote alters
 // one share and PerShare, although it alters the probability of every edge.
 type Edge struct {
-	Source uint32
-	Share  float64
+	Source   uint32
+	Repeated bool // the pair has more than one step
+	Share    float64
 }
 
 // Column is all that the model says about reaching one account.
 type Column struct {
-	Edges []Edge // those that survive pruning
-	// Burst is pruned edges whose pairs are about as new as the account's newest. Without them, a group
-	// whose members all reshare each other at once would seem to have no audience in common.
-	Burst          []Edge
+	Edges          []Edge    // those that survive pruning
 	PerShare       float64   // at least 1, so the shares sum to no more than that
 	Latest         step.Time // of the account's own steps
 	Susceptibility float64
@@ -35,16 +33,12 @@ type Normaliser struct {
 	Params voting.Params
 	Beta   float64 // probabilities below it are pruned
 
-	votes        []float64
-	edges, burst []Edge
+	votes []float64
+	edges []Edge
 }
 
 // tolerance keeps twenty equal edges from being pruned at β = 0.05 by a rounding error.
 const tolerance = 1e-12
-
-// An edge is of a burst if its vote is at least burstVote and its probability at least burstShare of β.
-// The second keeps the in-edges of an account to some hundreds, so that rows of φ stay affordable.
-const burstVote, burstShare = 0.9, 1.0 / 32
 
 // Votes are aged to the start of an epoch of so many half-lives, and shares are scaled down by so many bits at a time.
 const epochHalfLives, shareBits = 8, 4
@@ -83,19 +77,14 @@ func (n *Normaliser) Column(pairs Pairs) Column {
 	_, exponent := math.Frexp(total)
 	share := math.Ldexp(1, -(exponent+shareBits-1)/shareBits*shareBits)
 	newest := n.Params.Fade(epoch - c.Latest) // what the latest step is worth
-	least, leastBurst := (n.Beta-tolerance)*total, math.Inf(1)
-	if rules.bursts {
-		leastBurst = max(burstVote*newest, burstShare*least)
-	}
-	n.edges, n.burst = n.edges[:0], n.burst[:0]
+	least := (n.Beta - tolerance) * total
+	n.edges = n.edges[:0]
 	for i, vote := range n.votes {
 		if vote >= least {
-			n.edges = append(n.edges, Edge{pairs.Pairs[i].Source, vote * share})
-		} else if vote >= leastBurst {
-			n.burst = append(n.burst, Edge{pairs.Pairs[i].Source, vote * share})
+			n.edges = append(n.edges, Edge{pairs.Pairs[i].Source, pairs.Pairs[i].Steps() > 1, vote * share})
 		}
 	}
-	c.Edges, c.Burst = n.edges, n.burst
+	c.Edges = n.edges
 	c.PerShare = 1 / (total * share)
 	c.Susceptibility, c.Weight = rules.column(total / newest)
 	return c

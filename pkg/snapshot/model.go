@@ -23,17 +23,17 @@ var Models = []Model{Forecast, Live, Paper}
 // rules is all that differs between models. Other code asks a [Model] what it does, never which it is.
 type rules struct {
 	static, learns bool
-	bursts         bool // columns have [Column.Burst]
-	sums           bool // each step adds its weight to its pair's one vote
+	beta           float64 // the default
+	sums           bool    // each step adds its weight to its pair's one vote
 	// column gives s_v and w_v from an account's total of votes, M_v.
 	column func(total float64) (susceptibility, weight float64)
 }
 
 var models = map[Model]rules{
-	Paper: {static: true, sums: true, column: func(float64) (float64, float64) { return 1, 1 }},
-	Live:  {sums: true, column: func(total float64) (float64, float64) { return total / (total + 32), 1 }},
+	Paper: {static: true, beta: 0.05, sums: true, column: func(float64) (float64, float64) { return 1, 1 }},
+	Live:  {beta: 0.05, sums: true, column: func(total float64) (float64, float64) { return total / (total + 32), 1 }},
 	// The weight undoes the normalising, so that an edge is worth its pair's aged vote, however busy the account is.
-	Forecast: {learns: true, bursts: true, column: func(total float64) (float64, float64) { return total / (total + 2), total + 2 }},
+	Forecast: {learns: true, column: func(total float64) (float64, float64) { return total / (total + 2), total + 2 }},
 }
 
 // Weighs reports whether the model reads the weights of votes, which a log and a [Table] must then keep.
@@ -45,6 +45,9 @@ func (m Model) Static() bool { return models[m].static }
 
 // Learns reports whether the model's gains come from learned weights, and are accounts expected.
 func (m Model) Learns() bool { return models[m].learns }
+
+// Beta is the model's default β. A forecast prunes nothing, or the overlap among busy resharers would be hidden.
+func (m Model) Beta() float64 { return models[m].beta }
 
 // Params returns p without ageing if the model has none.
 func (m Model) Params(p voting.Params) voting.Params {
