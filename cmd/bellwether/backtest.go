@@ -39,9 +39,10 @@ type backtestCommand struct {
 	Format string            `default:"table" enum:"table,json,csv" help:"Write ${enum}."`
 	Plot   string            `placeholder:"FILE" help:"Draw reach against k in this .svg, .png or .pdf file."`
 
-	Model config.Model `embed:"" group:"Seeds"`
-	Decay config.Decay `embed:"" group:"Votes"`
-	Files config.Files `embed:"" group:"Input"`
+	Subject subjectFlags `embed:""`
+	Model   config.Model `embed:"" group:"Seeds"`
+	Decay   config.Decay `embed:"" group:"Votes"`
+	Files   config.Files `embed:"" group:"Input"`
 }
 
 func (*backtestCommand) Help() string {
@@ -53,6 +54,7 @@ Examples:
   bellwether backtest steps.csv --window 12h --half-life 24h --k 10 --plot reach.svg
   bellwether backtest steps.csv --list watchlist.txt
   bellwether backtest steps.csv --only forecast,posts
+  bellwether backtest steps.csv --tag ukraine
   bellwether backtest steps.csv --tune`
 }
 
@@ -75,6 +77,10 @@ func (c *backtestCommand) Run(ctx context.Context) error {
 	}
 	slices.Sort(cuts)
 	cuts = slices.Compact(cuts)
+	view, err := c.Subject.view(c.Model)
+	if err != nil {
+		return err
+	}
 	data, err := load.Dataset(ctx, c.Paths, c.Files, os.Stderr)
 	if err != nil {
 		return err
@@ -82,8 +88,20 @@ func (c *backtestCommand) Run(ctx context.Context) error {
 	if len(data.Steps) == 0 {
 		return errors.New("the input holds no steps to cut")
 	}
-	settings := backtest.Settings{Params: fileParams(c.Decay, snapshot.Forecast, data.Usual), Beta: c.Model.Beta, Ahead: c.Model.Ahead}
-	plan := backtest.Plan{Timeline: backtest.NewTimeline(data), Cuts: cuts, Window: cmp.Or(c.Window, c.Model.Ahead), K: c.Model.K}
+	filters := []step.TagFilter{step.NewTagFilter(view.Tags)}
+	if c.Subject.Tag != "" {
+		filters = append(filters, step.NewTagFilter([]string{c.Subject.Tag}))
+	}
+	backtest.Keep(data, view.Ignore, filters...)
+	if len(data.Steps) == 0 {
+		return errors.New("no step is left by --view and --tag")
+	}
+	c.Model.K = *view.K
+	settings := backtest.Settings{
+		Params: fileParams(c.Decay, snapshot.Forecast, data.Usual), Ahead: view.Ahead,
+		Beta: *view.Beta, OwnBetas: c.Model.Beta == nil && *view.Beta == c.Model.BetaOrDefault(),
+	}
+	plan := backtest.Plan{Timeline: backtest.NewTimeline(data), Cuts: cuts, Window: cmp.Or(c.Window, view.Ahead), K: *view.K, Pin: view.Pin, Exclude: view.Exclude}
 	first, last := data.Steps[0].Time, data.Steps[len(data.Steps)-1].Time
 	if i := slices.IndexFunc(cuts, func(cut step.Time) bool { return cut < first || cut >= last }); i >= 0 {
 		return cli.Usagef("a cut at %s does not have steps on both sides; they run from %s to %s",
@@ -92,7 +110,8 @@ func (c *backtestCommand) Run(ctx context.Context) error {
 	if plan.Window == 0 && settings.HalfLife == duration.Off {
 		plan.Window = (data.Usual.HalfLife() / 2).Rough()
 	}
-	if plan.Window = cmp.Or(plan.Window, engine.DefaultAhead(settings.Params).Rough()); len(cuts) == 0 {
+	plan.Window = cmp.Or(plan.Window, engine.DefaultAhead(settings.Params).Rough())
+	if len(cuts) == 0 {
 		plan.Cuts = plan.Timeline.Quantiles(c.Cuts, plan.Window)
 	}
 	methods, err := c.methods(settings, plan.Window)

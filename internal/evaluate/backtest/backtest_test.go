@@ -18,6 +18,7 @@ import (
 	"bellwether/pkg/duration"
 	"bellwether/pkg/snapshot"
 	"bellwether/pkg/step"
+	"bellwether/pkg/steplog"
 	"bellwether/pkg/voting"
 )
 
@@ -168,6 +169,26 @@ func TestTheBestHalfLifeIsNeverWorseThanTheOneInForce(t *testing.T) {
 	}
 	if a := report.Methods[0].Accuracy; a == nil || a.Error > 2 || a.Ranges == 0 {
 		t.Errorf("the forecast's accuracy is %+v", a)
+	}
+}
+
+func TestTheRangesOfPostsAreScored(t *testing.T) {
+	plan := Plan{Timeline: timeline(slices.Collect(synth.Week(1000, 12_000, 1).First(12_000))), Window: day / 2, K: 10}
+	plan.Cuts = plan.Timeline.Quantiles(6, plan.Window)
+	report, err := plan.Trends(t.Context(), settings, steplog.Posts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if a := report.Methods[0].Accuracy; a == nil || a.Ranges < 30 || a.Coverage < 0.7 {
+		t.Errorf("the accuracy of the posts' forecasts is %+v", a)
+	}
+}
+
+func TestAModelThatCannotRunFailsTheBacktest(t *testing.T) {
+	plan := Plan{Timeline: timeline(slices.Collect(synth.Week(300, 100, 1).First(100))), Window: day, K: 1}
+	plan.Cuts = plan.Timeline.Quantiles(2, plan.Window)
+	if _, err := plan.Run(t.Context(), settings, []Method{Model("luck", settings), AgedCount(Baseline, day, day)}); err == nil {
+		t.Error("no error")
 	}
 }
 

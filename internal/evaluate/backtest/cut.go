@@ -20,6 +20,20 @@ func NewTimeline(data *dataset.Set) Timeline {
 	return Timeline{data}
 }
 
+// Keep drops, in place, the steps and follows of the ignored accounts, and the steps that some filter does not select.
+func Keep(data *dataset.Set, ignore []string, filters ...step.TagFilter) {
+	ignored := make([]bool, data.Names.Len())
+	for _, u := range numbers(data, ignore) {
+		ignored[u] = true
+	}
+	dropped := make([]bool, len(data.Tags)) // by list of tags
+	for i, tags := range data.Tags {
+		dropped[i] = slices.ContainsFunc(filters, func(f step.TagFilter) bool { return !f.Selects(tags) })
+	}
+	data.Steps = slices.DeleteFunc(data.Steps, func(s dataset.Step) bool { return ignored[s.Target] || dropped[s.Tags] })
+	data.Follows = slices.DeleteFunc(data.Follows, func(f dataset.Follow) bool { return ignored[f.Target] })
+}
+
 // Quantiles returns up to n distinct times to cut at, with from 36% to 96% of the steps
 // behind them. It leaves out those that are not followed by a whole window, unless none is.
 func (t Timeline) Quantiles(n int, window duration.Duration) []step.Time {

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"iter"
 	"math"
 	"slices"
 
+	"bellwether/internal/evaluate/score"
 	"bellwether/internal/greedy"
 	"bellwether/internal/reach"
 	"bellwether/pkg/dataset"
@@ -27,8 +27,9 @@ const (
 // Method is a way to pick accounts. Of several with one name, the one that turns out best is reported.
 type Method struct {
 	Name    string
-	Variant string                    // tells apart those with one name
-	Picks   func(Plan) iter.Seq[Pick] // one for each cut
+	Variant string // tells apart those with one name
+	// Picks calls picked once for each cut, and stops at its first error.
+	Picks func(ctx context.Context, p Plan, picked func(Pick) error) error
 }
 
 // Pick is up to k accounts, best first, and what the method expects of them if it says.
@@ -36,19 +37,31 @@ type Pick struct {
 	Seeds    []uint32
 	Expected *float64
 	Range    *seedset.Range
+	Each     []score.Forecast // of each seed alone, where those are what the method gives
+}
+
+// atCuts makes a method that picks at each cut apart, and keeps to the plan's pins and exclusions.
+func atCuts(name string, pick func(p Plan, cut step.Time, k int) []uint32) Method {
+	return Method{Name: name, Picks: func(_ context.Context, p Plan, picked func(Pick) error) error {
+		pins, excluded := numbers(p.Timeline.data, p.Pin), numbers(p.Timeline.data, p.Exclude)
+		for _, cut := range p.Cuts {
+			var seeds []uint32
+			for i, u := range slices.Concat(pins, pick(p, cut, p.K+len(excluded))) {
+				if len(seeds) < p.K && !slices.Contains(seeds, u) && (i < len(pins) || !slices.Contains(excluded, u)) {
+					seeds = append(seeds, u)
+				}
+			}
+			if err := picked(Pick{Seeds: seeds}); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}
 }
 
 // fromPast makes a method that is shown each cut's past, and nothing else.
 func fromPast(name string, pick func(past *dataset.Set, k int) []uint32) Method {
-	return Method{Name: name, Picks: func(p Plan) iter.Seq[Pick] {
-		return func(yield func(Pick) bool) {
-			for _, cut := range p.Cuts {
-				if !yield(Pick{Seeds: pick(p.Timeline.Past(cut), p.K)}) {
-					return
-				}
-			}
-		}
-	}}
+	return atCuts(name, func(p Plan, cut step.Time, k int) []uint32 { return pick(p.Timeline.Past(cut), k) })
 }
 
 // Methods returns every model, the simpler ways that a team might try, and hindsight.
@@ -96,29 +109,31 @@ func Model(model snapshot.Model, s Settings) Method {
 
 // replayed picks by what an engine says at each cut of some steps, or else of the plan's.
 func replayed(name string, steps *dataset.Set, model snapshot.Model, s Settings, pick func(context.Context, Plan, *engine.Reader) (Pick, error)) Method {
-	return Method{Name: name, Picks: func(p Plan) iter.Seq[Pick] {
-		return func(yield func(Pick) bool) {
-			ctx, spec := context.Background(), s.spec(model, p.Window)
-			// It fails only when the loop that takes the picks has ended, as the settings have been checked.
-			_ = engine.Replay(ctx, spec, engine.Choice{K: p.K}, cmp.Or(steps, p.Timeline.data).Log(spec.Params), p.Cuts, func(_ step.Time, r *engine.Reader) error {
-				picked, err := pick(ctx, p, r)
-				if err == nil && !yield(picked) {
-					return context.Canceled
-				}
+	return Method{Name: name, Picks: func(ctx context.Context, p Plan, picked func(Pick) error) error {
+		spec, choice := s.spec(model, p.Window), engine.Choice{K: p.K, Pin: p.Pin, Exclude: p.Exclude}
+		return engine.Replay(ctx, spec, choice, cmp.Or(steps, p.Timeline.data).Log(spec.Params), p.Cuts, func(_ step.Time, r *engine.Reader) error {
+			one, err := pick(ctx, p, r)
+			if err != nil {
 				return err
-			})
-		}
+			}
+			return picked(one)
+		})
 	}}
 }
 
 func (s Settings) spec(model snapshot.Model, window duration.Duration) engine.Spec {
+	if s.OwnBetas {
+		s.Beta = model.Beta()
+	}
 	return engine.Spec{Model: model, Params: model.Params(s.Params), Beta: s.Beta, Ahead: cmp.Or(s.Ahead, window)}
 }
 
-func numbers(data *dataset.Set, names []string) []uint32 {
-	ids := make([]uint32, len(names))
-	for i, name := range names {
-		ids[i], _ = data.Names.Find(name)
+// numbers returns those of the names that the data has.
+func numbers(data *dataset.Set, names []string) (ids []uint32) {
+	for _, name := range names {
+		if id, found := data.Names.Find(name); found {
+			ids = append(ids, id)
+		}
 	}
 	return ids
 }
@@ -195,28 +210,20 @@ func edges(steps []dataset.Step, follows []dataset.Follow) []edge {
 }
 
 // hindsight covers the window's own direct steps greedily. In practice it is a ceiling.
-var hindsight = Method{Name: "hindsight", Picks: func(p Plan) iter.Seq[Pick] {
-	return func(yield func(Pick) bool) {
-		var window reach.Window
-		for _, cut := range p.Cuts {
-			steps := p.Timeline.Cut(cut, p.Window).Future
-			for i := range steps {
-				steps[i].Cascade = 0
-			}
-			window.Reset(steps)
-			window.Begin()
-			queue := greedy.New(func(u uint32) float64 { return float64(window.Gain(u)) }, p.Timeline.data.Names.Compare)
-			for _, u := range window.Sources() {
-				queue.Add(u, float64(window.Direct(u)))
-			}
-			var pick Pick
-			for u := range queue.Choose(p.K, math.SmallestNonzeroFloat32) {
-				window.Add(u)
-				pick.Seeds = append(pick.Seeds, u)
-			}
-			if !yield(pick) {
-				return
-			}
-		}
+var hindsight = atCuts("hindsight", func(p Plan, cut step.Time, k int) (seeds []uint32) {
+	steps := p.Timeline.Cut(cut, p.Window).Future
+	for i := range steps {
+		steps[i].Cascade = 0
 	}
-}}
+	window := reach.NewWindow(steps)
+	window.Begin()
+	queue := greedy.New(func(u uint32) float64 { return float64(window.Gain(u)) }, p.Timeline.data.Names.Compare)
+	for _, u := range window.Sources() {
+		queue.Add(u, float64(window.Direct(u)))
+	}
+	for u := range queue.Choose(k, math.SmallestNonzeroFloat32) {
+		window.Add(u)
+		seeds = append(seeds, u)
+	}
+	return seeds
+})

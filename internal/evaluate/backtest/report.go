@@ -31,8 +31,8 @@ type Result struct {
 	Name    string `json:"name"`
 	Variant string `json:"variant,omitempty"` // the setting that turned out best at k, if several were tried
 	Point
-	Accuracy *score.Accuracy `json:"forecast,omitempty"`
-	Curve    []Point         `json:"curve"` // for each k from 1
+	Accuracy *score.Accuracy `json:"forecast,omitempty"` // of the spread, or of each post or tag alone
+	Curve    []Point         `json:"curve"`              // for each k from 1
 	Cuts     []Outcome       `json:"cuts"`
 }
 
@@ -53,9 +53,10 @@ type Point struct {
 type Outcome struct {
 	Seeds []string `json:"seeds"`
 	reach.Count
-	Expected *float64       `json:"expected,omitempty"`
-	Range    *seedset.Range `json:"range,omitempty"`
-	curve    []reach.Count
+	Expected  *float64       `json:"expected,omitempty"`
+	Range     *seedset.Range `json:"range,omitempty"`
+	curve     []reach.Count
+	forecasts []score.Forecast
 }
 
 func (r Report) baseline() Result {
@@ -83,9 +84,7 @@ func (r *Report) compare(baseline string) {
 		}
 		var forecasts []score.Forecast
 		for _, o := range result.Cuts {
-			if o.Expected != nil {
-				forecasts = append(forecasts, score.Forecast{Expected: *o.Expected, Range: o.Range, Reached: o.Accounts})
-			}
+			forecasts = append(forecasts, o.forecasts...)
 		}
 		result.Point = result.Curve[r.K-1]
 		result.Accuracy = score.AccuracyOf(forecasts)

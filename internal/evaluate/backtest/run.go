@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"bellwether/internal/evaluate/score"
 	"bellwether/internal/reach"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/step"
@@ -15,11 +16,12 @@ import (
 
 // Plan is what to try.
 type Plan struct {
-	Timeline Timeline
-	Cuts     []step.Time // rising
-	Window   duration.Duration
-	K        int
-	Done     func() // called after each method at each cut, from any goroutine
+	Timeline     Timeline
+	Cuts         []step.Time // rising
+	Window       duration.Duration
+	K            int
+	Pin, Exclude []string // every method keeps to them
+	Done         func()   // called after each method at each cut, from any goroutine
 }
 
 // Settings are those that the methods were given.
@@ -27,6 +29,8 @@ type Settings struct {
 	voting.Params
 	Beta  float64           `json:"beta"`
 	Ahead duration.Duration `json:"ahead,omitzero"` // by default the window
+	// OwnBetas gives each model its default β in place of Beta.
+	OwnBetas bool `json:"-"`
 }
 
 // Run tries the methods, of which one must be the [Baseline].
@@ -53,19 +57,17 @@ func (p Plan) Run(ctx context.Context, settings Settings, methods []Method) (Rep
 // try fills in each method's outcomes.
 func (p Plan) try(ctx context.Context, methods []Method) ([]Result, error) {
 	picks := make([][]Pick, len(methods))
-	var group errgroup.Group
+	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(2) // a model holds several graphs, and works on them at once
 	for m, method := range methods {
 		group.Go(func() error {
-			for pick := range method.Picks(p) {
-				if picks[m] = append(picks[m], pick); ctx.Err() != nil {
-					break
-				}
+			return method.Picks(ctx, p, func(pick Pick) error {
+				picks[m] = append(picks[m], pick)
 				if p.Done != nil {
 					p.Done()
 				}
-			}
-			return ctx.Err()
+				return ctx.Err()
+			})
 		})
 	}
 	if err := group.Wait(); err != nil {
@@ -85,8 +87,15 @@ func (p Plan) try(ctx context.Context, methods []Method) ([]Result, error) {
 
 func (p Plan) outcome(cut step.Time, pick Pick, window *reach.Window) Outcome {
 	o := Outcome{Seeds: []string{}, curve: window.Curve(pick.Seeds, p.K)}
-	if o.Count = o.curve[p.K-1]; pick.Expected != nil && p.Timeline.whole(cut, p.Window) {
-		o.Expected, o.Range = pick.Expected, pick.Range
+	o.Count = o.curve[p.K-1]
+	if p.Timeline.whole(cut, p.Window) {
+		o.Expected, o.Range, o.forecasts = pick.Expected, pick.Range, pick.Each
+	}
+	for i := range o.forecasts {
+		o.forecasts[i].Reached = window.Of(pick.Seeds[i])
+	}
+	if o.Expected != nil {
+		o.forecasts = append(o.forecasts, score.Forecast{Expected: *o.Expected, Range: o.Range, Reached: o.Accounts})
 	}
 	for _, u := range pick.Seeds {
 		o.Seeds = append(o.Seeds, p.Timeline.data.Names.Name(u))

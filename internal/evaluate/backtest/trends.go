@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"bellwether/internal/evaluate/score"
 	"bellwether/internal/greedy"
 	"bellwether/pkg/dataset"
 	"bellwether/pkg/duration"
@@ -29,11 +30,15 @@ func (p Plan) Trends(ctx context.Context, s Settings, subject steplog.Subject) (
 	var trender engine.Trender
 	forecast := replayed(string(snapshot.Forecast), steps, snapshot.Forecast, s, func(ctx context.Context, p Plan, r *engine.Reader) (Pick, error) {
 		trends, err := trender.Forecasts(ctx, r, subject, p.K)
-		var ids []string
+		var pick Pick
 		for _, trend := range trends {
-			ids = append(ids, trend.ID)
+			id, _ := subjects.Names.Find(trend.ID)
+			pick.Seeds = append(pick.Seeds, id)
+			if r.Spec().Ahead == p.Window {
+				pick.Each = append(pick.Each, score.Forecast{Expected: trend.Expected, Range: trend.Range})
+			}
 		}
-		return Pick{Seeds: numbers(subjects, ids)}, err
+		return pick, err
 	})
 	lastWindow := fromPast("last window's count", func(past *dataset.Set, k int) []uint32 { return audience(latest(past, p.Window), k) })
 	methods := []Method{forecast, lastWindow}
@@ -42,6 +47,7 @@ func (p Plan) Trends(ctx context.Context, s Settings, subject steplog.Subject) (
 		methods = append(methods, mastodon(subject, p.Window, max(1000, p.Window/part)))
 	}
 	p.Timeline = Timeline{subjects}
+	p.Pin, p.Exclude = nil, nil // they name accounts
 	report, err := p.Run(ctx, s, append(methods, AgedCount(Baseline, s.HalfLife, s.Horizon), hindsight))
 	if err != nil {
 		return nil, err

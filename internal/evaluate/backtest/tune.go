@@ -31,6 +31,8 @@ func (p Plan) Tune(ctx context.Context, model snapshot.Model, start Settings) (T
 	early.Cuts, late.Cuts = p.Cuts[:len(p.Cuts)/2], p.Cuts[len(p.Cuts)/2:]
 	early.Timeline = Timeline{p.Timeline.Past(late.Cuts[0])}
 	tuning := Tuning{Model: model, Settings: start}
+	tuning.Beta = start.spec(model, p.Window).Beta
+	tuning.OwnBetas = false
 	tuning.Params = model.Params(start.Params) // the seeder would refuse any other
 	for _, cut := range early.Cuts {
 		tuning.Cuts = append(tuning.Cuts, cut.UTC())
@@ -61,6 +63,9 @@ func (p Plan) best(ctx context.Context, options []Settings, method func(Settings
 		methods = append(methods, method(s))
 	}
 	results, err := p.try(ctx, methods)
+	if err != nil {
+		return Settings{}, err
+	}
 	reach := make([]float64, len(results))
 	for i, r := range results {
 		for _, o := range r.Cuts {
@@ -68,7 +73,7 @@ func (p Plan) best(ctx context.Context, options []Settings, method func(Settings
 		}
 	}
 	reach[0] *= margin
-	return options[slices.Index(reach, slices.Max(reach))], err
+	return options[slices.Index(reach, slices.Max(reach))], nil
 }
 
 func halfLives(s Settings) []Settings {
@@ -86,7 +91,8 @@ func halfLives(s Settings) []Settings {
 func taus(s Settings) []Settings {
 	options := []Settings{s}
 	for _, tau := range []time.Duration{10 * time.Minute, time.Hour, 24 * time.Hour, 7 * 24 * time.Hour, time.Duration(duration.Off)} {
-		if s.Tau = duration.Duration(tau); s != options[0] {
+		s.Tau = duration.Duration(tau)
+		if s != options[0] {
 			options = append(options, s)
 		}
 	}

@@ -54,6 +54,9 @@ func (r Report) WriteTable(w io.Writer) error {
 	for _, s := range r.trends() {
 		fmt.Fprintf(table, "\nAccounts that reshared the top %s, against the better of the two rivals:\n\n", input.Plural(r.K, s.subject))
 		s.writeMethods(table)
+		if accuracy := s.Methods[0].Accuracy; accuracy != nil {
+			fmt.Fprintf(table, "\nThe forecast for one %s %v.\n", s.subject, accuracy)
+		}
 	}
 	if t := r.Tuning; t != nil {
 		fmt.Fprintf(table, "\nTuned on %s, where the aged count did best with a half-life of %v. For the settings file:\n\n%s",
