@@ -125,16 +125,16 @@ func (t *target) someAge() step.Time {
 func TestFakesRaiseASpreadByATenthAndAFewEachAtMost(t *testing.T) {
 	for seed := range uint64(3) {
 		honest := newTarget(seed)
-		real, m := honest.clean.IDs(), 2+honest.random.IntN(40)
-		spread := pattern{name: "one fake for each seed", fakes: len(real)}
-		for i, id := range real {
+		seeds, m := honest.clean.IDs(), 2+honest.random.IntN(40)
+		spread := pattern{name: "one fake for each seed", fakes: len(seeds)}
+		for i, id := range seeds {
 			spread.pairs = append(spread.pairs, pair{id, fake(i)})
 		}
 		for _, p := range []pattern{
 			clubs(1, m), clubs(4, m/2+1), hubs(16, 5*m), spread,
-			{name: "fans of one seed", fakes: 10 * m, pairs: allOf(real[7:8], 0, 10*m)},
-			{name: "fans of 16 seeds", fakes: m, pairs: allOf(real[:16], 0, m)},
-			{name: "fans of every seed", fakes: m, pairs: allOf(real, 0, m)},
+			{name: "fans of one seed", fakes: 10 * m, pairs: allOf(seeds[7:8], 0, 10*m)},
+			{name: "fans of 16 seeds", fakes: m, pairs: allOf(seeds[:16], 0, m)},
+			{name: "fans of every seed", fakes: m, pairs: allOf(seeds, 0, m)},
 		} {
 			each := 3.0
 			if !p.club && len(p.pairs) > p.fakes {

@@ -27,13 +27,6 @@ func (g *graph) node(account uint32) lim.Account {
 	return g.nodes.At(account) - 1
 }
 
-func (g *graph) nodesOf(accounts []uint32) (nodes []lim.Account) {
-	for _, account := range accounts {
-		nodes = append(nodes, g.node(account))
-	}
-	return nodes
-}
-
 // set gives an account its column, and returns how many more edges survive pruning.
 func (g *graph) set(account uint32, c *snapshot.Column, aged float64) (more int) {
 	g.edges = g.edges[:0]

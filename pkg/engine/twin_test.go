@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -143,7 +144,9 @@ func (t *twin) graph(choice Choice) plainGraph {
 	paper := t.spec.Model == snapshot.Paper
 	steps, learns := t.counted(choice), t.spec.Model == snapshot.Forecast
 	latest, last := map[string]step.Time{}, map[pair]step.Time{}
+	counts := map[pair]int{}
 	for _, s := range steps {
+		counts[pair{s.Source, s.Target}]++
 		latest[s.Target] = max(latest[s.Target], s.Time)
 		last[pair{s.Source, s.Target}] = max(last[pair{s.Source, s.Target}], s.Time)
 	}
@@ -172,14 +175,11 @@ func (t *twin) graph(choice Choice) plainGraph {
 	for _, s := range t.counted(Choice{}) {
 		resharers[s.Target] = true
 	}
-	for learns && t.spec.columns > 0 && len(resharers) > t.spec.columns*int(oneIn) {
+	for learns && len(resharers) > cmp.Or(t.spec.columns, mostColumns)*int(oneIn) {
 		oneIn *= 2
 	}
 	g.oneIn = float64(oneIn)
-	g.steps = map[pair]int{}
-	for _, s := range steps {
-		g.steps[pair{s.Source, s.Target}]++
-	}
+	g.steps = counts
 	g.halvings = min(1000, float64(t.spec.Params.HalfLife)/float64(DefaultAhead(t.spec.Params)))
 	total := map[string]float64{}
 	for e, x := range vot {

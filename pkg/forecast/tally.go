@@ -115,7 +115,7 @@ func (t *Tally) Update(account uint32, changes []voting.PairChange, flipped func
 	if t.own && len(changes) > 0 {
 		s := t.subjects.Edit(account)
 		s.addDegree(account, Degree{Sources: sources}, flipped)
-		s.Signals.add(&own)
+		s.add(&own)
 		t.raisePeaks(account, &s.Signals)
 	}
 }
