@@ -45,7 +45,7 @@ func newWorkload(b *testing.B, model snapshot.Model, k int) *workload {
 	}
 	next, stop := iter.Pull(stream.Steps)
 	b.Cleanup(stop)
-	spec := engine.Spec{Model: model, Params: stream.Decay.Params(0), Beta: 0.05}
+	spec := engine.Spec{Model: model, Params: stream.Decay.Params(0), Beta: model.Beta()}
 	log := steplog.New(steplog.Options{Params: spec.Params, Weights: model.Weighs()})
 	w := &workload{Engine: check(engine.New(spec)), log: log, held: stream.Held, next: next}
 	w.feed(b, w.held+w.held/100) // a little past the horizon, so that expiry is running

@@ -140,6 +140,18 @@ func (t *twin) fade(age step.Time) float64 {
 	return math.Pow(2, -float64(age)/float64(t.spec.Params.HalfLife.Micros()))
 }
 
+// oneIn says how thin the sample of resharers is.
+func (t *twin) oneIn() uint64 {
+	resharers, oneIn := map[string]bool{}, uint64(1)
+	for _, s := range t.counted(Choice{}) {
+		resharers[s.Target] = true
+	}
+	for t.spec.Model == snapshot.Forecast && len(resharers) > cmp.Or(t.spec.columns, mostColumns)*int(oneIn) {
+		oneIn *= 2
+	}
+	return oneIn
+}
+
 func (t *twin) graph(choice Choice) plainGraph {
 	paper := t.spec.Model == snapshot.Paper
 	steps, learns := t.counted(choice), t.spec.Model == snapshot.Forecast
@@ -171,13 +183,7 @@ func (t *twin) graph(choice Choice) plainGraph {
 	}
 	g.size = size{Steps: len(steps), Accounts: len(g.weight), Edges: len(vot)}
 	g.accounts, g.forecast = t.subjects(steps, steplog.Accounts), learns
-	resharers, oneIn := map[string]bool{}, uint64(1)
-	for _, s := range t.counted(Choice{}) {
-		resharers[s.Target] = true
-	}
-	for learns && len(resharers) > cmp.Or(t.spec.columns, mostColumns)*int(oneIn) {
-		oneIn *= 2
-	}
+	oneIn := t.oneIn()
 	g.oneIn = float64(oneIn)
 	g.steps = counts
 	g.halvings = min(1000, float64(t.spec.Params.HalfLife)/float64(DefaultAhead(t.spec.Params)))
