@@ -141,6 +141,8 @@ func (l *Log) apply(c *voting.Change, r *row, gone *removals) {
 	case step.OpPost:
 		if c.Post == "" {
 			gone.orphans = append(gone.orphans, r.values[Post])
+		} else if c.Source == "" && c.Text == "" {
+			gone.texts = append(gone.texts, r.values[Post])
 		}
 		l.addAuthor(r, c.Source != "")
 		l.addText(r.values[Post], &c.Vote)

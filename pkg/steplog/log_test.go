@@ -293,3 +293,18 @@ func TestAPurgeSparesWhatComesAfterIt(t *testing.T) {
 		t.Errorf("the post is %q, says %q, and there are %d steps", s.PostID(number), s.Text(number), s.Count())
 	}
 }
+
+func TestATextGoesWhenAHiddenFirstSourceIsErased(t *testing.T) {
+	log := steplog.New(steplog.Options{})
+	first := vote("ada", "bo", "post-17", second)
+	post := voting.Change{Op: step.OpPost, Vote: voting.Vote{Post: "post-17", Cascade: voting.Cascade("post-17"), Text: "what was said"}}
+	log.Apply(first, vote("bo", "cy", "post-17", 2*second), post)
+	log.Apply(retraction(first)) // as a hide brings
+	log.Apply(voting.Change{Op: step.OpErase, Vote: voting.Vote{Target: "ada"}})
+	post.Text = ""
+	log.Apply(post)
+	s := log.Steps()
+	if number, found := s.Find(steplog.Posts, "post-17"); !found || s.Text(number) != "" {
+		t.Errorf("the post is found: %v, and says %q", found, s.Text(number))
+	}
+}

@@ -15,6 +15,7 @@ type removals struct {
 	posts    []uint32             // deleted
 	ofPosts  func(row) bool       // which of their steps go; nil for all
 	orphans  []uint32             // posts whose authors are gone
+	texts    []uint32             // posts that lose only their texts
 }
 
 func (r *removals) deleteAccount(account uint32, upTo step.Time) {
@@ -33,7 +34,7 @@ func (r *removals) deletes(account uint32, t step.Time) bool {
 
 func (l *Log) remove(gone *removals) {
 	accounts := slices.Collect(maps.Keys(gone.accounts))
-	l.unwiped = l.unwiped || len(accounts)+len(gone.posts)+len(gone.orphans) > 0
+	l.unwiped = l.unwiped || len(accounts)+len(gone.posts)+len(gone.orphans)+len(gone.texts) > 0
 	var authored []uint32
 	l.removeHaving(place{authorTable, Source}, accounts, func(r row) bool {
 		authored = append(authored, r.values[Post])
@@ -50,7 +51,7 @@ func (l *Log) remove(gone *removals) {
 	for _, post := range gone.orphans {
 		l.renamed[post-1] = entry{key: l.dictionaries[postNames].Hash(post - 1)}
 	}
-	l.removeHaving(place{textTable, Post}, slices.Concat(gone.posts, gone.orphans, l.begunBy(accounts, gone)), nil)
+	l.removeHaving(place{textTable, Post}, slices.Concat(gone.posts, gone.orphans, gone.texts, l.begunBy(accounts, gone)), nil)
 	l.removeHaving(place{authorTable, Post}, slices.Concat(gone.posts, gone.orphans), nil)
 	l.removeHaving(place{stepTable, Post}, gone.posts, gone.ofPosts)
 	for table, rows := range gone.rows {
