@@ -8,6 +8,7 @@ import (
 
 	"bellwether/internal/testkit/kafkatest"
 	"bellwether/internal/testkit/seedtest"
+	"bellwether/pkg/step"
 )
 
 func TestLastSetIsServedAsStaleWhileTheInputIs(t *testing.T) {
@@ -186,4 +187,22 @@ func TestTheSeederRemembersAnErasureThatTheStoreHasLost(t *testing.T) {
 	must(t, err)
 	in.claim(1, 0, 1, 2, 3)
 	r.start().serves(erased, "")
+}
+
+func TestStepsThatCameUnderAStrayClockCountOnceItIsRetracted(t *testing.T) {
+	t.Parallel()
+	steps, in := seedtest.Steps(2000), newLoneSource(t)
+	stray := steps[0]
+	stray.ID = "stray"
+	stray.TargetTime += step.Time(10 * params.Horizon.Micros())
+	records := slices.Concat(steps[:1000], []step.Record{stray}, steps[1000:], []step.Record{seedtest.Retract(stray)})
+	r := newRig(t, kafkatest.New(t), in)
+	s := r.start()
+	s.hears()
+	in.read(records[:1000]...)
+	r.published(records[:1000])
+	in.read(stray)
+	in.read(steps[1000:]...)
+	in.read(seedtest.Retract(stray))
+	r.published(records)
 }

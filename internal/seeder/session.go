@@ -138,8 +138,11 @@ func (s *session) apply(u update) {
 		delete(s.input.positions, u.from)
 		delete(s.held, u.from.url)
 	} else {
-		if s.input.positions[u.from] == nil && len(u.from.loading()) > 0 {
+		if s.input.positions[u.from] == nil {
 			s.log.Lacks(s.stream.Params.Floor(u.Position.Clock))
+		}
+		if withheld := u.Position.Withheld; withheld != nil {
+			s.log.Lacks(*withheld + 1)
 		}
 		s.input.positions[u.from] = u.Position
 		s.held[u.from.url] = votes.Resume{Cursor: u.Position.Cursor, Partitions: u.from.owned}

@@ -107,9 +107,17 @@ func (t *txn) standingBefore(account string) voting.Standing {
 	return t.standings.Of(account)
 }
 
+// feedsReach reports whether the feeds are told of a change to a vote. If not, they are told that they lack one.
+func (t *txn) feedsReach(v *Vote) bool {
+	if v.Time < t.floor {
+		t.frame.withhold(v.Time)
+	}
+	return v.Time >= t.floor
+}
+
 // feedsCount reports whether a vote that stands is one that the feeds have, or are to be given.
 func (t *txn) feedsCount(v *Vote) bool {
-	return v.Time >= t.floor && voting.Judge(t.standingBefore(v.Source), t.standingBefore(v.Target), v.Time) == voting.Counts &&
+	return t.feedsReach(v) && voting.Judge(t.standingBefore(v.Source), t.standingBefore(v.Target), v.Time) == voting.Counts &&
 		!t.standings.DeletesPost(v.Cascade, v.Time)
 }
 

@@ -40,6 +40,7 @@ type frame struct {
 	block       blockWriter
 	notices     []notice
 	noticeBytes int
+	withheld    *step.Time // see [Position]
 }
 
 func (f *frame) size() int {
@@ -70,6 +71,12 @@ func (f *frame) notify(op step.Op, name string, at step.Time, standing voting.St
 	f.noticeBytes += 128 + 6*len(n.Name) + 2*len(n.Standing) // at most, as JSON
 }
 
+func (f *frame) withhold(t step.Time) {
+	if f != nil && (f.withheld == nil || t > *f.withheld) {
+		f.withheld = new(t)
+	}
+}
+
 // addBlock adds a stored block, of which n entries are steps that are not in skip.
 func (f *frame) addBlock(block []byte, skip *positions, n int) {
 	if f != nil && !f.overflows() {
@@ -93,6 +100,10 @@ func (f *frame) closeBlock() {
 // finish returns the frame as it goes on the wire, and empties it.
 func (f *frame) finish(p *Position) []byte {
 	f.closeBlock()
+	if p != nil {
+		p.Withheld = f.withheld
+		f.withheld = nil
+	}
 	wire := joinFrame(f.changes, f.stored, f.sections, tail{f.notices, p})
 	f.changes, f.stored, f.sections = 0, f.stored[:0], f.sections[:0]
 	f.notices, f.noticeBytes = nil, 0

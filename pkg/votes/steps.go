@@ -146,7 +146,7 @@ func (t *txn) step(e *Entry, l lookup) (Outcome, error) {
 	} else if op == step.OpStep {
 		t.st.Lost = max(t.st.Lost, vote.Time)
 	}
-	if stands && op == step.OpStep && vote.Time >= t.floor && (len(t.before) == 0 && verdict == voting.Counts || t.feedsCount(&vote)) {
+	if stands && op == step.OpStep && t.feedsReach(&vote) && (len(t.before) == 0 && verdict == voting.Counts || t.feedsCount(&vote)) {
 		t.feedLastVote(&vote)
 	}
 	switch {
