@@ -291,13 +291,15 @@ func (s *service) warns(kind, detail string) {
 }
 
 // metric returns the first series of a counter or gauge, or 0.
-func (s *service) metric(name string) float64 {
+func (s *service) metric(name string, label ...string) float64 {
 	s.t.Helper()
 	families, err := s.Server.Metrics.Gather()
 	must(s.t, err)
 	for _, family := range families {
-		if first := family.GetMetric()[0]; family.GetName() == "bellwether_seeder_"+name {
-			return first.GetCounter().GetValue() + first.GetGauge().GetValue()
+		for _, m := range family.GetMetric() {
+			if family.GetName() == "bellwether_seeder_"+name && (label == nil || m.GetLabel()[0].GetValue() == label[0]) {
+				return m.GetCounter().GetValue() + m.GetGauge().GetValue()
+			}
 		}
 	}
 	return 0

@@ -312,7 +312,7 @@ func testRemovalReachesTheOutputTopic(t *testing.T, op step.Op) {
 	kafkatest.Eventually(t, "the last set is written again, which lets Kafka close the segment", func() bool {
 		sets := r.output.Sets(all)
 		last := sets[len(sets)-1]
-		return last.Version == sets[len(sets)-2].Version && last.Seeds[0].ID != top
+		return len(sets) > 1 && last.Version == sets[len(sets)-2].Version && last.Seeds[0].ID != top
 	})
 	for _, set := range r.output.Sets(all) {
 		if slices.Contains(set.Left, top) {

@@ -74,6 +74,9 @@ func TestMemoryIsFlatOverTwentyHorizons(t *testing.T) {
 				file, err := os.Stat(filepath.Join(r.settings.DataDir, ".cache", "latest"))
 				return err == nil && file.ModTime().After(since) && s.metric("changes_total") >= (horizons+1)*perHorizon
 			})
+			if !catchingUp {
+				awaitAnalyses(t, s, in, model[0].TargetTime+(horizons+1)*horizon)
+			}
 			const queue = votes.MinMemory / 16 // the store in this process keeps so much of its feed, for a reader that resumes
 			early := slices.Min(heaps[settled-2:])
 			perStep := (leastHeap() - early - queue) / ((horizons - settled) * perHorizon)
@@ -93,4 +96,18 @@ func leastHeap() int64 {
 		least = min(least, liveHeap())
 	}
 	return least
+}
+
+// awaitAnalyses makes each analysis start a pass, as it holds the log that it last read. The first to end may have been under way.
+func awaitAnalyses(t *testing.T, s *service, in *source, now step.Time) {
+	for round := range 2 {
+		spent := map[string]float64{}
+		for _, name := range []string{"weights", "trend_weights", "trends", "score", "rings"} {
+			spent[name] = s.metric("analysis_seconds_total", name)
+		}
+		in.read(step.Record{Source: "last", Target: fmt.Sprint("round-", round), SourceTime: step.NoTime, TargetTime: now})
+		for name, before := range spent {
+			kafkatest.Eventually(t, name+" has run", func() bool { return s.metric("analysis_seconds_total", name) > before })
+		}
+	}
 }
