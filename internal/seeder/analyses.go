@@ -21,13 +21,16 @@ type analysis struct {
 	run func(context.Context, *view, *Moment) error
 }
 
+// urgent is the pause of an analysis whose result must be fresh within seconds.
+const urgent = 3
+
 // analyse runs every analysis until ctx ends.
 func (s *Seeder) analyse(ctx context.Context) error {
 	var running sync.WaitGroup
 	for _, a := range []analysis{
 		{"weights", 20, func(v *view, last *seedset.Set) bool { return v.graph.choice.Weights != nil && v.hasNewSteps(last) }, s.learn},
 		{"trend_weights", 40, (*view).hasNewSteps, s.learnTrends},
-		{"trends", 3, (*view).needsTrends, s.findTrends},
+		{"trends", urgent, (*view).needsTrends, s.findTrends},
 		{"watchlist", 20, s.needsWatchlist, s.findWatched},
 		{"score", 40, (*view).hasNewSteps, s.score},
 		{"rings", 40, (*view).hasNewSteps, s.findRings},
@@ -72,8 +75,12 @@ func (s *Seeder) repeat(ctx context.Context, a analysis) {
 	var took [2]time.Duration
 	for analysed := map[*findings]*seedset.Set{}; ctx.Err() == nil; {
 		news, st := s.News(), s.state.read()
-		// One slow pass, such as the first, says little about the next.
+		// One slow pass, such as the first, says little about the next. But a busy stream needs the cores, unless the result is urgent.
 		pause := a.pause * min(took[0], took[1])
+		busyPause := pause
+		if a.pause > urgent {
+			busyPause = a.pause * took[1]
+		}
 		before, start, soonest, ran := analysed, time.Now(), time.Hour, false
 		analysed = make(map[*findings]*seedset.Set, len(before))
 		for i := range st.views {
@@ -83,15 +90,18 @@ func (s *Seeder) repeat(ctx context.Context, a analysis) {
 			if v.graph == nil || !a.due(v, last) {
 				continue
 			}
-			wait := ended.Add(pause).Sub(start)
+			quietPause := pause
 			if last != nil && far(v.graph.set, last) {
-				quietAt := v.graph.set.ComputedAt.Add(time.Second)
-				wait = min(wait, max(ended.Add(pause/catchUpSpeed).Sub(start), quietAt.Sub(start)))
+				quietPause /= catchUpSpeed
 			}
+			quietAt := v.graph.set.ComputedAt.Add(time.Second)
+			wait := min(ended.Add(busyPause).Sub(start), max(ended.Add(quietPause).Sub(start), quietAt.Sub(start)))
 			if last != nil && wait > 0 {
 				soonest = min(soonest, wait)
-			} else if m, err := s.Moment(ctx, v.Name); err == nil && m.findings == v.findings && a.run(background{ctx, &s.refreshing}, v, m) == nil {
-				analysed[v.findings], ran = m.Set, true
+			} else if set := s.runOnce(ctx, a, v, last != nil && a.pause > urgent); set != nil {
+				analysed[v.findings], ran = set, true
+			} else {
+				soonest = min(soonest, time.Second)
 			}
 		}
 		if ran {
@@ -106,4 +116,20 @@ func (s *Seeder) repeat(ctx context.Context, a analysis) {
 		case <-ctx.Done():
 		}
 	}
+}
+
+// runOnce returns the set that it analysed, or nil if it did not run.
+// Runs that can wait go one at a time, since each takes the cores and holds a copy of the tally.
+func (s *Seeder) runOnce(ctx context.Context, a analysis, v *view, canWait bool) *seedset.Set {
+	if canWait {
+		if !s.analysing.TryLock() {
+			return nil
+		}
+		defer s.analysing.Unlock()
+	}
+	m, err := s.Moment(ctx, v.Name)
+	if err != nil || m.findings != v.findings || a.run(background{ctx, &s.refreshing}, v, m) != nil {
+		return nil
+	}
+	return m.Set
 }

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -51,6 +52,7 @@ type Seeder struct {
 	role     atomic.Pointer[role]
 
 	refreshing atomic.Int32  // how many engines are at work
+	analysing  sync.Mutex    // see [Seeder.runOnce]
 	relearned  chan struct{} // an analysis has found new weights
 
 	// For the goroutine that follows the feeds.
