@@ -14,7 +14,8 @@ func creditDistribution(horizon duration.Duration, cascades bool) Method {
 	method := fromPast("credit distribution", func(past *dataset.Set, k int) []uint32 {
 		return newCredits(latest(past, horizon), cascades).choose(k, past.Names.Compare)
 	})
-	if method.Variant = "each step alone"; cascades {
+	method.Variant = "each step alone"
+	if cascades {
 		method.Variant = "through cascades"
 	}
 	return method
@@ -29,7 +30,8 @@ func (c *credits) choose(k int, compare func(a, b uint32) int) []uint32 {
 	}
 	var seeds []uint32
 	for u := range queue.Choose(k, 0) {
-		seeds, c.chosen[u] = append(seeds, u), true
+		seeds = append(seeds, u)
+		c.chosen[u] = true
 		c.round++
 	}
 	return seeds

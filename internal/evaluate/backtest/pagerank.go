@@ -19,8 +19,10 @@ func pageRanks(all []edge, accounts int) []float64 {
 	ranks := make([]float64, accounts)
 	var lists [][]edge // by target
 	for from, i := 0, 0; i < len(all); i++ {
-		if ranks[all[i].source()], ranks[all[i].target()] = 1, 1; i+1 == len(all) || all[i+1].target() != all[i].target() {
-			lists, from = append(lists, all[from:i+1]), i+1
+		ranks[all[i].source()], ranks[all[i].target()] = 1, 1
+		if i+1 == len(all) || all[i+1].target() != all[i].target() {
+			lists = append(lists, all[from:i+1])
+			from = i + 1
 		}
 	}
 	unpassed := slices.Clone(ranks)

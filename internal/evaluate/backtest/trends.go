@@ -105,7 +105,8 @@ func mastodon(subject steplog.Subject, window, halfLife duration.Duration) Metho
 
 // mastodonScore is how far a count exceeds what is expected, if it is at least five.
 func mastodonScore(observed, expected float64) float64 {
-	if expected = max(1, expected); observed < 5 || observed < expected {
+	expected = max(1, expected)
+	if observed < 5 || observed < expected {
 		return 0
 	}
 	return (observed - expected) * (observed - expected) / expected
@@ -118,7 +119,8 @@ func faded(score float64, age step.Time, halfLife duration.Duration) float64 {
 // postScores scores all of a post's resharers against one, and ages that from when it was posted.
 func postScores(past *dataset.Set, window, halfLife duration.Duration) []float64 {
 	past = latest(past, window.Times(14))
-	scores, posted := degrees(past, nil), slices.Repeat([]step.Time{past.Clock}, past.Names.Len())
+	scores := degrees(past, nil)
+	posted := slices.Repeat([]step.Time{past.Clock}, past.Names.Len())
 	for _, s := range past.Steps {
 		posted[s.Source] = min(posted[s.Source], s.Time-step.Time(s.Delay))
 	}
@@ -142,7 +144,8 @@ func tagScores(past *dataset.Set, window, halfLife duration.Duration) []float64 
 	for id := range scores {
 		for ago, peak := 2*perWindow, 0.0; ago >= 0; ago-- {
 			if score := mastodonScore(counts[ago][id], counts[ago+perWindow][id]); score > peak {
-				peak, scores[id] = score, faded(score, step.Time(ago)*tick, halfLife)
+				peak = score
+				scores[id] = faded(score, step.Time(ago)*tick, halfLife)
 			}
 		}
 	}
