@@ -46,7 +46,7 @@ func newMetrics(registry *prometheus.Registry, status func() Status, memoryLimit
 	m.snapshots = counter("snapshots_total", "Times that the votes were loaded afresh.")
 	m.partitionLoads = counter("partition_loads_total", "Partitions whose votes were loaded, as their feed could not be resumed.")
 	m.analysing = add.NewCounterVec(prometheus.CounterOpts{
-		Name: "analysis_seconds_total", Help: "Time spent beside the refreshes: on weights, trend_weights, trends, score, rings and communities.",
+		Name: "analysis_seconds_total", Help: "Time spent beside the refreshes: on weights, trend_weights, trends, watchlist, score, rings and communities.",
 	}, []string{"analysis"})
 	m.historyFailures = counter("history_failures_total", "Failed writes to the history.")
 	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "stale", Help: "1 while the sets may be out of date."},
