@@ -124,7 +124,8 @@ func (m *merger) merge(target uint32, rest Pairs, votes []vote) {
 		p, sum, lastGone := before, oldSum, false
 		for ; len(order) > 0 && uint32(order[0]>>32) == p.Source; order = order[1:] {
 			v := &votes[uint32(order[0])]
-			lastGone = lastGone && !(v.sign == comes && v.time >= p.Last) || v.sign == goes && v.time == p.Last
+			replaces := v.sign == comes && v.time >= p.Last
+			lastGone = lastGone && !replaces || v.sign == goes && v.time == p.Last
 			sum = m.cast(&p, sum, v)
 			lastGone = lastGone && p.Steps() > 0
 		}
