@@ -308,3 +308,15 @@ func TestATextGoesWhenAHiddenFirstSourceIsErased(t *testing.T) {
 		t.Errorf("the post is found: %v, and says %q", found, s.Text(number))
 	}
 }
+
+func TestADeletedPostHasNoIDBeforeItIsWiped(t *testing.T) {
+	standings := new(voting.Standings)
+	log := steplog.New(steplog.Options{Standings: standings})
+	log.Apply(vote("ada", "bo", "post-17", second))
+	number, _ := log.Steps().Find(steplog.Posts, "post-17")
+	standings.Update("post-17", voting.Standing{DeletedUntil: 2 * second})
+	log.Apply(voting.Change{Op: step.OpDelete, Vote: voting.Vote{Post: "post-17", Target: "post-17", Cascade: voting.Cascade("post-17")}})
+	if s := log.Steps(); s.Count() != 0 || s.PostID(number) != "" {
+		t.Errorf("%d steps are left, and the post is %q", s.Count(), s.PostID(number))
+	}
+}

@@ -112,7 +112,14 @@ func (s Steps) PostID(post uint32) string {
 		return ""
 	}
 	id := s.Posts().Name(post - 1)
-	if s.standings.HidesPost(id, step.NoTime) && (s.standings.HidesPost(id, endOfTime) || s.standings.HidesPost(id, s.firstsOf(post)[post])) {
+	if !s.standings.HidesPost(id, step.NoTime) {
+		return id
+	}
+	if s.standings.HidesPost(id, endOfTime) {
+		return ""
+	}
+	// Only a step after the removal shows that the post is a new one.
+	if first := s.firstsOf(post)[post]; first == endOfTime || s.standings.HidesPost(id, first) {
 		return ""
 	}
 	return id
