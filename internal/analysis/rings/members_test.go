@@ -28,6 +28,9 @@ func (s *stream) shadow(victims, fakes []string, share, jitter float64, fromVict
 }
 
 func TestAnAccountThatIsOnlyCopiedIsInNoRing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow under the race detector, and other tests reach the same goroutines")
+	}
 	for seed := range uint64(48) {
 		s := newStream(seed).organic(8000)
 		cascades, crew := seed%2 == 0, []int{2, 3, 12}[seed%3]

@@ -84,6 +84,9 @@ func find(t testing.TB, s *stream) *Report {
 }
 
 func TestPlantedRingsAreFound(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow under the race detector, and other tests reach the same goroutines")
+	}
 	for _, size := range []int{5, 50, 500} {
 		for _, c := range []struct {
 			name, prefix string
@@ -265,6 +268,9 @@ func crowded(accounts, posts int) *stream {
 
 // To compare everyone with everyone here would take 10¹⁰ steps.
 func TestCrowdsCostNoSquare(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow under the race detector, and other tests reach the same goroutines")
+	}
 	s := crowded(100_000, 2)
 	s.plant("client", numbered("user", 10, 3), 1, 1, true)
 	want := map[[2]string]int{{"user10", "user11"}: 3, {"user10", "user12"}: 3, {"user11", "user12"}: 3}
