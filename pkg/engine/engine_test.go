@@ -336,6 +336,9 @@ func TestTagsAndIgnoreSelectSteps(t *testing.T) {
 }
 
 func TestMemoryFollowsTheHorizon(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow under the race detector, and other tests reach the same goroutines")
+	}
 	const perHour = 2000
 	log, e, most := logOf(ageing, nil), must(New(Spec{Model: snapshot.Live, Params: ageing, Beta: 0.05})), 0
 	for i := range 20 * 7 * perHour {

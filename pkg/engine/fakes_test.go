@@ -123,6 +123,9 @@ func (t *target) someAge() step.Time {
 
 // A fake raises a spread by at most three. One that reshares many real seeds also moves what is learned from them, and can buy four.
 func TestFakesRaiseASpreadByATenthAndAFewEachAtMost(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow under the race detector, and other tests reach the same goroutines")
+	}
 	for seed := range uint64(3) {
 		honest := newTarget(seed)
 		seeds, m := honest.clean.IDs(), 2+honest.random.IntN(40)
@@ -150,6 +153,9 @@ func TestFakesRaiseASpreadByATenthAndAFewEachAtMost(t *testing.T) {
 }
 
 func TestAClubOrAHitLeavesTheRealSeedsAlone(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow under the race detector, and other tests reach the same goroutines")
+	}
 	for seed := range uint64(3) {
 		honest := newTarget(seed)
 		client, size := honest.clean.Seeds[30].ID, 20+honest.random.IntN(200)

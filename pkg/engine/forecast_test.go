@@ -72,6 +72,9 @@ func bursts() (steps []voting.Vote) {
 }
 
 func TestFakeAccountsBuyAtMostTwoEach(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it is slow under the race detector, and other tests reach the same goroutines")
+	}
 	for seed := range uint64(24) {
 		random, honest := rand.New(rand.NewPCG(seed, 0)), week(seed)
 		if seed%2 == 0 {
