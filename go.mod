@@ -45,7 +45,7 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/edsrzf/mmap-go v1.2.0 // indirect
+require github.com/edsrzf/mmap-go v1.2.0
 
 require (
 	codeberg.org/go-fonts/liberation v0.5.0 // indirect
