@@ -3,19 +3,22 @@ package greedy_test
 import (
 	"cmp"
 	"math/bits"
+	"math/rand/v2"
 	"slices"
 	"testing"
-
-	"pgregory.net/rapid"
 
 	"bellwether/internal/greedy"
 )
 
 // The items are sets of bits, and a gain is the number of bits not yet covered.
 func TestLazyGreedyEqualsPlainGreedy(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		sets := rapid.SliceOf(rapid.Uint16()).Draw(t, "sets")
-		k := rapid.IntRange(0, 8).Draw(t, "k")
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 1000 {
+		sets := make([]uint16, random.IntN(20))
+		for i := range sets {
+			sets[i] = uint16(random.Uint32()) & uint16(random.Uint32()) >> random.IntN(16)
+		}
+		k := random.IntN(9)
 		var covered uint16
 		gain := func(i int) float64 { return float64(bits.OnesCount16(sets[i] &^ covered)) }
 		gains := func() (all []float64) {
@@ -39,7 +42,7 @@ func TestLazyGreedyEqualsPlainGreedy(t *testing.T) {
 		if chosen < k && slices.Max(gains()) > 0 {
 			t.Fatalf("stopped after %d of %d with gains left: %v", chosen, k, gains())
 		}
-	})
+	}
 }
 
 func TestRoundingErrorsDoNotBreakTies(t *testing.T) {

@@ -41,52 +41,6 @@ func (l *Log) Load(params voting.Params, weights bool) *steplog.Log {
 			}})
 		}
 	}
-	l.loadPosts(log, standings)
+	log.Apply(l.posts(standings)...)
 	return log
-}
-
-// origin is the rows that say most of where a post came from.
-type origin struct{ first, declared *row }
-
-// loadPosts gives the log the texts and the declared authors, as a store would feed them.
-func (l *Log) loadPosts(log *steplog.Log, standings *voting.Standings) {
-	if len(l.texts) == 0 {
-		return
-	}
-	origins := make([]origin, len(l.texts))
-	for i := range l.rows {
-		r := &l.rows[i]
-		if int(r.cascade) >= len(origins) || r.fate == toItself || r.source == nobody {
-			continue
-		}
-		o := &origins[r.cascade]
-		if r.op == step.OpPost && (o.declared == nil || l.accounts.Compare(r.source, o.declared.source) > 0) {
-			o.declared = r
-		}
-		if r.dated() && (o.first == nil || r.time < o.first.time || r.time == o.first.time && l.accounts.Compare(r.source, o.first.source) < 0) {
-			o.first = r
-		}
-	}
-	var changes []voting.Change
-	for number := uint32(1); int(number) < len(origins); number++ {
-		if o := origins[number]; !l.deleted[number] && (l.texts[number] != "" || o.declared != nil) {
-			vote := standings.Redacted(l.post(number, o)).Vote(l.cascades.Hash(number - 1))
-			changes = append(changes, voting.Change{Op: step.OpPost, Vote: vote})
-		}
-	}
-	log.Apply(changes...)
-}
-
-func (l *Log) post(number uint32, o origin) voting.Post {
-	vote := voting.Vote{Post: text(l.cascades, number), Text: l.texts[number], Time: sent}
-	if o.first != nil {
-		vote.Source = l.accounts.Name(o.first.source)
-		vote.Time = o.first.time
-	}
-	post := voting.PostOf(&vote)
-	if o.declared != nil {
-		post.Author = l.accounts.Name(o.declared.source)
-		post.Declared = true
-	}
-	return post
 }

@@ -39,6 +39,8 @@ type Log struct {
 	names    []string   // a buffer
 	numbers  []uint32   // a buffer
 	span     *Span      // once it has been asked for
+
+	earliestCopies map[uint32]*row // by post: the earliest of its steps that a copy has superseded
 	outcome
 }
 
@@ -53,18 +55,17 @@ type row struct {
 	hasText                bool
 }
 
-func (r *row) dated() bool { return r.op == step.OpStep || r.time != 0 }
-
 // nobody is the source of an activation that has not been credited, and stands for an account that an op does not have.
 const nobody = ^uint32(0)
 
 type fate uint8
 
 const (
-	counts   fate = iota
-	removed       // it does not count, but [Log.Records] yields it
-	toItself      // likewise, for a step or a follow from an account to itself
-	dropped       // it is about to leave the log
+	counts     fate = iota
+	removed         // it does not count, but [Log.Records] yields it
+	toItself        // likewise, for a step or a follow from an account to itself
+	superseded      // likewise, for a copy that shows its post's author
+	dropped         // it is about to leave the log
 )
 
 func number(table *steplog.Names, text string) uint32 {
@@ -83,7 +84,9 @@ func text(table *steplog.Names, number uint32) string {
 
 func (l *Log) init() {
 	if l.accounts == nil {
-		l.accounts, l.cascades = new(steplog.Names), new(steplog.Names)
+		l.accounts = new(steplog.Names)
+		l.cascades = new(steplog.Names)
+		l.earliestCopies = map[uint32]*row{}
 	}
 }
 
@@ -153,13 +156,6 @@ func (l *Log) addRow(r row, record *step.Record) {
 		l.makeRoom()
 	}
 	l.rows = append(l.rows, r)
-}
-
-func (l *Log) addText(post uint32, text string) {
-	l.texts = append(l.texts, make([]string, max(0, int(post)+1-len(l.texts)))...)
-	if text > l.texts[post] {
-		l.texts[post] = strings.Clone(text)
-	}
 }
 
 // makeRoom drops the repeats, and grows the rows only if that frees too little.

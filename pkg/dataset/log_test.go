@@ -3,11 +3,11 @@ package dataset
 import (
 	"cmp"
 	"fmt"
+	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
 
 	"bellwether/pkg/step"
 	"bellwether/pkg/voting"
@@ -23,13 +23,14 @@ func spell(l *Log) []string {
 	for _, f := range set.Follows {
 		lines = append(lines, set.Names.Name(f.Target)+" follows "+set.Names.Name(f.Source))
 	}
-	for u, handle := range l.Load(voting.Params{}, false).Steps().Handles() {
+	steps := l.Load(voting.Params{}, false).Steps()
+	for u, handle := range steps.Handles() {
 		if l.standings[u].Removed() {
 			continue
 		}
 		lines = append(lines, set.Names.Name(u)+" is "+handle)
 	}
-	for post, text := range l.Load(voting.Params{}, false).Steps().Texts() {
+	for post, text := range steps.Texts() {
 		lines = append(lines, set.Posts.Name(post-1)+" says "+text)
 	}
 	slices.Sort(lines)
@@ -45,15 +46,6 @@ func parse(t *testing.T, lines string) (records []step.Record) {
 		records = append(records, r)
 	}
 	return records
-}
-
-func settled(records []step.Record) *Log {
-	l := new(Log)
-	for i := range records {
-		l.Add(&records[i])
-	}
-	l.Settle(false)
-	return l
 }
 
 func TestWhatCounts(t *testing.T) {
@@ -85,31 +77,58 @@ func TestWhatCounts(t *testing.T) {
 	}
 }
 
-func TestNeitherOrderNorRepeatsMatter(t *testing.T) {
-	record := rapid.Custom(func(t *rapid.T) step.Record {
-		pick := func(from ...string) string { return rapid.SampledFrom(from).Draw(t, "field") }
-		account := func() string { return pick("a", "b", "c", "d") }
-		fields := step.Fields{Tags: []string{pick("", "news")}, Text: [step.FieldTags]string{
-			pick("", "p"), account(), account(), pick("", "1", "3"), pick("2", "3", "4"), pick("", "", "x", "y"),
-			pick("", "", "", "", "", "", "", "follow", "retract", "erase", "hide", "unhide", "purge", "name", "post", "delete"), account(),
-			step.FieldName: pick("A", "B"), step.FieldText: pick("", "Hi", "Oh"), step.FieldReason: pick("", "protected"),
-		}}
-		r, err := fields.Record(1e9)
-		if err != nil {
-			t.Skip()
+// checkAnyOrder wants the same from the records, from what the log makes of them, and from a shuffle of each record twice.
+func checkAnyOrder(t *testing.T, random *rand.Rand, records []step.Record) {
+	t.Helper()
+	l := New(records...)
+	want := spell(l)
+	shuffled := slices.Concat(records, records)
+	random.Shuffle(len(shuffled), reflect.Swapper(shuffled))
+	for _, again := range [][]step.Record{slices.Collect(l.Records()), shuffled} {
+		if got := spell(New(again...)); !slices.Equal(got, want) {
+			t.Fatalf("%+v\ngave %q, but\n%+v\ngave %q", records, want, again, got)
 		}
-		return r
-	})
-	rapid.Check(t, func(t *rapid.T) {
-		records := rapid.SliceOfN(record, 0, 40).Draw(t, "records")
-		l := settled(records)
-		want := spell(l)
-		for _, again := range [][]step.Record{slices.Collect(l.Records()), rapid.Permutation(slices.Concat(records, records)).Draw(t, "order")} {
-			if got := spell(New(again...)); !slices.Equal(got, want) {
-				t.Fatalf("got %q\nwant %q", got, want)
+	}
+}
+
+func TestASupersededCopyStillDescribesItsPost(t *testing.T) {
+	const lost = "{'source':'a','target':'b','target_time':1,'id':'x','cascade':'p','text':'Hi'} "
+	const ofNoPost, ofOtherSource = "{'source':'a','target':'b','target_time':2,'id':'x'} ", "{'source':'c','target':'b','target_time':2,'id':'x','cascade':'p'} "
+	random := rand.New(rand.NewPCG(1, 2))
+	for lines, want := range map[string]bool{
+		lost + ofNoPost: true,
+		lost + ofNoPost + "{'op':'erase','account':'a'}":      false,
+		lost + ofOtherSource + "{'op':'erase','account':'a'}": false,
+		lost + ofOtherSource + "{'op':'erase','account':'c'}": true,
+	} {
+		records := parse(t, lines)
+		if got := spell(New(records...)); slices.Contains(got, "p says Hi") != want {
+			t.Errorf("%s\ngave %q", lines, got)
+		}
+		for range 10 {
+			checkAnyOrder(t, random, records)
+		}
+	}
+}
+
+func TestNeitherOrderNorRepeatsMatter(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pick := func(from ...string) string { return from[random.IntN(len(from))] }
+	account := func() string { return pick("a", "b", "c", "d") }
+	for range 500 {
+		var records []step.Record
+		for range random.IntN(1 + random.IntN(50)) {
+			fields := step.Fields{Tags: []string{pick("", "news")}, Text: [step.FieldTags]string{
+				pick("", "p", "q", "at://a/post/1"), pick("", account(), account(), account()), account(), pick("", "1", "3"), pick("2", "3", "4"), pick("", "", "x", "y"),
+				pick("", "", "", "", "", "", "", "", "", "follow", "retract", "erase", "hide", "unhide", "purge", "name", "post", "delete"), account(),
+				step.FieldName: pick("A", "B"), step.FieldText: pick("", "", "Hi", "Oh"), step.FieldReason: pick("", "protected"),
+			}}
+			if r, err := fields.Record(1e9); err == nil {
+				records = append(records, r)
 			}
 		}
-	})
+		checkAnyOrder(t, random, records)
+	}
 }
 
 func TestMemoryFollowsTheDistinctRecords(t *testing.T) {
@@ -118,7 +137,8 @@ func TestMemoryFollowsTheDistinctRecords(t *testing.T) {
 	for i := range 300_000 {
 		l.Add(&records[i%3])
 	}
-	if l.Settle(false); cap(l.rows) > 2000 || l.Len() != 3 || l.Repeated != 300_000-3 {
+	l.Settle(false)
+	if cap(l.rows) > 2000 || l.Len() != 3 || l.Repeated != 300_000-3 {
 		t.Errorf("there is room for %d rows, with %d kept and %d repeated", cap(l.rows), l.Len(), l.Repeated)
 	}
 }

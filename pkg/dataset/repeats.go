@@ -98,12 +98,12 @@ func (l *Log) markRepeats(rows []row) {
 				l.Repeated++
 			}
 			old := &rows[slots[at]&rowMask-1]
-			r.hasText = r.hasText || old.hasText
-			old.hasText = r.hasText
 			if !l.supersedes(r, old) {
+				l.noteSuperseded(r, old)
 				r.fate = dropped
 				continue
 			}
+			l.noteSuperseded(old, r)
 			old.fate = dropped
 		}
 		slots[at] = tag | uint32(i+1)

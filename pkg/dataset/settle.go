@@ -34,6 +34,7 @@ func (l *Log) Settle(reroute bool) {
 		l.deleteDropped()
 		l.dropRepeats()
 	}
+	l.restorePosts()
 	for i := range l.rows {
 		if l.rows[i].fate == removed {
 			l.Removed++

@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"math/rand/v2"
 	"reflect"
 	"strings"
 	"testing"
 	"time"
-
-	"pgregory.net/rapid"
 
 	"bellwether/pkg/step"
 )
@@ -80,8 +79,15 @@ func TestTimes(t *testing.T) {
 }
 
 func TestUnixTimesMatchExactArithmetic(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		text := rapid.StringMatching(`[0-9]{1,20}(\.[0-9]{1,12})?`).Draw(t, "text")
+	random := rand.New(rand.NewPCG(1, 2))
+	digits := func(n int) (text string) {
+		for range n {
+			text += string("0001234567899"[random.IntN(13)])
+		}
+		return text
+	}
+	for range 2000 {
+		text := strings.TrimSuffix(digits(1+random.IntN(20))+"."+digits(random.IntN(13)), ".")
 		exact, _ := new(big.Rat).SetString(text)
 		for exact.Cmp(big.NewRat(1e11, 1)) >= 0 {
 			exact.Quo(exact, big.NewRat(1000, 1))
@@ -89,9 +95,9 @@ func TestUnixTimesMatchExactArithmetic(t *testing.T) {
 		exact.Mul(exact, big.NewRat(1e6, 1))
 		want := new(big.Int).Quo(exact.Num(), exact.Denom()).Int64()
 		if got, err := step.ParseTime(text); int64(got) != want {
-			t.Fatalf("got %d, %v; want %d", got, err, want)
+			t.Fatalf("%s gave %d, %v; want %d", text, got, err, want)
 		}
-	})
+	}
 }
 
 var refusals = map[string]step.Reason{

@@ -12,8 +12,6 @@ import (
 	"slices"
 	"testing"
 
-	"pgregory.net/rapid"
-
 	"bellwether/pkg/step"
 	"bellwether/pkg/steplog"
 	"bellwether/pkg/voting"
@@ -228,12 +226,13 @@ func pairs(s *stream, o Options) map[[2]string]int {
 }
 
 func TestPairsEqualAPlainCount(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		s, minPosts := newStream(0), rapid.IntRange(1, 3).Draw(t, "min")
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 100 {
+		s, minPosts := newStream(0), 1+random.IntN(3)
 		first := map[[2]string]int{} // by post and account
-		for range rapid.IntRange(0, 60).Draw(t, "steps") {
-			key := [2]string{fmt.Sprint(rapid.IntRange(0, 4).Draw(t, "post")), fmt.Sprint(rapid.IntRange(0, 5).Draw(t, "account"))}
-			at := 30 * rapid.IntRange(0, 6).Draw(t, "time")
+		for range random.IntN(61) {
+			key := [2]string{fmt.Sprint(random.IntN(5)), fmt.Sprint(random.IntN(6))}
+			at := 30 * random.IntN(7)
 			if earlier, found := first[key]; !found || at < earlier {
 				first[key] = at
 			}
@@ -251,7 +250,7 @@ func TestPairsEqualAPlainCount(t *testing.T) {
 		if got := pairs(s, Options{MinPosts: minPosts}); !maps.Equal(got, want) {
 			t.Fatalf("got %v; want %v", got, want)
 		}
-	})
+	}
 }
 
 // crowded has so many accounts reshare some posts in the same second, and each of them one post alone.

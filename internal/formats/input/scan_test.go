@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -15,12 +16,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding/unicode"
-	"pgregory.net/rapid"
-
 	"bellwether/config"
 	"bellwether/pkg/step"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
 )
 
 const (
@@ -224,16 +223,22 @@ func TestWhatEncodingCSVCannotDo(t *testing.T) {
 
 func TestWhatIsWrittenReadsBack(t *testing.T) {
 	awkward := []string{"=1+1", "@ada", "'", "-", "-5", "+", "NA", "null", " ", "\t", "\r", "\n", `"`, ",", ";", "#", "1,001", `="x"`, "é", "\ufeff", "a", "source", "```"}
-	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(awkward), 1, 3), func(parts []string) string { return strings.Join(parts, "") })
+	random := rand.New(rand.NewPCG(1, 2))
+	text := func() (text string) {
+		for range 1 + random.IntN(3) {
+			text += awkward[random.IntN(len(awkward))]
+		}
+		return text
+	}
 	dir := t.TempDir()
-	rapid.Check(t, func(t *rapid.T) {
+	for range 100 {
 		var records []step.Record
 		for range 10 {
-			fields := step.Fields{Tags: rapid.SliceOfN(text, 0, 2).Draw(t, "tags")}
+			fields := step.Fields{Tags: []string{text(), text()}[:random.IntN(3)]}
 			for field := range fields.Text {
-				fields.Text[field] = text.Draw(t, "text")
+				fields.Text[field] = text()
 			}
-			fields.Text[step.FieldOp] = step.Op(rapid.IntRange(0, 4).Draw(t, "op")).String()
+			fields.Text[step.FieldOp] = step.Op(random.IntN(5)).String()
 			fields.Text[step.FieldSourceTime], fields.Text[step.FieldTargetTime] = "-0.5", "1772366400.000001"
 			record, err := fields.Record(1 << 62)
 			if err != nil {
@@ -251,7 +256,7 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 				t.Fatalf("%q read back as %+v, %v", content, rows, err)
 			}
 		}
-	})
+	}
 }
 
 func FuzzScan(f *testing.F) {
