@@ -39,7 +39,7 @@ func (s *Seeder) needsWatchlist(v *view, last *seedset.Set) bool {
 func (s *Seeder) findWatched(ctx context.Context, v *view, m *Moment) error {
 	risen, err := m.WithTrendWeights().Risen(ctx, v.Watch)
 	if err == nil {
-		v.findings.watched.Store(question.NewTrends(m.age(), engine.Trends{AsOf: m.Set.AsOf, Ahead: m.Spec().Ahead, Rising: risen}))
+		v.findings.watched.Store(question.NewTrends(ageOf(m.Set), engine.Trends{AsOf: m.Set.AsOf, Ahead: m.Spec().Ahead, Rising: risen}))
 	}
 	return err
 }

@@ -18,7 +18,7 @@ type analysis struct {
 	pause time.Duration // as a multiple of the time that a pass over the views took
 	// due says whether a view needs a run, given the set at its last, which is nil before the first.
 	due func(v *view, last *seedset.Set) bool
-	run func(context.Context, *view, *Moment) error
+	run func(context.Context, *view) error
 }
 
 // urgent is the pause of an analysis whose result must be fresh within seconds.
@@ -30,8 +30,8 @@ func (s *Seeder) analyse(ctx context.Context) error {
 	for _, a := range []analysis{
 		{"weights", 20, func(v *view, last *seedset.Set) bool { return v.graph.choice.Weights != nil && v.hasNewSteps(last) }, s.learn},
 		{"trend_weights", 40, (*view).hasNewSteps, s.learnTrends},
-		{"trends", urgent, (*view).needsTrends, s.findTrends},
-		{"watchlist", 20, s.needsWatchlist, s.findWatched},
+		{"trends", urgent, (*view).needsTrends, s.withMoment(s.findTrends)},
+		{"watchlist", 20, s.needsWatchlist, s.withMoment(s.findWatched)},
 		{"score", 40, (*view).hasNewSteps, s.score},
 		{"rings", 40, (*view).hasNewSteps, s.findRings},
 		{"communities", 40, (*view).needsCommunities, s.findCommunities},
@@ -40,6 +40,20 @@ func (s *Seeder) analyse(ctx context.Context) error {
 	}
 	running.Wait()
 	return nil
+}
+
+// withMoment serves an analysis that needs more than the steps. It must be quick, as a moment keeps the old pages of the tally alive.
+func (s *Seeder) withMoment(run func(context.Context, *view, *Moment) error) func(context.Context, *view) error {
+	return func(ctx context.Context, v *view) error {
+		m, err := s.Moment(ctx, v.Name)
+		if err != nil {
+			return err
+		}
+		if m.findings != v.findings {
+			return ErrLoading
+		}
+		return run(ctx, v, m)
+	}
 }
 
 // background is the context of an analysis. Go gives goroutines no priorities, but long work checks
@@ -119,7 +133,7 @@ func (s *Seeder) repeat(ctx context.Context, a analysis) {
 }
 
 // runOnce returns the set that it analysed, or nil if it did not run.
-// Runs that can wait go one at a time, since each takes the cores and holds a copy of the tally.
+// Runs that can wait go one at a time, since each takes the cores and much memory.
 func (s *Seeder) runOnce(ctx context.Context, a analysis, v *view, canWait bool) *seedset.Set {
 	if canWait {
 		if !s.analysing.TryLock() {
@@ -127,9 +141,9 @@ func (s *Seeder) runOnce(ctx context.Context, a analysis, v *view, canWait bool)
 		}
 		defer s.analysing.Unlock()
 	}
-	m, err := s.Moment(ctx, v.Name)
-	if err != nil || m.findings != v.findings || a.run(background{ctx, &s.refreshing}, v, m) != nil {
+	now := s.state.read().find(v.Name) // the runs for other views may have taken long
+	if now == nil || now.graph == nil || now.findings != v.findings || a.run(background{ctx, &s.refreshing}, now) != nil {
 		return nil
 	}
-	return m.Set
+	return now.graph.set
 }

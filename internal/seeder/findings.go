@@ -45,14 +45,14 @@ type learnedWeights struct {
 }
 
 // learn works out the weights that the view's next sets will use.
-func (s *Seeder) learn(ctx context.Context, v *view, m *Moment) error {
+func (s *Seeder) learn(ctx context.Context, v *view) error {
 	old := v.findings.weights.Load()
-	if old != nil && old.from == m.Set {
+	if old != nil && old.from == v.graph.set {
 		return nil
 	}
-	weights, err := m.Learn(ctx, steplog.Accounts, &v.findings.lessons)
+	weights, err := v.learn(ctx, steplog.Accounts)
 	// A refresh that has learned meanwhile had later steps.
-	if err == nil && v.findings.weights.CompareAndSwap(old, &learnedWeights{weights, m.Set}) {
+	if err == nil && v.findings.weights.CompareAndSwap(old, &learnedWeights{weights, v.graph.set}) {
 		select {
 		case s.relearned <- struct{}{}:
 		default:
@@ -61,8 +61,12 @@ func (s *Seeder) learn(ctx context.Context, v *view, m *Moment) error {
 	return err
 }
 
-func (m *Moment) age() question.Age {
-	return question.Age{View: m.Set.View, AsOf: m.Set.AsOf, ComputedAt: m.Set.ComputedAt}
+func (v *view) learn(ctx context.Context, kind steplog.Subject) (forecast.Weights, error) {
+	return v.findings.lessons.Learn(ctx, v.graph.shared.spec, kind, v.graph.counted)
+}
+
+func ageOf(set *seedset.Set) question.Age {
+	return question.Age{View: set.View, AsOf: set.AsOf, ComputedAt: set.ComputedAt}
 }
 
 // finding returns one of a view's results, without waiting for it. It may name accounts that have since been removed.
@@ -77,10 +81,10 @@ func finding[T any](s *Seeder, name string, pick func(*findings) *T) (*T, error)
 	return nil, ErrLoading
 }
 
-func (s *Seeder) findRings(ctx context.Context, v *view, m *Moment) error {
-	report, err := rings.Find(ctx, m.Steps(), rings.Options{})
+func (s *Seeder) findRings(ctx context.Context, v *view) error {
+	report, err := rings.Find(ctx, v.graph.counted, rings.Options{})
 	if err == nil {
-		v.findings.rings.Store(&question.Rings{Age: m.age(), Report: report})
+		v.findings.rings.Store(&question.Rings{Age: ageOf(v.graph.set), Report: report})
 	}
 	return err
 }
@@ -101,10 +105,10 @@ func (v *view) needsCommunities(last *seedset.Set) bool {
 	return v.findings.communities.Load() == nil || v.hasNewSteps(last)
 }
 
-func (s *Seeder) findCommunities(ctx context.Context, v *view, m *Moment) error {
-	partition, err := communities.Find(ctx, m.Steps())
+func (s *Seeder) findCommunities(ctx context.Context, v *view) error {
+	partition, err := communities.Find(ctx, v.graph.counted)
 	if err == nil {
-		v.findings.communities.Store(&question.Partition{Age: m.age(), Partition: partition})
+		v.findings.communities.Store(&question.Partition{Age: ageOf(v.graph.set), Partition: partition})
 	}
 	return err
 }

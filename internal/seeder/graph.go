@@ -20,6 +20,7 @@ type sharedEngine struct {
 	// It is a channel so that a wait can be cancelled, and is fair.
 	turn   chan struct{}
 	engine *engine.Engine
+	spec   engine.Spec
 
 	trending sync.Mutex
 	trender  engine.Trender
@@ -42,7 +43,7 @@ func (s *session) plan(st state) {
 		key := fmt.Sprintf("%#v", spec)
 		same := func(e *sharedEngine) bool { return e.key == key }
 		if !slices.ContainsFunc(s.engines, same) {
-			shared := &sharedEngine{key: key, turn: make(chan struct{}, 1)}
+			shared := &sharedEngine{spec: spec, key: key, turn: make(chan struct{}, 1)}
 			shared.engine, _ = engine.New(spec) // checkViews has passed it
 			if i := slices.IndexFunc(old, same); i >= 0 {
 				shared = old[i]
@@ -57,10 +58,11 @@ func (s *session) plan(st state) {
 
 // graph is a view as of one refresh.
 type graph struct {
-	shared *sharedEngine
-	choice engine.Choice // with the weights of the set
-	set    *seedset.Set
-	steps  steplog.Steps // of the whole stream
+	shared  *sharedEngine
+	choice  engine.Choice // with the weights of the set
+	set     *seedset.Set
+	steps   steplog.Steps // of the whole stream
+	counted steplog.Steps // those that count for the view
 	// reader is made when it is asked for, and kept only until the next collection, as each has a copy of the graph. The engine's turn guards it.
 	reader weak.Pointer[engine.Reader]
 }

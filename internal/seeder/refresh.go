@@ -153,6 +153,7 @@ func (v *view) solve(ctx context.Context, e *engine.Engine, r *result, earlier *
 		err = run(nil)
 	}
 	r.choice.Weights = weightsOf(r.set)
+	r.counted = e.Steps(r.choice)
 	return err
 }
 

@@ -15,17 +15,17 @@ func (s *Seeder) Scores(view string) (*score.Card, error) {
 }
 
 // score updates a view's open rounds, and opens a new one if that is due.
-func (s *Seeder) score(ctx context.Context, v *view, m *Moment) error {
-	rounds, steps := &v.findings.rounds, m.Steps()
-	if !m.Set.AsOf.IsZero() && rounds.Update(steps) {
+func (s *Seeder) score(ctx context.Context, v *view) error {
+	rounds, set, steps := &v.findings.rounds, v.graph.set, v.graph.counted
+	if !set.AsOf.IsZero() && rounds.Update(steps) {
 		v.history.Save(roundsFile, rounds.Finished)
 	}
-	if len(m.Set.Seeds) > 0 && rounds.Wants(steps.Clock()) {
-		rivals, err := score.Rivals(ctx, steps, m.Set, v.Pin, v.Exclude)
+	if len(set.Seeds) > 0 && rounds.Wants(steps.Clock()) {
+		rivals, err := score.Rivals(ctx, steps, set, v.Pin, v.Exclude)
 		if err != nil {
 			return err
 		}
-		rounds.Open(m.Set, rivals)
+		rounds.Open(set, rivals)
 	}
 	card := rounds.Card(v.Name)
 	v.findings.card.Store(&card)

@@ -12,12 +12,12 @@ import (
 // trendWeights is what was learned about posts and tags. Learning takes far longer than finding the trends, so it runs apart.
 type trendWeights struct{ posts, tags forecast.Weights }
 
-func (s *Seeder) learnTrends(ctx context.Context, v *view, m *Moment) error {
-	posts, err := m.Learn(ctx, steplog.Posts, &v.findings.lessons)
+func (s *Seeder) learnTrends(ctx context.Context, v *view) error {
+	posts, err := v.learn(ctx, steplog.Posts)
 	if err != nil {
 		return err
 	}
-	tags, err := m.Learn(ctx, steplog.Tags, &v.findings.lessons)
+	tags, err := v.learn(ctx, steplog.Tags)
 	if old := v.findings.trendWeights.Load(); err == nil && (old == nil || *old != trendWeights{posts, tags}) {
 		v.findings.trendWeights.Store(&trendWeights{posts, tags})
 	}
@@ -33,7 +33,7 @@ func (s *Seeder) findTrends(ctx context.Context, v *view, m *Moment) error {
 	learned := v.findings.trendWeights.Load()
 	trends, err := m.Trends(ctx, question.KeptTrends)
 	if err == nil {
-		v.findings.trends.Store(question.NewTrends(m.age(), trends))
+		v.findings.trends.Store(question.NewTrends(ageOf(m.Set), trends))
 		v.findings.trendsWith.Store(learned)
 	}
 	return err

@@ -104,15 +104,15 @@ func BenchmarkRefresh(b *testing.B) {
 func BenchmarkQuestions(b *testing.B) {
 	w, ctx := newWorkload(b, snapshot.Forecast, 50), b.Context()
 	for _, kind := range []steplog.Subject{steplog.Posts, steplog.Tags} {
-		w.choice.Weights[kind] = check(w.reader(b).Learn(ctx, kind, nil))
+		w.choice.Weights[kind] = check(w.reader(b).Learn(ctx, kind))
 	}
 	var trender engine.Trender
 	check(trender.Trends(ctx, w.reader(b), 100))
 	seed := w.reader(b).Seeds().Seeds[0].ID
 	for name, ask := range map[string]func(){
-		"learn":       func() { check(w.reader(b).Learn(ctx, steplog.Accounts, nil)) },
-		"learn posts": func() { check(w.reader(b).Learn(ctx, steplog.Posts, nil)) },
-		"learn tags":  func() { check(w.reader(b).Learn(ctx, steplog.Tags, nil)) },
+		"learn":       func() { check(w.reader(b).Learn(ctx, steplog.Accounts)) },
+		"learn posts": func() { check(w.reader(b).Learn(ctx, steplog.Posts)) },
+		"learn tags":  func() { check(w.reader(b).Learn(ctx, steplog.Tags)) },
 		"trends": func() {
 			w.feed(b, 5000)
 			check(trender.Trends(ctx, w.reader(b), 100))

@@ -108,22 +108,14 @@ func (e *Engine) Solve(ctx context.Context, choice Choice) (seedset.Set, lim.Wor
 
 // Reader returns the engine's present moment, turned to one choice. It takes a few milliseconds, unless it has to learn.
 func (e *Engine) Reader(ctx context.Context, choice Choice) (*Reader, error) {
-	frozen, err := e.freeze(choice)
-	if err != nil {
+	if err := e.focus(choice); err != nil {
 		return nil, err
 	}
-	return newReader(ctx, frozen, choice)
+	return e.freeze().turnedTo(ctx, choice)
 }
 
-func (e *Engine) freeze(choice Choice) (state, error) {
-	if err := e.focus(choice); err != nil {
-		return state{}, err
-	}
-	frozen := e.state
-	frozen.tally = e.tally.Freeze()
-	frozen.graph = e.graph.clone()
-	return frozen, nil
-}
+// Steps returns what [Reader.Steps] would. Work that needs no more than those should take no reader, which holds a copy of the graph.
+func (e *Engine) Steps(choice Choice) steplog.Steps { return e.counted(choice) }
 
 // Open returns a reader of some steps. It is quicker than an engine, and takes less memory, as it keeps no pair.
 func Open(ctx context.Context, spec Spec, choice Choice, steps steplog.Steps) (*Reader, error) {
@@ -135,6 +127,7 @@ func Open(ctx context.Context, spec Spec, choice Choice, steps steplog.Steps) (*
 	if err := snapshot.Pass(ctx, s.spec.pairs(), s.steps.Ignoring(choice.Ignore...), s.take); err != nil {
 		return nil, err
 	}
-	s.tally = s.tally.Freeze()
-	return newReader(ctx, s, choice)
+	r := s.freeze()
+	r.graphs.idle.Store(s.graph)
+	return r.turnedTo(ctx, choice)
 }

@@ -363,7 +363,7 @@ func TestAZeroSpecWorksAndACancelledCallFails(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, opening := Open(ctx, Spec{}, Choice{}, steps)
-	_, learning := r.Learn(ctx, steplog.Posts, nil)
+	_, learning := r.Learn(ctx, steplog.Posts)
 	_, trending := new(Trender).Trends(ctx, r, 3)
 	_, evidence := r.Evidence(ctx, r.Seeds().Seeds[0].ID)
 	for i, err := range []error{opening, learning, trending, evidence, e.Refresh(ctx, steps)} {

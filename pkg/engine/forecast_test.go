@@ -169,9 +169,9 @@ func TestErasureReachesTheLessons(t *testing.T) {
 	steps, lessons := week(2), new(Lessons)
 	log := logOf(daily.Params, steps)
 	r := must(Open(t.Context(), daily, Choice{K: 1}, log.Steps()))
-	before, gone := must(r.Learn(t.Context(), steplog.Accounts, lessons)), r.Seeds().Seeds[0].ID
+	before, gone := must(lessons.Learn(t.Context(), daily, steplog.Accounts, r.Steps())), r.Seeds().Seeds[0].ID
 	log.Apply(voting.Change{Op: step.OpErase, Vote: voting.Vote{Target: gone}})
-	got := must(must(Open(t.Context(), daily, r.Choice(), log.Steps())).Learn(t.Context(), steplog.Accounts, lessons))
+	got := must(lessons.Learn(t.Context(), daily, steplog.Accounts, must(Open(t.Context(), daily, r.Choice(), log.Steps())).Steps()))
 	never := opened(daily, Choice{}, slices.DeleteFunc(steps, func(v voting.Vote) bool { return v.Source == gone || v.Target == gone }))
 	if want := never.Choice().Weights[steplog.Accounts]; got != want || got == before {
 		t.Errorf("before the erasure %v, after it %v, and had it never been there %v", before, got, want)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"bellwether/internal/paged"
 	"bellwether/pkg/lim"
@@ -44,7 +45,23 @@ func (g *graph) set(account uint32, c *snapshot.Column, aged float64) (more int)
 	return more
 }
 
-// clone returns a copy for questions, which are never given a column.
-func (g *graph) clone() *graph {
-	return &graph{Graph: g.Clone(), nodes: g.nodes.Clone(), accounts: slices.Clip(g.accounts)}
+// graphs lends questions a graph each, since a search writes in it. They are never given a column.
+type graphs struct {
+	frozen   *lim.Frozen
+	nodes    paged.Array[lim.Account]
+	accounts []uint32
+	idle     atomic.Pointer[graph] // one that no question is using, with the rows of φ that earlier ones built
+}
+
+func (g *graph) freeze() *graphs {
+	return &graphs{frozen: g.Freeze(), nodes: g.nodes.Clone(), accounts: slices.Clip(g.accounts)}
+}
+
+func (gs *graphs) lend(use func(*graph)) {
+	g := gs.idle.Swap(nil)
+	if g == nil {
+		g = &graph{Graph: gs.frozen.Graph(), nodes: gs.nodes.Clone(), accounts: gs.accounts}
+	}
+	use(g)
+	gs.idle.Store(g)
 }

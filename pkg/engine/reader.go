@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"sync"
-	"sync/atomic"
 
 	"bellwether/pkg/forecast"
 	"bellwether/pkg/seedset"
@@ -13,32 +12,32 @@ import (
 
 // Reader answers questions about one choice at one moment. It never changes, and is safe for concurrent use.
 type Reader struct {
-	state
+	state  // without its graph
+	graphs *graphs
 	choice Choice
-	idle   *atomic.Pointer[graph] // a copy that no question is using, with the rows of φ that earlier ones built
 	seeds  func() seedset.Set
 }
 
-func newReader(ctx context.Context, s state, choice Choice) (*Reader, error) {
-	r := &Reader{state: s, choice: choice, idle: new(atomic.Pointer[graph])}
-	r.graph.nodes = r.graph.nodes.Clone() // from here on, cloning it writes nothing
+// freeze returns a reader of the state as it is now, which has yet to be given a choice.
+func (s *state) freeze() Reader {
+	r := Reader{state: *s, graphs: s.graph.freeze()}
+	r.tally = s.tally.Freeze()
+	r.graph = nil
+	return r
+}
+
+// turnedTo returns a reader of the same moment for a choice.
+func (r Reader) turnedTo(ctx context.Context, choice Choice) (_ *Reader, err error) {
 	r.seeds = sync.OnceValue(func() (set seedset.Set) {
 		r.ask(func(q question) { set, _ = q.solve() })
 		return set
 	})
-	choice, err := r.withWeights(ctx, choice)
-	r.choice = choice
-	return r, err
+	r.choice, err = r.withWeights(ctx, choice)
+	return &r, err
 }
 
-// ask lends a question a graph of its own, since a search writes in it.
 func (r *Reader) ask(use func(question)) {
-	g := r.idle.Swap(nil)
-	if g == nil {
-		g = r.graph.clone()
-	}
-	use(r.question(r.choice, g))
-	r.idle.Store(g)
+	r.graphs.lend(func(g *graph) { use(r.question(r.choice, g)) })
 }
 
 // Spec returns the reader's spec, with the defaults filled in.
@@ -57,14 +56,24 @@ func (s *state) counted(choice Choice) steplog.Steps {
 // Seeds returns the set, which lacks only what the caller knows: view, versions and offsets.
 func (r *Reader) Seeds() seedset.Set { return r.seeds() }
 
-// Lessons remembers what [Reader.Learn] last studied for one view, so that it studies again only once that has changed.
+// Lessons remembers what was last studied for one view, so that it is studied again only once that has changed.
 // The zero value is ready. Calls for the same kind of subject must not overlap.
 type Lessons [len(steplog.Subjects)]*forecast.Study
 
-// Learn returns the weights that the steps teach, for one kind of subject. They depend on those steps
-// alone, so a restart loses nothing and an erasure leaves no trace. lessons may be nil.
-func (r *Reader) Learn(ctx context.Context, kind steplog.Subject, lessons *Lessons) (forecast.Weights, error) {
-	return r.learn(ctx, r.choice, kind, lessons)
+// Learn returns the weights that the steps of [Engine.Steps] teach, for one kind of subject. They depend on those steps
+// alone, so a restart loses nothing and an erasure leaves no trace.
+func (l *Lessons) Learn(ctx context.Context, spec Spec, kind steplog.Subject, steps steplog.Steps) (forecast.Weights, error) {
+	study, err := forecast.NewStudy(ctx, spec.withDefaults().scale(), kind, steps, l[kind])
+	if err != nil {
+		return forecast.Weights{}, err
+	}
+	l[kind] = study
+	return study.Weights, nil
+}
+
+// Learn is [Lessons.Learn] for the reader's steps, with nothing remembered.
+func (r *Reader) Learn(ctx context.Context, kind steplog.Subject) (forecast.Weights, error) {
+	return new(Lessons).Learn(ctx, r.spec, kind, r.Steps())
 }
 
 // With returns the same reader with other weights for posts or for tags.
@@ -84,19 +93,7 @@ func (r *Reader) Weights(ctx context.Context, kind steplog.Subject) (forecast.We
 	if w, given := r.choice.Weights[kind]; given {
 		return w, nil
 	}
-	return r.Learn(ctx, kind, nil)
-}
-
-func (s *state) learn(ctx context.Context, choice Choice, kind steplog.Subject, lessons *Lessons) (forecast.Weights, error) {
-	if lessons == nil {
-		lessons = new(Lessons)
-	}
-	study, err := forecast.NewStudy(ctx, s.spec.scale(), kind, s.counted(choice), lessons[kind])
-	if err != nil {
-		return forecast.Weights{}, err
-	}
-	lessons[kind] = study
-	return study.Weights, nil
+	return r.Learn(ctx, kind)
 }
 
 // withWeights returns a choice that has the weights which its seeds need.
@@ -104,7 +101,7 @@ func (s *state) withWeights(ctx context.Context, choice Choice) (Choice, error) 
 	if _, given := choice.Weights[steplog.Accounts]; given || !s.spec.Model.Learns() {
 		return choice, ctx.Err()
 	}
-	w, err := s.learn(ctx, choice, steplog.Accounts, nil)
+	w, err := new(Lessons).Learn(ctx, s.spec, steplog.Accounts, s.counted(choice))
 	others := choice.Weights
 	choice.Weights = map[steplog.Subject]forecast.Weights{steplog.Accounts: w}
 	maps.Copy(choice.Weights, others)

@@ -26,14 +26,14 @@ func Replay(ctx context.Context, spec Spec, choice Choice, steps steplog.Steps, 
 			if err := e.Refresh(ctx, steps.At(times[next])); err != nil {
 				return err
 			}
-			frozen, err := e.freeze(choice)
-			if err != nil {
+			if err := e.focus(choice); err != nil {
 				return err
 			}
+			frozen := e.freeze()
 			done := make(chan learned, 1)
 			queue = append(queue, done)
 			go func() {
-				r, err := newReader(ctx, frozen, choice)
+				r, err := frozen.turnedTo(ctx, choice)
 				done <- learned{r, err}
 			}()
 		}

@@ -93,6 +93,6 @@ type Choice struct {
 	Pin     []string // chosen first, if a step names them; they count towards K
 	Exclude []string // never chosen
 	Ignore  []string // accounts whose reshares do not count
-	// Weights are what [Reader.Learn] gave. Any that a question needs and does not find, it learns first.
+	// Weights are what [Lessons.Learn] gave. Any that a question needs and does not find, it learns first.
 	Weights map[steplog.Subject]forecast.Weights
 }

@@ -41,7 +41,5 @@ func (r *Reader) Within(ctx context.Context, total float64) (*Reader, error) {
 	choice := r.choice
 	choice.Weights = maps.Clone(choice.Weights)
 	choice.Weights[steplog.Accounts] = crowded
-	state := r.state
-	state.graph = r.graph.clone()
-	return newReader(ctx, state, choice)
+	return r.turnedTo(ctx, choice)
 }

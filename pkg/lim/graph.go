@@ -159,20 +159,6 @@ func extend[T any](s []T, n int) []T {
 	return s[:max(n, len(s))]
 }
 
-// Clone returns a graph with the same edges, which shares nothing with g. It only reads g.
-func (g *Graph) Clone() *Graph {
-	c := &Graph{CountSelf: g.CountSelf, edges: g.edges, lowest: g.lowest}
-	c.Grow(len(g.in))
-	copy(c.weight, g.weight)
-	copy(c.scale, g.scale)
-	edges := make([]inEdge, 0, g.edges)
-	for v, in := range g.in {
-		edges = append(edges, in...)
-		c.in[v] = slices.Clip(edges[len(edges)-len(in):])
-	}
-	return c
-}
-
 // Edges is the number of edges.
 func (g *Graph) Edges() int { return g.edges }
 

@@ -61,7 +61,7 @@ type merger struct {
 	order    []uint64
 	subjects []uint32
 	touched  []touch
-	latest   []*voting.Pair
+	counted  []*voting.Pair
 }
 
 func (m *merger) start(o Options, steps steplog.Steps) {
@@ -119,6 +119,7 @@ func (m *merger) merge(target uint32, rest Pairs, votes []vote) {
 	start, firstChanged := len(m.next.Pairs), len(m.changed)
 	m.touched = m.touched[:0]
 	vacancy := false // a pair that counted has fallen back, so that any other may now count
+	risen := false   // a pair has a later step, so that it may take the place of one that counted
 	for order := m.order; len(order) > 0; {
 		before, oldSum := m.keepBefore(uint32(order[0]>>32), &rest)
 		p, sum, lastGone := before, oldSum, false
@@ -134,7 +135,8 @@ func (m *merger) merge(target uint32, rest Pairs, votes []vote) {
 			p, sum = before, oldSum
 		}
 		p.Set(voting.Recent, p.Last > m.recent)
-		p.Set(voting.Counted, false)
+		p.Set(voting.Counted, before.Is(voting.Counted) && p.Steps() > 0)
+		risen = risen || p.Last > before.Last
 		vacancy = vacancy || before.Is(voting.Counted) && p.Last < before.Last
 		if !p.Exists() {
 			m.changed = append(m.changed, voting.PairChange{Before: before, After: p})
@@ -150,7 +152,9 @@ func (m *merger) merge(target uint32, rest Pairs, votes []vote) {
 	m.next.Sums = append(m.next.Sums, rest.Sums...)
 
 	next := m.next.from(start)
-	m.count(next.Pairs, vacancy)
+	if risen || vacancy {
+		m.count(next.Pairs, vacancy)
+	}
 	for _, t := range m.touched {
 		if after := next.Pairs[t.place]; after != t.before {
 			m.changed = append(m.changed, voting.PairChange{Before: t.before, After: after})
@@ -215,31 +219,49 @@ func (m *merger) cast(p *voting.Pair, sum float64, v *vote) float64 {
 // count marks the pairs that count. Unless there is a vacancy, they are among those that did and those that are touched.
 // It touches the others that it looks at.
 func (m *merger) count(pairs []voting.Pair, vacancy bool) {
-	limit, touched := m.options.Limit, len(m.touched)
-	for i, next := 0, 0; limit > 0 && len(pairs) > touched && i < len(pairs); i++ {
-		if next < touched && m.touched[next].place == i {
-			next++
-		} else if vacancy || pairs[i].Is(voting.Counted) {
+	limit, touched := m.options.Limit, m.touched
+	for i := 0; limit > 0 && len(pairs) > len(m.touched) && i < len(pairs); i++ {
+		if !vacancy && !pairs[i].Is(voting.Counted) {
+			continue
+		}
+		for len(touched) > 0 && touched[0].place < i {
+			touched = touched[1:]
+		}
+		if len(touched) == 0 || touched[0].place > i {
 			m.touched = append(m.touched, touch{i, pairs[i]})
 		}
 	}
-	all := limit == 0 || len(m.touched) <= limit
-	m.latest = m.latest[:0] // the latest first
+	m.counted = m.counted[:0]
+	oldest := -1 // among those, or not yet known
 	for _, t := range m.touched {
 		p := &pairs[t.place]
-		p.Set(voting.Counted, all && p.Steps() > 0)
-		if all || p.Steps() == 0 || len(m.latest) == limit && p.Last < m.latest[limit-1].Last {
+		p.Set(voting.Counted, p.Steps() > 0)
+		if p.Steps() == 0 || limit == 0 {
 			continue
 		}
-		m.latest = append(m.latest, p)
-		for j := len(m.latest) - 1; j > 0 && m.later(p, m.latest[j-1]); j-- {
-			m.latest[j], m.latest[j-1] = m.latest[j-1], p
+		if len(m.counted) < limit {
+			m.counted = append(m.counted, p)
+			continue
 		}
-		m.latest = m.latest[:min(limit, len(m.latest))]
+		if oldest < 0 {
+			oldest = m.oldest()
+		}
+		if m.later(p, m.counted[oldest]) {
+			p, m.counted[oldest] = m.counted[oldest], p
+			oldest = -1
+		}
+		p.Set(voting.Counted, false)
 	}
-	for _, p := range m.latest {
-		p.Set(voting.Counted, true)
+}
+
+// oldest returns the place of that among the pairs which count so far.
+func (m *merger) oldest() (place int) {
+	for i, p := range m.counted {
+		if i > 0 && m.later(m.counted[place], p) {
+			place = i
+		}
 	}
+	return place
 }
 
 func (m *merger) later(a, b *voting.Pair) bool {

@@ -11,7 +11,6 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"bellwether/pkg/step"
 	"bellwether/pkg/steplog"
@@ -42,9 +41,10 @@ type Pairs struct {
 type Table struct {
 	options Options
 	steps   steplog.Steps // that the pairs are of
-	pairs   []list[voting.Pair]
-	sums    []list[float64]
-	targets atomic.Int64    // that have pairs
+	keeping sync.Mutex    // the workers of a load store their pairs in turn
+	pairs   lists[voting.Pair]
+	sums    lists[float64]
+	targets int             // that have pairs
 	ignored map[uint32]bool // targets whose pairs are held and not announced
 	merger  merger
 
@@ -55,7 +55,7 @@ type Table struct {
 func New(o Options) *Table { return &Table{options: o} }
 
 // Targets is how many have pairs, the ignored ones too.
-func (t *Table) Targets() int { return int(t.targets.Load()) }
+func (t *Table) Targets() int { return t.targets }
 
 // Pass works out the pairs of some steps on all cores, and keeps none. Calls of visit do not overlap.
 func Pass(ctx context.Context, o Options, steps steplog.Steps, visit func([]Change)) error {
@@ -124,7 +124,7 @@ func (t *Table) Widen(ctx context.Context, steps, extra steplog.Steps, visit fun
 
 // cast takes some votes into the pairs.
 func (t *Table) cast(ctx context.Context, votes []vote, visit func([]Change)) error {
-	votes = byTarget(votes, len(t.pairs))
+	votes = byTarget(votes, len(t.pairs.places))
 	m := &t.merger
 	for len(votes) > 0 {
 		target, n := votes[0].target, 1
@@ -152,7 +152,7 @@ const prefetched = 16
 func (t *Table) prefetch(votes []vote) {
 	var read uint32
 	for i := range votes {
-		if pairs := t.pairs[votes[i].target].all(); len(pairs) > 0 {
+		if pairs := t.pairs.of(votes[i].target); len(pairs) > 0 {
 			read += pairs[0].Source + pairs[len(pairs)/2].Source + pairs[len(pairs)-1].Source
 		}
 	}
@@ -178,31 +178,31 @@ func (t *Table) recount() (votes []vote) {
 func (t *Table) moveTo(steps steplog.Steps) {
 	t.steps = steps
 	t.merger.start(t.options, steps)
-	t.pairs = lengthen(t.pairs, steps.Accounts().Len())
+	t.pairs.grow(steps.Accounts().Len())
 	if t.options.Sums {
-		t.sums = lengthen(t.sums, steps.Accounts().Len())
+		t.sums.grow(steps.Accounts().Len())
 	}
 }
 
 func (t *Table) of(target uint32) Pairs {
 	if t.options.Sums {
-		return Pairs{t.pairs[target].all(), t.sums[target].all()}
+		return Pairs{t.pairs.of(target), t.sums.of(target)}
 	}
-	return Pairs{Pairs: t.pairs[target].all()}
+	return Pairs{Pairs: t.pairs.of(target)}
 }
 
 // keep stores the new pairs, and returns the changes that are not ignored.
 func (t *Table) keep(changes []Change) []Change {
-	targets := 0
+	t.keeping.Lock()
+	defer t.keeping.Unlock()
 	for i := range changes {
 		c := &changes[i]
-		targets += min(1, len(c.Pairs.Pairs)) - min(1, len(t.pairs[c.Target].all()))
-		t.pairs[c.Target].set(c.Pairs.Pairs)
+		t.targets += min(1, len(c.Pairs.Pairs)) - min(1, t.pairs.len(c.Target))
+		t.pairs.set(c.Target, c.Pairs.Pairs)
 		if t.options.Sums {
-			t.sums[c.Target].set(c.Sums)
+			t.sums.set(c.Target, c.Sums)
 		}
 	}
-	t.targets.Add(int64(targets))
 	if len(t.ignored) == 0 {
 		return changes
 	}
@@ -233,7 +233,7 @@ func (t *Table) whole(target uint32, come bool) Change {
 	if come {
 		c.Pairs = t.of(target)
 	}
-	for _, p := range t.pairs[target].all() {
+	for _, p := range t.pairs.of(target) {
 		change := voting.PairChange{Before: p, After: nothing(p.Source)}
 		if come {
 			change.Before, change.After = change.After, change.Before
@@ -248,8 +248,8 @@ func nothing(source uint32) voting.Pair { return voting.Pair{Source: source, Las
 // All yields the pairs of every target that has some and is not ignored. They must not be changed.
 func (t *Table) All() iter.Seq2[uint32, Pairs] {
 	return func(yield func(uint32, Pairs) bool) {
-		for target := range uint32(len(t.pairs)) {
-			if t.pairs[target].len > 0 && !t.ignored[target] && !yield(target, t.of(target)) {
+		for target := range uint32(len(t.pairs.places)) {
+			if t.pairs.len(target) > 0 && !t.ignored[target] && !yield(target, t.of(target)) {
 				return
 			}
 		}

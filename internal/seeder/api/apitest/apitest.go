@@ -145,7 +145,7 @@ func (p *Pipeline) settled(view string) bool {
 	if err != nil {
 		return false
 	}
-	weights, err := m.Learn(p.t.Context(), steplog.Accounts, nil)
+	weights, err := m.Learn(p.t.Context(), steplog.Accounts)
 	return err == nil && m.Set.Offsets[0] == p.sent && !m.Set.CatchingUp && weights == m.Choice().Weights[steplog.Accounts]
 }
 
