@@ -9,10 +9,14 @@ import (
 	"bellwether/pkg/votes"
 )
 
-// follow reads one input after another until ctx ends, or one fails in a way that waiting cannot mend.
-func (s *Seeder) follow(ctx context.Context) error {
+// follow reads one input after another until the service ends, or one fails in a way that waiting cannot mend.
+func (s *Seeder) follow(service context.Context) error {
 	s.restore()
+	ctx, stop := context.WithCancel(service)
+	s.prepareEngines(ctx)
 	defer func() {
+		stop()
+		s.finishRefreshes()
 		if s.session != nil && s.session.log.Unwiped() {
 			s.session.log.Wipe()
 			s.session.unsaved = true

@@ -50,7 +50,7 @@ type refresh struct {
 	started time.Time
 	steps   steplog.Steps
 	views   []view
-	results []result // by view; nil if the service is stopping
+	results []result // by view; nil if there is no view, or the service is stopping
 }
 
 type result struct {
@@ -91,16 +91,32 @@ func (s *Seeder) startRefreshes(ctx context.Context) (next <-chan time.Time, _ e
 		return nil, errClockBack
 	}
 	for _, r := range due {
-		r.steps, r.started = steps, time.Now()
-		r.shared.busy, r.shared.started = true, now
-		s.refreshing.Add(1)
-		go func() {
-			r.shared.turn <- struct{}{}
-			r.run(ctx)
-			current.solved <- r
-		}()
+		s.startRefresh(ctx, r, steps)
 	}
 	return next, nil
+}
+
+func (s *Seeder) startRefresh(ctx context.Context, r *refresh, steps steplog.Steps) {
+	r.steps, r.started = steps, time.Now()
+	r.shared.busy, r.shared.started = true, r.started
+	s.refreshing.Add(1)
+	solved := s.session.solved
+	go func() {
+		r.shared.turn <- struct{}{}
+		r.run(ctx)
+		solved <- r
+	}()
+}
+
+// prepareEngines builds them from a restored log, while the ingesters may still be starting. That gives no set.
+func (s *Seeder) prepareEngines(ctx context.Context) {
+	if s.session == nil || checkViews(s.Seeding(), s.session.stream.Params) != nil {
+		return
+	}
+	s.session.plan(s.state.read())
+	for _, shared := range s.session.engines {
+		s.startRefresh(ctx, &refresh{shared: shared}, s.session.log.Steps())
+	}
 }
 
 // needsSet reports whether a view needs a new set although no step has come.
