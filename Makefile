@@ -29,8 +29,8 @@ test-race: ## Run the race detector on the packages that use goroutines or locks
 		$$(grep -rlE --include='*.go' --exclude='*_test.go' '^[[:space:]]*go |\.Go\(|sync\.' ./internal ./pkg | sed 's|/[^/]*$$||' | sort -u)
 
 test-kafka: ## Run the tests that use a broker on Apache Kafka (needs Java and Maven), or on BELLWETHER_TEST_BROKERS
-	go run ./scripts/kafka go test -count=1 -p=1 \
-		$$(go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/ .*testkit\/kafkatest/ {print $$1}')
+	go run ./scripts/kafka go test -count=1 -p=1 ./internal/seeder/api \
+		$$(grep -rlw --include='*_test.go' 'kafkatest\.New' ./cmd ./internal ./pkg | sed 's|/[^/]*$$||' | sort -u)
 	go test -count=1 -run '^TestApache' ./internal/e2e -apache
 
 KILLS ?= 100
