@@ -92,8 +92,8 @@ func (r *Reader) Plan(ctx context.Context, offers []Offer, budget float64) (plan
 
 func (q question) plan(ctx context.Context, offers []Offer, budget float64) (Plan, error) {
 	plan := Plan{Seeds: []PricedSeed{}, Budget: budget, Unknown: []string{}, Note: PlanNote}
-	p, seen := planner{question: q, costs: map[uint32]float64{}}, map[string]bool{}
 	search := q.graph.Begin(q.query(lim.Query{}))
+	p, seen := planner{question: q, search: search, costs: map[uint32]float64{}}, map[string]bool{}
 	for _, o := range offers {
 		u, known := q.find(o.ID)
 		switch {
@@ -130,8 +130,9 @@ func (q question) plan(ctx context.Context, offers []Offer, budget float64) (Pla
 
 type planner struct {
 	question
-	alone []lim.Seed // each candidate's gain with no other seed, falling
-	costs map[uint32]float64
+	search *lim.Search
+	alone  []lim.Seed // each candidate's gain with no other seed, falling
+	costs  map[uint32]float64
 }
 
 // basket is some seeds with their sums.
@@ -141,12 +142,17 @@ type basket struct {
 }
 
 // improve returns the best of a basket and several new ones. Going by gain for the cost can spend so much on small
-// bargains that a large account no longer fits, so it also goes by gain alone, and starts from each of the largest.
+// bargains that a large account no longer fits, so it also goes by gain alone, and starts from each of the largest that was left out.
 func (p planner) improve(best basket, budget float64) basket {
 	const starts = 8
 	baskets := []basket{p.fill(budget, p.cost), p.fill(budget, func(uint32) float64 { return 1 })}
+	tried := 0
 	for _, first := range p.alone {
-		if len(baskets) < 2+starts && p.costs[first.Account] <= budget && first.Gain > lim.MinGain {
+		if tried == starts || p.costs[first.Account] > budget || first.Gain <= lim.MinGain {
+			continue
+		}
+		tried++
+		if !slices.ContainsFunc(baskets[0].seeds, func(seed lim.Seed) bool { return seed.Account == first.Account }) {
 			baskets = append(baskets, p.fill(budget, p.cost, first))
 		}
 	}
@@ -163,9 +169,9 @@ func (p planner) cost(u uint32) float64 { return max(p.costs[u], 1e-100) }
 
 // fill takes the first seeds, and then whoever adds most for the price and still fits.
 func (p planner) fill(budget float64, price func(uint32) float64, first ...lim.Seed) (b basket) {
-	search := p.graph.Begin(p.query(lim.Query{}))
+	p.search.Restart()
 	take := func(u uint32, gain float64) {
-		search.Choose(u)
+		p.search.Choose(u)
 		b = basket{append(b.seeds, lim.Seed{Account: u, Gain: gain}), b.gain + gain, b.cost + p.costs[u]}
 	}
 	for _, seed := range first {
@@ -175,7 +181,7 @@ func (p planner) fill(budget float64, price func(uint32) float64, first ...lim.S
 		if b.cost+p.costs[u] > budget*(1+1e-12) { // costs such as 0.1 do not sum exactly
 			return 0
 		}
-		if gain := search.Gain(u); gain > lim.MinGain {
+		if gain := p.search.Gain(u); gain > lim.MinGain {
 			return gain / price(u)
 		}
 		return 0

@@ -33,6 +33,9 @@ func (g *Graph) search(q Query) *Search {
 	return &Search{g, 1 / cmp.Or(q.Unit, 1), cmp.Or(q.OneIn, 1), q.Forecast, map[Account][]claim{}, nil}
 }
 
+// Restart takes out all the seeds. That is quicker than a new search.
+func (s *Search) Restart() { s.g.resetCells(s.forecast != nil) }
+
 // Gain is what u would add to the seeds so far.
 func (s *Search) Gain(u Account) float64 {
 	if s.forecast != nil {
