@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	// maxQueue and maxBatches bound what waits for one webhook.
-	maxQueue   = 10_000
-	maxBatches = 100
+	// maxQueue bounds the alerts that wait for one webhook, in batches or not.
+	maxQueue = 10_000
+	// maxSplit is the number of batches from which on a receiver that calls them all invalid causes no more splits.
+	maxSplit = 50
 	// jsonBytes is well below the 100 KB that some web frameworks take by default.
 	jsonBytes = 16 << 10
 	// slackStorm is the queue at which Slack gets one message that counts most alerts, and not a run of messages.
@@ -83,7 +84,7 @@ func (o *outbox) next(format string, removalsKnown bool) *batch {
 	if slices.ContainsFunc(o.Batches, func(b *batch) bool { return slices.ContainsFunc(b.Alerts, Alert.ofSeeder) }) {
 		ready = slices.DeleteFunc(ready, Alert.ofSeeder) // "current" must not overtake "stale"
 	}
-	if len(ready) == 0 || first != nil && (!first.stuck() || len(o.Batches) >= maxBatches) {
+	if len(ready) == 0 || first != nil && !first.stuck() {
 		return first
 	}
 	slices.SortStableFunc(ready, largestFirst)
@@ -147,7 +148,7 @@ func (o *outbox) failed(b *batch, err error) (dropped int) {
 	tooLarge := answer.status == http.StatusRequestEntityTooLarge
 	invalid := answer.status == http.StatusBadRequest || answer.status == http.StatusUnprocessableEntity
 	switch half := len(b.Alerts) / 2; {
-	case half > 0 && (tooLarge || b.Overtaken || invalid && len(o.Batches) < maxBatches/2):
+	case half > 0 && (tooLarge || b.Overtaken || invalid && len(o.Batches) < maxSplit):
 		o.Batches = slices.Replace(o.Batches, at, at+1, newBatch(b.Alerts[:half], b.Dropped), newBatch(b.Alerts[half:], 0))
 		o.pause = time.Second
 		o.due = time.Now()
@@ -161,10 +162,18 @@ func (o *outbox) failed(b *batch, err error) (dropped int) {
 	return 0
 }
 
-// trim drops the oldest alerts of a queue that is too long, and returns their number.
-func (o *outbox) trim() int {
-	extra := max(0, min(len(o.Queue), o.waiting()-maxQueue))
-	o.Queue = slices.Delete(o.Queue, 0, extra)
-	o.Dropped += extra
-	return extra
+// trim drops alerts while too many wait, and returns their number. Refused batches go first, or they would keep new alerts out.
+func (o *outbox) trim() (dropped int) {
+	extra := o.waiting() - maxQueue
+	for dropped < extra && slices.ContainsFunc(o.Batches, (*batch).stuck) {
+		stuck := slices.DeleteFunc(slices.Clone(o.Batches), func(b *batch) bool { return !b.stuck() })
+		oldest := slices.MinFunc(stuck, func(a, b *batch) int { return a.Alerts[0].At.Compare(b.Alerts[0].At) })
+		o.Batches = slices.DeleteFunc(o.Batches, func(b *batch) bool { return b == oldest })
+		o.Dropped += oldest.Dropped
+		dropped += len(oldest.Alerts)
+	}
+	queued := max(0, min(len(o.Queue), extra-dropped))
+	o.Queue = slices.Delete(o.Queue, 0, queued)
+	o.Dropped += dropped + queued
+	return dropped + queued
 }

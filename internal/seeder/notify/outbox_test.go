@@ -120,6 +120,23 @@ func TestARefusedAlertHoldsUpNoOther(t *testing.T) {
 	}
 }
 
+func TestNoNumberOfRefusedMessagesKeepsOutANewAlert(t *testing.T) {
+	for _, size := range []int{1, maxQueue / 200} {
+		var o outbox
+		for i := range 200 {
+			alerts := slices.Repeat([]Alert{{View: "all", At: time.Unix(int64(200-i), 0)}}, size)
+			o.Batches = append(o.Batches, &batch{Alerts: alerts, Refusals: stuckAfter})
+		}
+		o.Queue = []Alert{{ID: "new", View: "all"}}
+		dropped := o.trim()
+		want := size * (200 * size / maxQueue) // a batch, if the new alert is one too many
+		sent := o.next("json", true)
+		if oldest := o.Batches[len(o.Batches)-1].Alerts[0].At.Unix(); sent.Alerts[0].ID != "new" || dropped != want || sent.Dropped != want || (oldest == 1) != (want == 0) {
+			t.Errorf("batches of %d: it sends %+v, after dropping %d", size, sent.Alerts[0], dropped)
+		}
+	}
+}
+
 func TestCurrentNeverOvertakesStale(t *testing.T) {
 	run(t, "", func(w *world) {
 		w.refuse(http.StatusInternalServerError, "")
