@@ -159,7 +159,7 @@ func (c *cascade) history() (engine.Axis, []int) {
 // reshared most. That is exact if each account reshared the post once. To count for all could take the square of the steps.
 func (c *cascade) carriers() []Carrier {
 	const tried = 64
-	window := reach.NewWindow(c.links)
+	window := reach.NewWindow(c.acyclic())
 	sources := slices.DeleteFunc(slices.Clone(window.Sources()), func(i uint32) bool { return i == root })
 	by := func(value func(uint32) int) func(a, b uint32) int {
 		return greedy.Falling(func(i uint32) float64 { return float64(value(i)) }, c.byName)

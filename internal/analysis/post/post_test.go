@@ -101,6 +101,22 @@ func TestABranchWhoseFirstStepIsMissingHangsFromTheAuthor(t *testing.T) {
 	}
 }
 
+func TestACycleGivesACarrierNoCreditForThoseAboveIt(t *testing.T) {
+	cascade := []voting.Change{
+		reshare("p", "ada", "bo", 1), reshare("p", "ada", "ed", 2), reshare("p", "bo", "cy", 3), reshare("p", "cy", "di", 4),
+		reshare("p", "bo", "flo", 5), reshare("p", "ed", "gus", 6),
+	}
+	for _, back := range []string{"ada", "bo"} {
+		var got []string
+		for _, carrier := range tell(t, append(cascade, reshare("p", "cy", back, 7))...).Carriers {
+			got = append(got, fmt.Sprint(carrier.ID, carrier.Reach))
+		}
+		if want := []string{"bo3", "cy1", "ed1"}; !slices.Equal(got, want) {
+			t.Errorf("when %s reshares cy, the carriers are %q; want %q", back, got, want)
+		}
+	}
+}
+
 func TestAPostThatIsNotThereAndACancelledCall(t *testing.T) {
 	steps := stepsOf(reshare("p", "ada", "bo", 1), reshare("", "ada", "cy", 9))
 	for id, steps := range map[string]steplog.Steps{"q": steps, "": steps, "p": steps.Between(2e6, 9e6)} {
