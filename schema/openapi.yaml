@@ -40,7 +40,7 @@ paths:
       operationId: getSeeds
       summary: A view's seed set, now or at a past time
       description: >-
-        With `as_of` it is the last set kept whose as_of is no later, unless that has up to 300,000 steps and those held give a nearer one.
+        With `as_of` it is the set of that time, from the history or the steps held, or else the last one kept up to then.
       parameters:
         - $ref: '#/components/parameters/view'
         - $ref: '#/components/parameters/tag'
@@ -50,6 +50,10 @@ paths:
           in: query
           description: Gives the last set kept that was made by then. It goes with neither `as_of` nor `tag`.
           schema: {$ref: '#/components/schemas/Moment'}
+        - name: nearest
+          in: query
+          description: With `as_of`, gives a set even if its forecast had ended by then, and works none out from over 300,000 steps if an earlier one is kept.
+          schema: {type: boolean, default: false}
       responses:
         '200':
           description: The set, marked `nearest` if it is not that of exactly the time asked for. CSV and the workbook have a row for each seed.

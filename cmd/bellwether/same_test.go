@@ -69,7 +69,7 @@ func withoutService(value any) any {
 	switch v := value.(type) {
 	case map[string]any:
 		for key := range strings.FieldsSeq("version previous_version computed_at refresh_seconds settings topic_id offsets entered left since basis nearest " +
-			"made_at source profile_url post_url sets rounds missing") {
+			"made_at source profile_url post_url") {
 			delete(v, key)
 		}
 		for key := range v {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"bellwether/pkg/duration"
 	"bellwether/pkg/engine"
 	"bellwether/pkg/forecast"
 	"bellwether/pkg/seedset"
@@ -32,8 +33,8 @@ func (in *inquiry) answer(ctx context.Context, q *Question) (any, error) {
 		}
 	}
 	err := in.narrow(ctx, q.needs)
-	if err == nil && q.needs == outlook && (in.Spec.Model.Learns() || q.weighs != nil) {
-		err = in.checkOutlook()
+	if err == nil && q.needs == outlook && (in.Spec.Model.Learns() || q.weighs != nil) && !in.Nearest {
+		err = checkOutlook(in.steps.Clock(), in.Spec.Ahead, in.at)
 	}
 	if err == nil && q.needs >= graph {
 		err = in.open(ctx, q.weighs)
@@ -101,11 +102,10 @@ func (in *inquiry) goBack(needs need) error {
 	return nil
 }
 
-// checkOutlook refuses a forecast whose window had ended by the time asked for.
-func (in *inquiry) checkOutlook() error {
-	clock := in.steps.Clock()
-	if end := clock + step.Time(in.Spec.Ahead.Micros()); clock != step.NoTime && in.at > end {
-		return Missingf("the last step up to %s is at %s, and a forecast from then ends at %s; ask for a time up to that", in.at, clock, end)
+// checkOutlook refuses a forecast from the last step up to some time, if its window had ended by then.
+func checkOutlook(last step.Time, ahead duration.Duration, at step.Time) error {
+	if end := last + step.Time(ahead.Micros()); last != step.NoTime && at > end {
+		return Missingf("the last step up to %s is at %s, and a forecast from then ends at %s; ask for a time up to that", at, last, end)
 	}
 	return nil
 }

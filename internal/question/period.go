@@ -50,7 +50,8 @@ func writeUp(ctx context.Context, in *inquiry) (any, error) {
 	return data, nil
 }
 
-// makeReport takes the sets from a seeder's history if that has the period, and otherwise works them out from the steps.
+// makeReport works the sets out from the steps, as for a file, if that is quick and a seeder still has them all.
+// Otherwise it takes from the history those that it has.
 func (in *inquiry) makeReport(ctx context.Context, q report.Query) (*report.Data, error) {
 	if !in.plain() {
 		return report.Make(ctx, q)
@@ -61,11 +62,16 @@ func (in *inquiry) makeReport(ctx context.Context, q report.Query) (*report.Data
 	if err != nil {
 		return nil, err
 	}
-	data, err := report.Make(ctx, kept)
-	in.origin.Basis = FromHistory
-	if errors.Is(err, report.ErrEmpty) {
+	held := in.Stream.Unexpired()
+	first, found := held.First()
+	if oldest, _ := kept.History.Span(); found && held.Whole() && held.Count() <= quickSteps && !oldest.Before(first.UTC()) {
 		in.origin.Basis = FromSteps
 		return report.Make(ctx, q)
 	}
-	return data, err
+	in.origin.Basis = FromHistory
+	if rings, err := in.Service.Rings(atOnce(ctx)); err == nil {
+		kept.Rings, _ = Shown(in.Service.Removed(rings.ComputedAt), rings.Report)
+		kept.RingsAsOf = step.At(rings.AsOf)
+	}
+	return report.Make(ctx, kept)
 }

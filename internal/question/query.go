@@ -26,6 +26,7 @@ type Query struct {
 	AsOf, From, To        Time
 	Every                 time.Duration
 	Limit, Nodes          int
+	Nearest               bool // a seeder's last set up to AsOf will do, however much older
 	Of                    []string
 	Rings                 rings.Options
 
@@ -73,6 +74,11 @@ func (q *Query) Set(name, text string) (err error) {
 		q.Limit, err = Count(text, 1, MaxLimit)
 	case "nodes":
 		q.Nodes, err = Count(text, 1, 1e9)
+	case "nearest":
+		q.Nearest = text == "true"
+		if !q.Nearest && text != "false" {
+			err = errors.New("it must be true or false")
+		}
 	case "of":
 		q.Of, err = entries(text)
 	}

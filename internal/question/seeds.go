@@ -12,6 +12,7 @@ import (
 
 	"bellwether/pkg/engine"
 	"bellwether/pkg/seedset"
+	"bellwether/pkg/step"
 	"bellwether/pkg/steplog"
 )
 
@@ -28,28 +29,40 @@ func (in *inquiry) seeds(set *seedset.Set) Seeds {
 
 func rank(_ context.Context, in *inquiry) (any, error) { return in.seeds(in.set()), nil }
 
-// quickSteps is how many steps make a set in about a second. Above it, the history's nearest set has to do for a moving slider.
+// quickSteps is how many steps make a set in about a second.
 const quickSteps = 300_000
 
-// keptSeeds gives way to the steps if the history is too short, or has only a nearby set and no step has been lost since.
+// keptSeeds gives way to the steps if the history is too short, or has only an older set and no step has been lost since.
+// A query for the nearest set, as from a moving slider, does not wait long for that.
 func keptSeeds(ctx context.Context, in *inquiry) (any, error) {
-	set, past, err := in.Service.Set()
-	if err == nil && !past {
-		in.dated(set.AsOf, set.ComputedAt)
-		return in.seeds(set), nil
-	}
-	_, missing := errors.AsType[MissingError](err)
-	if in.AsOf.Given && (missing || err == nil && set.Nearest && set.Steps <= quickSteps) && in.narrow(ctx, currentSteps) == nil {
-		if missing || in.Stream.Whole() && in.clock.After(set.AsOf) {
-			return nil, nil
-		}
+	set, asked, err := in.Service.Set()
+	if _, missing := errors.AsType[MissingError](err); missing && in.AsOf.Given && in.narrow(ctx, currentSteps) == nil {
+		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
+	if asked.IsZero() {
+		in.dated(set.AsOf, set.ComputedAt)
+		return in.seeds(set), nil
+	}
+	last := step.NoTime // the last step up to the time asked for, if that is known
+	switch {
+	case !in.AsOf.Given || in.Nearest && set.Steps > quickSteps:
+	case !set.Nearest:
+		last = step.At(set.AsOf)
+	case in.narrow(ctx, currentSteps) == nil:
+		if in.Stream.Whole() && in.clock.After(set.AsOf) {
+			return nil, nil
+		}
+		last = in.Stream.Clock()
+	}
+	if set.Model.Ahead != 0 && !in.Nearest {
+		err = checkOutlook(last, set.Model.Ahead, step.At(asked))
+	}
 	in.dated(set.AsOf, time.Now()) // each purge is applied to the history itself
 	in.origin = Origin{Basis: FromHistory}
-	return Seeds{Set: set}, nil
+	return Seeds{Set: set}, err
 }
 
 // Explanation answers [Explain].

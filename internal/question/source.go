@@ -37,8 +37,8 @@ type Moment struct {
 
 // Service is what a seeder keeps of one view. Each finding waits a while for its first result, or until ctx ends.
 type Service interface {
-	// Set returns the latest set, or one from the history and true, as the request asks. A [MissingError] means that none is so early.
-	Set() (_ *seedset.Set, past bool, _ error)
+	// Set returns the latest set, or one from the history and the time asked for. A [MissingError] means that none is so early.
+	Set() (_ *seedset.Set, asked time.Time, _ error)
 	// Past returns the sets that are kept, by the time of their steps, and how they scored.
 	Past() (report.History, []score.Round, error)
 	Trends(context.Context) (*Trends, error)

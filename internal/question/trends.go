@@ -90,7 +90,7 @@ func tellPost(ctx context.Context, in *inquiry) (any, error) {
 	if errors.Is(err, post.ErrUnknown) || errors.Is(err, engine.ErrUnknown) {
 		return nil, in.unknown()
 	}
-	if err == nil && in.checkOutlook() == nil {
+	if err == nil && checkOutlook(in.steps.Clock(), in.Spec.Ahead, in.at) == nil {
 		story.Ahead, story.Expected, story.Range = in.Spec.Ahead, &expected.Expected, expected.Range
 	}
 	return story, err

@@ -102,7 +102,9 @@ func mostReshared(ctx context.Context, steps steplog.Steps, kind steplog.Subject
 func (d *Data) addPosts(ctx context.Context, steps steplog.Steps, from, to step.Time) error {
 	var work errgroup.Group
 	work.Go(func() (err error) {
-		d.Rings, err = rings.Find(ctx, steps.Between(from, to), rings.Options{})
+		if d.Rings == nil {
+			d.Rings, err = rings.Find(ctx, steps.Between(from, to), rings.Options{})
+		}
 		return err
 	})
 	work.Go(func() (err error) {

@@ -38,9 +38,11 @@ type Query struct {
 	Choice   engine.Choice
 	Steps    steplog.Steps // of the whole stream
 
-	// History and Rounds are what a seeder has kept. Where either has nothing of the period, it is worked out from the steps.
-	History History
-	Rounds  []score.Round
+	// The rest is what a seeder has kept. Whatever it lacks of the period is worked out from the steps.
+	History   History
+	Rounds    []score.Round
+	Rings     *rings.Report // of the horizon up to RingsAsOf
+	RingsAsOf step.Time
 }
 
 // History is a view's past sets, by the time of their steps.
@@ -87,6 +89,9 @@ func Make(ctx context.Context, q Query) (*Data, error) {
 		from = q.From
 	}
 	d := &Data{From: from.UTC(), To: to.UTC(), Ignored: len(q.Choice.Ignore)}
+	if q.hasRingsOf(from, to) {
+		d.Rings = q.Rings
+	}
 	endless := q.Spec
 	endless.Params.Horizon = duration.Off
 	counted := endless.Select(q.Steps, q.Choice)
@@ -104,6 +109,13 @@ func Make(ctx context.Context, q Query) (*Data, error) {
 	}
 	d.Missing = d.missing(times)
 	return d, nil
+}
+
+// hasRingsOf reports whether the kept rings are those of a period. They trail a live stream, so each end may be off by a hundredth.
+func (q Query) hasRingsOf(from, to step.Time) bool {
+	first, _ := q.Steps.Unexpired().First()
+	near := func(a, b step.Time) bool { return 100*max(a-b, b-a) <= to-from }
+	return q.Rings != nil && near(q.RingsAsOf, to) && near(max(first, q.Spec.Params.Floor(q.RingsAsOf)), max(first, from))
 }
 
 // missing says what the report lacks.

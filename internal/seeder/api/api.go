@@ -13,25 +13,25 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"bellwether/internal/process/httpd"
 	"bellwether/internal/question"
 	"bellwether/internal/seeder"
 	"bellwether/internal/seeder/page"
 )
 
+// The counts are for each token.
 const (
 	maxDownloads = 2 // of a whole graph or history, each held until its client has read it
 	maxQuestions = 4 // that read the steps at once
 	maxStreams   = 2000
-	maxWait      = 5 * time.Second // of a request that waits its turn
+	maxWait      = 5 * time.Second  // of a request that waits for the history or for a first finding
+	maxQueued    = 20 * time.Second // of a question that waits for a place
 )
 
 type api struct {
 	*seeder.Seeder
 	files                         *throttle
-	questions, downloads, streams *semaphore.Weighted
+	questions, downloads, streams *places
 	events                        eventCache
 }
 
@@ -60,8 +60,8 @@ var routes = append(questionRoutes(), []route{
 func Register(s *seeder.Seeder) {
 	a := &api{
 		Seeder:    s,
-		questions: semaphore.NewWeighted(maxQuestions), files: newThrottle(0.5, maxWait),
-		downloads: semaphore.NewWeighted(maxDownloads), streams: semaphore.NewWeighted(maxStreams),
+		questions: newPlaces(maxQuestions), files: newThrottle(0.5, maxWait),
+		downloads: newPlaces(maxDownloads), streams: newPlaces(maxStreams),
 	}
 	for _, route := range routes {
 		s.Server.HandleByView(route.pattern, a.handler(route))

@@ -115,7 +115,8 @@ func (c client) refused(call call, status int, words string) answer {
 	c.t.Helper()
 	a := c.do(call)
 	var refusal struct{ Error string }
-	if _ = json.Unmarshal([]byte(a.body), &refusal); a.status != status || !strings.Contains(refusal.Error, words) {
+	_ = json.Unmarshal([]byte(a.body), &refusal)
+	if a.status != status || !strings.Contains(refusal.Error, words) {
 		c.t.Errorf("%.100s %.100s answered %d with %.200q; want %d with %q", call.path, call.body, a.status, a.body, status, words)
 	}
 	return a

@@ -3,8 +3,6 @@ package api
 import (
 	"net/http"
 
-	"golang.org/x/sync/semaphore"
-
 	"bellwether/internal/analysis/activity"
 	"bellwether/internal/analysis/post"
 	"bellwether/internal/analysis/report"
@@ -47,7 +45,7 @@ func Routes() map[string][]string {
 
 // Snapshot is the handler of /v1/snapshot, without a server.
 func Snapshot(s *seeder.Seeder) http.Handler {
-	a := &api{Seeder: s, questions: semaphore.NewWeighted(1), downloads: semaphore.NewWeighted(1)}
+	a := &api{Seeder: s, questions: newPlaces(1), downloads: newPlaces(1)}
 	return a.handler(route{handle: func(a *api, w http.ResponseWriter, r *request) (any, error) {
 		return nil, a.answer(w, r, question.Snapshot)
 	}})

@@ -82,10 +82,10 @@ func (a *api) exportHistory(w http.ResponseWriter, r *request) (any, error) {
 	if format == "parquet" {
 		write = writeHistoryParquet
 	}
-	if !a.downloads.TryAcquire(1) {
+	if !a.downloads.take(r, 0) {
 		return nil, errDownloads
 	}
-	defer a.downloads.Release(1)
+	defer a.downloads.leave(r)
 	attach(w, "history-"+r.view, format)
 	if write(newDownload(w), p.Between(p.from, p.to)) != nil {
 		panic(http.ErrAbortHandler) // breaks the connection, so that a part is not taken for the whole

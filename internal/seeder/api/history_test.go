@@ -202,9 +202,12 @@ func threeDays(t *testing.T) client {
 func TestHistoryByTheStepsClock(t *testing.T) {
 	c := threeDays(t)
 	for asOf, want := range map[string]string{"2025-03-02": "ada true", "2025-03-02T12:00:00Z": "=bo false", "1d": "=bo false", "2030-01-01": "007 true"} {
-		if set := get[seedset.Set](c, "/v1/seeds?as_of=%s", asOf); fmt.Sprint(set.Seeds[0].ID, " ", set.Nearest) != want {
+		if set := get[seedset.Set](c, "/v1/seeds?nearest=true&as_of=%s", asOf); fmt.Sprint(set.Seeds[0].ID, " ", set.Nearest) != want {
 			t.Errorf("as of %s: %+v; want %s", asOf, set, want)
 		}
+	}
+	for _, asOf := range []string{"2025-03-02T06:00:00Z", "2030-01-01"} {
+		c.refused(call{path: "/v1/seeds?as_of=" + asOf}, http.StatusNotFound, "a forecast from then ends at")
 	}
 	c.refused(call{path: "/v1/seeds?as_of=2025-02-01"}, http.StatusNotFound, "the history begins at 2025-03-01T12:00:00Z")
 	c.refused(call{path: "/v1/seeds?at=2025-03-02"}, http.StatusNotFound, "as_of goes by the steps' own time")

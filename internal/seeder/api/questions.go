@@ -21,7 +21,7 @@ func questionRoutes() (all []route) {
 	for _, q := range question.Served {
 		params := q.Takes()
 		if q == question.Rank {
-			params = append(params, "at")
+			params = append(params, "at", "nearest")
 		}
 		all = append(all, route{q.Route, params, func(a *api, w http.ResponseWriter, r *request) (any, error) { return nil, a.answer(w, r, q) }})
 	}
@@ -42,10 +42,10 @@ func (a *api) answer(w http.ResponseWriter, r *request, q *question.Question) er
 	}
 	// These keep the graph or the communities in memory until the client has read them.
 	if q.Formats[0] != "json" || q == question.Community && format == "csv" {
-		if !a.downloads.TryAcquire(1) {
+		if !a.downloads.take(r, 0) {
 			return errDownloads
 		}
-		defer a.downloads.Release(1)
+		defer a.downloads.leave(r)
 	}
 	answer, err := a.ask(r, q)
 	if err != nil {

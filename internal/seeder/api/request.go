@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"bellwether/config"
+	"bellwether/internal/process/httpd"
 	"bellwether/internal/question"
 	"bellwether/internal/seeder/history"
 	"bellwether/pkg/step"
@@ -28,6 +29,7 @@ const (
 type request struct {
 	*http.Request
 	question.Query
+	token     string // its name; "" for the seeder's own, or none
 	view      string
 	at, after question.Time
 	clock     history.Clock // "" if absent
@@ -37,6 +39,9 @@ type request struct {
 // parse reads a query that may have only the given parameters. Of those, id and q are required.
 func parse(raw *http.Request, params []string) (*request, error) {
 	r := &request{Request: raw, view: config.DefaultView, points: defaultPoints}
+	if grant := httpd.GrantOf(raw); grant != nil {
+		r.token = grant.Name
+	}
 	values, err := url.ParseQuery(raw.URL.RawQuery)
 	if err != nil {
 		return r, refuse(http.StatusBadRequest, "the query is not percent-encoded: %v", err)

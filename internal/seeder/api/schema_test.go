@@ -172,7 +172,8 @@ func describedShape(schema *jsonschema.Schema) string {
 	fields := map[string]string{}
 	for parts := []*jsonschema.Schema{schema}; len(parts) > 0; parts = parts[1:] {
 		s := parts[0]
-		if parts = append(parts, s.AllOf...); s.Ref != nil {
+		parts = append(parts, s.AllOf...)
+		if s.Ref != nil {
 			parts = append(parts, s.Ref)
 		}
 		for name, property := range s.Properties {
@@ -261,7 +262,8 @@ func TestRecordSchemaAcceptsWhatTheReaderDoes(t *testing.T) {
 			}
 			for _, value := range slices.Concat(general, values) {
 				record := maps.Clone(document.Examples[i])
-				if record[field] = value; value == absent {
+				record[field] = value
+				if value == absent {
 					delete(record, field)
 				}
 				text := string(must(json.Marshal(record)))

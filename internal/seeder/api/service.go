@@ -25,8 +25,8 @@ type service struct {
 // present waits for a place, as each question that reads the steps may take much memory.
 func (s *service) present(ctx context.Context) (question.Moment, error) {
 	if !s.reading {
-		if err := s.api.questions.Acquire(ctx, 1); err != nil {
-			return question.Moment{}, err
+		if !s.api.questions.take(s.request, maxQueued) {
+			return question.Moment{}, errBusy
 		}
 		s.reading = true
 	}
@@ -41,7 +41,7 @@ func (s *service) present(ctx context.Context) (question.Moment, error) {
 
 func (s *service) release() {
 	if s.reading {
-		s.api.questions.Release(1)
+		s.api.questions.leave(s.request)
 	}
 }
 
@@ -77,7 +77,7 @@ func await[T any](ctx context.Context, s *service, get func(view string) (*T, er
 	}
 }
 
-func (s *service) Set() (set *seedset.Set, past bool, err error) {
+func (s *service) Set() (set *seedset.Set, asked time.Time, err error) {
 	r := s.request
 	clock, when := history.Made, r.at
 	if r.AsOf.Given {
@@ -85,20 +85,20 @@ func (s *service) Set() (set *seedset.Set, past bool, err error) {
 	}
 	if !when.Given {
 		set, err = s.api.Latest(r.view)
-		return set, false, err
+		return set, asked, err
 	}
 	set, err = readHistory(s.api, r, func(past *history.View) (*seedset.Set, error) {
 		line := past.Timeline(clock)
-		t := when.On(present(line))
-		if set, err := line.At(t); set != nil || err != nil {
+		asked = when.On(present(line))
+		if set, err := line.At(asked); set != nil || err != nil {
 			return set, err
 		}
-		if first, _ := past.Timeline(history.Steps).Span(); clock == history.Made && !first.IsZero() && !t.Before(first) {
-			return nil, fmt.Errorf("%w; as_of goes by the steps' own time, and has one", tooEarly(line, t))
+		if first, _ := past.Timeline(history.Steps).Span(); clock == history.Made && !first.IsZero() && !asked.Before(first) {
+			return nil, fmt.Errorf("%w; as_of goes by the steps' own time, and has one", tooEarly(line, asked))
 		}
-		return nil, tooEarly(line, t)
+		return nil, tooEarly(line, asked)
 	})
-	return set, true, err
+	return set, asked, err
 }
 
 func (s *service) Past() (report.History, []score.Round, error) {

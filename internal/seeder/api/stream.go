@@ -73,10 +73,10 @@ func (a *api) stream(w http.ResponseWriter, r *request, every time.Duration, sen
 	if _, err := a.History(r.view); err != nil {
 		return nil, err
 	}
-	if !a.streams.TryAcquire(1) {
+	if !a.streams.take(r, 0) {
 		return nil, refuse(http.StatusTooManyRequests, "%d streams are open, which is the limit", maxStreams)
 	}
-	defer a.streams.Release(1)
+	defer a.streams.leave(r)
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds events back
 	write := func(text []byte) error {

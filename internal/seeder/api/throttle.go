@@ -6,6 +6,8 @@ import (
 	"time"
 )
 
+var errBusy = refuse(http.StatusTooManyRequests, "too many questions are waiting; ask again")
+
 // throttle lets one piece of work through at a time, and then pauses for so long that
 // the work fills only a share of the time. A count of requests would not do: one
 // question costs microseconds and another as much as a refresh.
@@ -26,7 +28,7 @@ func (g *throttle) run(ctx context.Context, work func() time.Duration) error {
 	select {
 	case g.turn <- struct{}{}:
 	case <-ctx.Done():
-		return refuse(http.StatusTooManyRequests, "too many questions are waiting; ask again")
+		return errBusy
 	}
 	var used time.Duration
 	defer func() { time.AfterFunc(time.Duration(float64(used)*(1/g.share-1)), func() { <-g.turn }) }()

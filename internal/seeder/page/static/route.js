@@ -40,10 +40,10 @@ function readTime(text) {
 /** The past time that the link asks for, or "". */
 export const pastTime = () => route().as_of || route().at;
 
-/** The query that chooses that time's set. @returns {Query} */
+/** The query that chooses that time's set. In a gap between steps it takes the last one, which the banner then dates. @returns {Query} */
 export function pastQuery() {
   const { as_of, at } = route();
-  return as_of ? { as_of } : { at };
+  return as_of ? { as_of, nearest: "true" } : { at };
 }
 
 /** The panel has one subject, so naming one drops the last. @param {Partial<Route>} changes */
