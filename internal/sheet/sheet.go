@@ -15,7 +15,7 @@ func Escape(text string) string {
 
 // Unescape removes the apostrophes that [Escape] adds, and no other.
 func Unescape(cell string) string {
-	if !strings.Contains(cell, "'") {
+	if strings.IndexByte(cell, '\'') < 0 {
 		return cell
 	}
 	return mapFormulas(cell, func(part string) string { return strings.TrimPrefix(part, "'") })

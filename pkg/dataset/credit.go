@@ -10,23 +10,17 @@ import (
 // credit gives each activation a source: of the accounts that its target
 // follows, the one that took part in the cascade most recently before it. With
 // reroute it does so for steps too, which keep their source if there is none.
-// It reports whether there was anything to credit.
-func (l *Log) credit(reroute bool) bool {
+func (l *Log) credit(reroute bool) {
 	open := func(r *row) bool { return r.op == step.OpStep && r.cascade != 0 && (reroute || r.source == nobody) }
 	var order []*row
-	for i := range l.rows {
-		switch r := &l.rows[i]; {
+	for _, r := range l.rows.all() {
+		switch {
 		case !open(r):
 		case r.fate == counts:
 			order = append(order, r)
 		case r.source == nobody:
-			r.fate = dropped
-			l.Removed++
+			l.rows.drop(r) // it has no source for a store to know it by
 		}
-	}
-	if len(order) == 0 {
-		l.deleteDropped()
-		return false
 	}
 	slices.SortFunc(order, func(a, b *row) int { return cmp.Or(cmp.Compare(a.cascade, b.cascade), cmp.Compare(a.time, b.time)) })
 	c := l.newParticipants()
@@ -38,7 +32,7 @@ func (l *Log) credit(reroute bool) bool {
 		c.creditMoment(order[:n])
 		order = order[n:]
 	}
-	return true
+	l.rows.deleteDropped()
 }
 
 // participants is the accounts that have taken part in one cascade so far.
@@ -64,7 +58,9 @@ func (l *Log) newParticipants() *participants {
 // creditMoment credits rows of one cascade and time, and then lets their targets join.
 func (c *participants) creditMoment(rows []*row) {
 	if c.cascade != rows[0].cascade {
-		c.cascade, c.members, c.last = rows[0].cascade, c.members[:0], map[uint32]step.Time{}
+		c.cascade = rows[0].cascade
+		c.members = c.members[:0]
+		c.last = map[uint32]step.Time{}
 	}
 	for _, r := range rows {
 		// The author had the post before anyone, so stays the source unless a followed resharer is found.
@@ -74,7 +70,7 @@ func (c *participants) creditMoment(rows []*row) {
 			}
 			r.source, r.sourceTime = source, c.last[source]
 		} else if r.source == nobody {
-			r.fate = dropped
+			c.rows.drop(r)
 			c.Uncredited++
 		}
 	}
@@ -111,11 +107,7 @@ func (c *participants) latest(target uint32) uint32 {
 func (l *Log) AllStars() bool {
 	sources := make([]uint32, l.cascades.Len()+1) // plus one, by cascade
 	shared := false
-	for i := range l.rows {
-		r := &l.rows[i]
-		if r.op != step.OpStep || r.fate != counts {
-			continue
-		}
+	for r := range l.steps() {
 		known := sources[r.cascade] != 0
 		if r.cascade == 0 || known && sources[r.cascade] != r.source+1 {
 			return false

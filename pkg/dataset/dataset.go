@@ -46,11 +46,11 @@ func New(records ...step.Record) *Log {
 func (s *Set) Log(params voting.Params) steplog.Steps {
 	log := steplog.New(steplog.Options{Params: params, Weights: true, Accounts: s.Names, Posts: s.Posts})
 	for _, x := range s.Steps {
-		var vote voting.Vote
+		var tags uint32
 		if x.Tags != 0 {
-			vote.Tags = s.Tags[x.Tags]
+			tags = log.TagList(s.Tags[x.Tags])
 		}
-		log.Append(steplog.Step{Source: x.Source, Target: x.Target, Post: x.Post, Time: x.Time, Weight: params.Weight(x.Delay)}, &vote)
+		log.Append(steplog.Step{Source: x.Source, Target: x.Target, Post: x.Post, Tags: tags, Time: x.Time, Weight: params.Weight(x.Delay)}, "", "")
 	}
 	follow(log, s.Names, s.Follows)
 	return log.Steps()

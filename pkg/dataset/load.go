@@ -17,25 +17,20 @@ func (l *Log) Load(params voting.Params, weights bool) *steplog.Log {
 		standings.Update(text(l.cascades, post), voting.Standing{DeletedUntil: sent})
 	}
 	log := steplog.New(steplog.Options{Params: params, Weights: weights, Standings: standings, Accounts: l.accounts, Posts: l.cascades})
+	lists := make([]uint32, len(l.tags)+1) // the log's number of each, by row.tags
 	for r := range l.steps() {
-		vote := voting.Vote{Tags: l.tagsOf(r)}
-		if r.sourceName != 0 {
-			vote.Source = l.accounts.Name(r.source)
-			vote.SourceName = text(&l.handles, r.sourceName)
+		if r.tags != 0 && lists[r.tags] == 0 {
+			lists[r.tags] = log.TagList(l.tagsOf(r))
 		}
-		if r.targetName != 0 {
-			vote.Target = l.accounts.Name(r.target)
-			vote.TargetName = text(&l.handles, r.targetName)
-		}
-		x := steplog.Step{Source: r.source, Target: r.target, Post: r.cascade, Time: r.time}
+		x := steplog.Step{Source: r.source, Target: r.target, Post: r.cascade, Tags: lists[r.tags], Time: r.time}
 		if weights {
 			x.Weight = params.Weight(r.delay())
 		}
-		log.Append(x, &vote)
+		log.Append(x, text(&l.handles, r.sourceName), text(&l.handles, r.targetName))
 	}
 	follow(log, l.accounts, l.follows)
-	for i := range l.rows {
-		if r := &l.rows[i]; r.op == step.OpName && !l.standings[r.target].Deletes(r.order(i).Time) {
+	for i, r := range l.rows.others() {
+		if r.op == step.OpName && !l.standings[r.target].Deletes(r.order(i).Time) {
 			log.Apply(voting.Change{Op: step.OpName, Vote: voting.Vote{
 				Target: l.accounts.Name(r.target), TargetName: text(&l.handles, r.targetName), Time: r.order(i).Time,
 			}})

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"iter"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -24,21 +23,22 @@ type Log struct {
 
 	// KeepStrays makes the default half-life cover every step.
 	KeepStrays bool
-	// Expected may estimate how many records are still to come, to spare the log some copying.
-	Expected func() int
 
-	rows     []row
-	added    int
-	accounts *steplog.Names // these two are apart from the log, so that a set does not keep the rows in memory
-	cascades *steplog.Names
-	ids      steplog.Names
-	handles  steplog.Names
-	tagLists steplog.Names
-	tags     [][]string // by row.tags less one
-	texts    []string   // the greatest of each post, by row.cascade, up to the last that has a text or a post record
-	names    []string   // a buffer
-	numbers  []uint32   // a buffer
-	span     *Span      // once it has been asked for
+	rows        rowList
+	checkAt     int            // how many rows there may be before the repeats are dropped
+	activations bool           // some steps came without a source
+	accounts    *steplog.Names // these two are apart from the log, so that a set does not keep the rows in memory
+	cascades    *steplog.Names
+	ids         steplog.Names
+	handles     steplog.Names
+	tagLists    map[string]uint32 // row.tags, by the tags joined
+	tags        [][]string        // by row.tags less one
+	texts       []string          // the greatest of each post, by row.cascade, up to the last that has a text or a post record
+	names       []string          // a buffer
+	numbers     []uint32          // a buffer
+	list        []byte            // a buffer
+	slots       []uint32          // a buffer
+	span        *Span             // once it has been asked for
 
 	earliestCopies map[uint32]*row // by post: the earliest of its steps that a copy has superseded
 	outcome
@@ -86,6 +86,7 @@ func (l *Log) init() {
 	if l.accounts == nil {
 		l.accounts = new(steplog.Names)
 		l.cascades = new(steplog.Names)
+		l.tagLists = map[string]uint32{}
 		l.earliestCopies = map[uint32]*row{}
 	}
 }
@@ -127,12 +128,12 @@ func (l *Log) Add(records ...*step.Record) {
 		if record.Cascade != "" {
 			r.cascade, cascades = cascades[0]+1, cascades[1:]
 		}
-		l.addRow(r, record)
+		l.addRow(&r, record)
 	}
 }
 
 // addRow completes a row whose accounts and post are numbered.
-func (l *Log) addRow(r row, record *step.Record) {
+func (l *Log) addRow(r *row, record *step.Record) {
 	if r.source == r.target && r.source != nobody {
 		r.fate = toItself
 		l.SelfSteps++
@@ -143,48 +144,42 @@ func (l *Log) addRow(r row, record *step.Record) {
 	r.id = number(&l.ids, record.ID)
 	r.sourceName = number(&l.handles, cmp.Or(record.SourceName, record.Reason))
 	r.targetName = number(&l.handles, cmp.Or(record.TargetName, record.Name))
-	if len(record.Tags) > 0 {
-		const separator = "\xff" // in no valid tag
-		list := strings.Join(record.Tags, separator)
-		r.tags = number(&l.tagLists, list)
-		if int(r.tags) > len(l.tags) {
-			l.tags = append(l.tags, strings.Split(strings.Clone(list), separator))
-		}
+	r.tags = l.numberTags(record.Tags)
+	l.activations = l.activations || r.op == step.OpStep && r.source == nobody
+	if l.rows.len >= l.checkAt {
+		l.dropRepeats()
+		l.checkAt = max(3*l.rows.len, 1024)
 	}
-	l.added++
-	if len(l.rows) == cap(l.rows) {
-		l.makeRoom()
-	}
-	l.rows = append(l.rows, r)
+	l.rows.append(r)
 }
 
-// makeRoom drops the repeats, and grows the rows only if that frees too little.
-func (l *Log) makeRoom() {
-	l.dropRepeats()
-	n := len(l.rows)
-	room := max(2*n, 1024)
-	if room <= cap(l.rows) {
-		return
+func (l *Log) numberTags(tags []string) uint32 {
+	const separator = "\xff" // in no valid tag
+	if len(tags) == 0 {
+		return 0
 	}
-	if l.Expected != nil {
-		room = min(max(room, n+int(1.2*float64(l.Expected())*float64(n)/float64(l.added))), max(room, 64*n))
+	l.list = l.list[:0]
+	for _, tag := range tags {
+		l.list = append(append(l.list, separator...), tag...)
 	}
-	grown := make([]row, 0, room)
-	for piece := range slices.Chunk(l.rows, 1<<14) {
-		grown = append(grown, piece...)
-		runtime.Gosched() // a copy cannot be interrupted, and a long one would hold up a guard on memory
+	n, known := l.tagLists[string(l.list)]
+	if !known {
+		list := string(l.list)
+		l.tags = append(l.tags, strings.Split(list, separator)[1:])
+		n = uint32(len(l.tags))
+		l.tagLists[list] = n
 	}
-	l.rows = grown
+	return n
 }
 
 // Len is how many records [Log.Records] yields.
-func (l *Log) Len() int { return len(l.rows) }
+func (l *Log) Len() int { return l.rows.len }
 
 // Records yields the distinct records of a settled log. A store that is given them ends up with what [Log.Load] returns.
 func (l *Log) Records() iter.Seq[step.Record] {
 	return func(yield func(step.Record) bool) {
-		for i := range l.rows {
-			if !yield(l.record(&l.rows[i])) {
+		for _, r := range l.rows.all() {
+			if !yield(l.record(r)) {
 				return
 			}
 		}
@@ -225,11 +220,16 @@ func (l *Log) tagsOf(r *row) []string {
 
 // SortByTime puts the steps in order of time, for a replay. Other records keep their places.
 func (l *Log) SortByTime() {
-	steps := slices.DeleteFunc(slices.Clone(l.rows), func(r row) bool { return r.op != step.OpStep })
+	steps := make([]row, 0, l.rows.len)
+	for _, r := range l.rows.all() {
+		if r.op == step.OpStep {
+			steps = append(steps, *r)
+		}
+	}
 	slices.SortStableFunc(steps, func(a, b row) int { return cmp.Compare(a.time, b.time) })
-	for i := range l.rows {
-		if l.rows[i].op == step.OpStep {
-			l.rows[i], steps = steps[0], steps[1:]
+	for _, r := range l.rows.all() {
+		if r.op == step.OpStep {
+			*r, steps = steps[0], steps[1:]
 		}
 	}
 }
@@ -252,7 +252,7 @@ func (l *Log) Delete(ids map[string][]step.Record) {
 			last[u] = step.NoTime
 		}
 	}
-	for _, r := range l.rows {
+	for _, r := range l.rows.all() {
 		if r.op != step.OpStep {
 			continue
 		}
@@ -272,5 +272,7 @@ func (l *Log) Delete(ids map[string][]step.Record) {
 			}
 		}
 	}
-	l.rows = append(l.rows, more...)
+	for i := range more {
+		l.rows.append(&more[i])
+	}
 }

@@ -134,12 +134,14 @@ func TestNeitherOrderNorRepeatsMatter(t *testing.T) {
 func TestMemoryFollowsTheDistinctRecords(t *testing.T) {
 	var l Log
 	records := parse(t, "{'source':'a','target':'b','target_time':1} {'op':'follow','source':'a','target':'b'} {'op':'hide','account':'z'}")
+	most := 0
 	for i := range 300_000 {
 		l.Add(&records[i%3])
+		most = max(most, l.rows.len)
 	}
 	l.Settle(false)
-	if cap(l.rows) > 2000 || l.Len() != 3 || l.Repeated != 300_000-3 {
-		t.Errorf("there is room for %d rows, with %d kept and %d repeated", cap(l.rows), l.Len(), l.Repeated)
+	if most > 2000 || l.Len() != 3 || l.Repeated != 300_000-3 {
+		t.Errorf("it held up to %d rows, with %d kept and %d repeated", most, l.Len(), l.Repeated)
 	}
 }
 

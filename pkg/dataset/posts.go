@@ -41,8 +41,7 @@ func (l *Log) noteSuperseded(lost, stands *row) {
 // firstSteps returns the earliest step of each post in texts, or nil for a post that has none.
 func (l *Log) firstSteps() []*row {
 	first := make([]*row, len(l.texts))
-	for i := range l.rows {
-		r := &l.rows[i]
+	for _, r := range l.rows.all() {
 		if int(r.cascade) < len(first) && r.op == step.OpStep && r.fate != toItself && l.precedes(r, first[r.cascade]) {
 			first[r.cascade] = r
 		}
@@ -57,8 +56,8 @@ func (l *Log) restorePosts() {
 	}
 	hasText := make([]bool, len(l.texts))
 	hasRecord := make([]bool, len(l.texts))
-	for i := range l.rows {
-		if r := &l.rows[i]; r.hasText || r.op == step.OpPost {
+	for _, r := range l.rows.all() {
+		if r.hasText || r.op == step.OpPost {
 			hasText[r.cascade] = hasText[r.cascade] || r.hasText
 			hasRecord[r.cascade] = true
 		}
@@ -69,12 +68,12 @@ func (l *Log) restorePosts() {
 		if int(post) < len(first) && (l.texts[post] != "" || hasRecord[post]) && l.precedes(r, first[post]) {
 			r.fate = superseded
 			r.hasText = false
-			l.rows = append(l.rows, *r)
+			l.rows.append(r)
 		}
 	}
 	for post, text := range l.texts {
 		if text != "" && !hasText[post] {
-			l.rows = append(l.rows, row{op: step.OpPost, sourceTime: step.NoTime, source: nobody, target: nobody, cascade: uint32(post), hasText: true})
+			l.rows.append(&row{op: step.OpPost, sourceTime: step.NoTime, source: nobody, target: nobody, cascade: uint32(post), hasText: true})
 		}
 	}
 }
@@ -85,8 +84,8 @@ func (l *Log) posts(standings *voting.Standings) (changes []voting.Change) {
 		return nil
 	}
 	declared := map[uint32]voting.Post{}
-	for i := range l.rows {
-		if r := &l.rows[i]; r.op == step.OpPost && (r.source != nobody || r.hasText) {
+	for _, r := range l.rows.others() {
+		if r.op == step.OpPost && (r.source != nobody || r.hasText) {
 			post := voting.DeclaredPost(new(l.record(r)), r.order(0).Time)
 			if earlier, found := declared[r.cascade]; found {
 				post = post.With(earlier)

@@ -3,7 +3,6 @@ package dataset
 import (
 	"math/bits"
 	"math/rand/v2"
-	"slices"
 
 	"bellwether/pkg/step"
 	"bellwether/pkg/voting"
@@ -52,60 +51,68 @@ func (l *Log) version(r *row) voting.Version {
 	return vote.Version()
 }
 
-// dropRepeats keeps one copy of each record. Copies of a step without an id have the same time, so a
-// log of those in order of time, as many are, is taken in blocks whose tables stay in the processor's cache.
+// dropRepeats keeps one copy of each record. Copies of a step without an id have the same time,
+// so in a log of those in order of time, as many are, only the rows of one moment are compared.
 func (l *Log) dropRepeats() {
-	const blockRows = 4096
-	starts, last := []int{0}, step.NoTime
-	for i := range l.rows {
-		r := &l.rows[i]
-		if r.op != step.OpStep || r.id != 0 || r.time < last {
-			starts = starts[:1]
+	start, moment := 0, step.NoTime
+	for i, r := range l.rows.all() {
+		if r.op != step.OpStep || r.id != 0 || r.time < moment {
+			start = 0
 			break
 		}
-		if r.time > last && i-starts[len(starts)-1] >= blockRows {
-			starts = append(starts, i)
+		if r.time > moment {
+			if i-start > 1 {
+				l.markRepeats(start, i)
+			}
+			start, moment = i, r.time
 		}
-		last = r.time
 	}
-	end := len(l.rows)
-	for _, start := range slices.Backward(starts) {
-		l.markRepeats(l.rows[start:end])
-		end = start
-	}
-	l.deleteDropped()
+	l.markRepeats(start, l.rows.len)
+	l.rows.deleteDropped()
+	l.slots = nil
 }
 
-func (l *Log) deleteDropped() {
-	l.rows = slices.DeleteFunc(l.rows, func(r row) bool { return r.fate == dropped })
-}
+// seed keeps chosen records from crowding one part of the table of repeats.
+var seed = rand.Uint64()
 
-// markRepeats keeps only row numbers in its table. A map of identities would take more memory than the whole log.
-func (l *Log) markRepeats(rows []row) {
-	rowBits := bits.Len(uint(len(rows)))
-	slots := make([]uint32, 2<<rowBits) // some bits of the hash above the row's number plus one
-	mask, rowMask, seed := uint64(len(slots)-1), uint32(1<<rowBits-1), rand.Uint64()
-	for i := range rows {
-		r := &rows[i]
+// markRepeats marks all but one copy among the rows from start up to end.
+// Its table holds only the rows' places. A map of identities would take more memory than the whole log.
+func (l *Log) markRepeats(start, end int) {
+	rowBits := bits.Len(uint(end - start))
+	l.slots = append(l.slots[:0], make([]uint32, 2<<rowBits)...)
+	slots := l.slots // each has some bits of the hash, above the row's place from start plus one
+	mask, rowMask := uint64(len(slots)-1), uint32(1<<rowBits-1)
+	rowOf := func(slot uint32) *row { return l.rows.at(start + int(slot&rowMask) - 1) }
+	for i := start; i < end; i++ {
+		r := l.rows.at(i)
+		if r.fate == dropped {
+			continue
+		}
 		id := r.identity()
 		hash := id.hash(seed)
 		at, tag := hash&mask, uint32(hash>>32)&^rowMask
-		for slots[at] != 0 && (slots[at]&^rowMask != tag || rows[slots[at]&rowMask-1].identity() != id) {
+		for slots[at] != 0 && (slots[at]&^rowMask != tag || rowOf(slots[at]).identity() != id) {
 			at = (at + 1) & mask
 		}
 		if slots[at] != 0 {
-			if r.fate != toItself {
-				l.Repeated++
-			}
-			old := &rows[slots[at]&rowMask-1]
-			if !l.supersedes(r, old) {
-				l.noteSuperseded(r, old)
-				r.fate = dropped
+			if old := rowOf(slots[at]); l.supersedes(r, old) {
+				l.dropCopy(old, r)
+			} else {
+				l.dropCopy(r, old)
 				continue
 			}
-			l.noteSuperseded(old, r)
-			old.fate = dropped
 		}
-		slots[at] = tag | uint32(i+1)
+		slots[at] = tag | uint32(i-start+1)
 	}
+}
+
+func (l *Log) dropCopy(lost, stands *row) {
+	if lost.fate != toItself {
+		l.Repeated++
+	}
+	if lost.fate == removed {
+		l.Removed--
+	}
+	l.noteSuperseded(lost, stands)
+	l.rows.drop(lost)
 }

@@ -3,7 +3,6 @@ package dataset
 import (
 	"iter"
 	"math"
-	"slices"
 
 	"bellwether/pkg/step"
 	"bellwether/pkg/voting"
@@ -30,16 +29,16 @@ func (l *Log) Settle(reroute bool) {
 	l.dropRepeats()
 	l.markRemovals()
 	l.settleFollows()
-	if l.credit(reroute) {
-		l.deleteDropped()
+	if reroute || l.activations {
+		l.credit(reroute)
 		l.dropRepeats()
 	}
 	l.restorePosts()
-	for i := range l.rows {
-		if l.rows[i].fate == removed {
-			l.Removed++
-		}
-	}
+}
+
+func (l *Log) remove(r *row) {
+	r.fate = removed
+	l.Removed++
 }
 
 // markRemovals marks the steps that are retracted, or that the standing of an account or a post rules out.
@@ -47,8 +46,8 @@ func (l *Log) markRemovals() {
 	l.standings = map[uint32]voting.Standing{}
 	l.deleted = map[uint32]bool{}
 	retracted := map[[2]uint32]bool{}
-	for i := range l.rows {
-		switch r := &l.rows[i]; {
+	for i, r := range l.rows.others() {
+		switch {
 		case r.op == step.OpRetract:
 			retracted[[2]uint32{r.target, r.id}] = true
 		case r.op == step.OpDelete:
@@ -60,15 +59,15 @@ func (l *Log) markRemovals() {
 	if len(l.standings)+len(l.deleted)+len(retracted) == 0 {
 		return
 	}
-	for i := range l.rows {
-		switch r := &l.rows[i]; {
+	for _, r := range l.rows.all() {
+		switch {
 		case r.op == step.OpName && !l.standings[r.target].OnlyUnhidden():
 			l.learnHandle(r.target, r.targetName)
 		case r.op != step.OpStep || r.fate != counts:
 		case retracted[[2]uint32{r.target, r.id}]:
-			r.fate = removed
+			l.remove(r)
 		case l.deleted[r.cascade] || voting.Judge(l.standings[r.source], l.standings[r.target], r.time) != voting.Counts:
-			r.fate = removed
+			l.remove(r)
 			for _, side := range [][2]uint32{{r.source, r.sourceName}, {r.target, r.targetName}} {
 				if standing := l.standings[side[0]]; standing.Removed() || standing.Deletes(r.time) {
 					l.learnHandle(side[0], side[1])
@@ -85,25 +84,27 @@ func (l *Log) learnHandle(account, handle uint32) {
 
 // settleFollows keeps each pair whose last record is a follow. Repeats are gone, so a pair has at most one of each kind.
 func (l *Log) settleFollows() {
-	unfollowed := map[Follow]bool{}
-	for i := range slices.Backward(l.rows) {
-		switch r := &l.rows[i]; {
+	unfollowed := map[Follow]int{} // the place, plus one
+	for i, r := range l.rows.others() {
+		if r.op == step.OpUnfollow {
+			unfollowed[Follow{r.source, r.target}] = i + 1
+		}
+	}
+	for i, r := range l.rows.others() {
+		switch {
 		case r.op != step.OpFollow && r.op != step.OpUnfollow || r.fate == toItself:
 		case l.standings[r.source].Removed() || l.standings[r.target].Removed():
-			r.fate = removed
-		case r.op == step.OpUnfollow:
-			unfollowed[Follow{r.source, r.target}] = true
-		case !unfollowed[Follow{r.source, r.target}]:
+			l.remove(r)
+		case r.op == step.OpFollow && unfollowed[Follow{r.source, r.target}] <= i:
 			l.follows = append(l.follows, Follow{r.source, r.target})
 		}
 	}
-	slices.Reverse(l.follows)
 }
 
 // Set returns what counts in a settled log. It shares the log's names and tags.
 func (l *Log) Set() *Set {
 	set := &Set{
-		Names: l.accounts, Posts: l.cascades, Steps: make([]Step, 0, len(l.rows)), Follows: l.follows,
+		Names: l.accounts, Posts: l.cascades, Steps: make([]Step, 0, l.rows.len), Follows: l.follows,
 		Tags: append([][]string{nil}, l.tags...), Usual: l.Span(),
 	}
 	set.Clock = set.Usual.Clock
@@ -116,8 +117,8 @@ func (l *Log) Set() *Set {
 // steps yields the rows of those that count.
 func (l *Log) steps() iter.Seq[*row] {
 	return func(yield func(*row) bool) {
-		for i := range l.rows {
-			if r := &l.rows[i]; r.op == step.OpStep && r.fate == counts && !yield(r) {
+		for _, r := range l.rows.all() {
+			if r.op == step.OpStep && r.fate == counts && !yield(r) {
 				return
 			}
 		}

@@ -30,7 +30,7 @@ func (l *Log) Span() Span {
 }
 
 func (l *Log) findSpan() Span {
-	times := make([]step.Time, 0, len(l.rows))
+	times := make([]step.Time, 0, l.rows.len)
 	for r := range l.steps() {
 		times = append(times, r.time)
 	}

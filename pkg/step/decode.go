@@ -22,12 +22,13 @@ type Decoder struct {
 // Decode reads one JSON object. The record's strings are parts of value, so a
 // step without tags or escapes costs no allocation. The error is a [*Refusal].
 // A step later than latest is refused; see [Latest].
-func (d *Decoder) Decode(value string, latest Time) (Record, error) {
-	var c checker
-	if err := d.find(value, &c.Fields); err != nil {
-		return Record{}, err
+func (d *Decoder) Decode(value string, latest Time) (r Record, err error) {
+	var fields Fields
+	err = d.find(value, &fields)
+	if err == nil {
+		err = fields.Fill(&r, latest)
 	}
-	return c.record(latest)
+	return r, err
 }
 
 // Fields is the first half of [Decoder.Decode]: it finds the fields, and checks only their types.

@@ -77,7 +77,8 @@ func FieldLike(name string) (Field, bool) {
 		case n == len(folded):
 			return 0, false
 		default:
-			folded[n], n = c|0x20, n+1
+			folded[n] = c | 0x20
+			n++
 		}
 	}
 	i := slices.IndexFunc(foldedNames, func(known string) bool { return known == string(folded[:n]) })
@@ -107,13 +108,17 @@ func (f *Fields) SetTime(field Field, t Time) {
 
 // Record checks the fields that the op uses, and ignores the rest. The error
 // is a [*Refusal]. A step later than latest is refused.
-func (f *Fields) Record(latest Time) (Record, error) {
-	c := checker{Fields: *f}
-	return c.record(latest)
+func (f *Fields) Record(latest Time) (r Record, err error) {
+	err = f.Fill(&r, latest)
+	return r, err
 }
 
-func (c *checker) record(latest Time) (Record, error) {
-	r := Record{Op: c.op(), SourceTime: NoTime}
+// Fill is [Fields.Record] for a caller that reads many rows into one record. After an error the record is zero.
+func (f *Fields) Fill(r *Record, latest Time) (err error) {
+	c := checker{f, &err}
+	*r = Record{}
+	r.Op = c.op()
+	r.SourceTime = NoTime
 	switch r.Op {
 	case OpStep:
 		r.Source = c.required(FieldSource)
@@ -167,25 +172,25 @@ func (c *checker) record(latest Time) (Record, error) {
 		r.Cascade = c.required(FieldCascade)
 		r.TargetTime = c.when(latest, false)
 	}
-	if c.err != nil {
-		return Record{}, c.err
+	if err != nil {
+		*r = Record{}
 	}
-	return r, nil
+	return err
 }
 
 // checker keeps the first refusal among a record's fields.
 type checker struct {
-	Fields // a copy, because a pointer would follow the error to the heap
-	err    error
+	*Fields
+	err *error // a pointer, or else the fields would follow the error to the heap
 }
 
-func (c *checker) refuse(reason Reason, format string, args ...any) {
-	if c.err == nil {
-		c.err = Refuse(reason, format, args...)
+func (c checker) refuse(reason Reason, format string, args ...any) {
+	if *c.err == nil {
+		*c.err = Refuse(reason, format, args...)
 	}
 }
 
-func (c *checker) op() Op {
+func (c checker) op() Op {
 	text := c.Text[FieldOp]
 	if text == "" {
 		return OpStep
@@ -197,7 +202,7 @@ func (c *checker) op() Op {
 	return Op(max(0, i))
 }
 
-func (c *checker) required(field Field) string {
+func (c checker) required(field Field) string {
 	if c.Text[field] == "" {
 		c.refuse(MissingField, "%s is missing", field)
 	} else if (field == FieldSource || field == FieldTarget) && isPlaceholder(c.Text[field]) {
@@ -216,8 +221,8 @@ func isPlaceholder(text string) bool {
 }
 
 // handle returns a handle or a reason that can be shown, or none. A bad one is no reason to lose a step.
-func (c *checker) handle(field Field) string {
-	if text := c.Text[field]; len(text) <= MaxText && utf8.ValidString(text) {
+func (c checker) handle(field Field) string {
+	if text := c.Text[field]; text != "" && len(text) <= MaxText && isUTF8(text) {
 		return text
 	}
 	return ""
@@ -225,7 +230,7 @@ func (c *checker) handle(field Field) string {
 
 // PostText returns what is kept of a post's text.
 func PostText(text string) string {
-	if !utf8.ValidString(text) {
+	if !isUTF8(text) {
 		text = strings.ToValidUTF8(text, "\uFFFD")
 	}
 	if len(text) <= MaxPostText {
@@ -242,7 +247,7 @@ func PostText(text string) string {
 }
 
 // when returns target_time, or 0 if it is absent.
-func (c *checker) when(latest Time, required bool) Time {
+func (c checker) when(latest Time, required bool) Time {
 	t := c.time(FieldTargetTime)
 	switch {
 	case t == NoTime && required:
@@ -256,7 +261,7 @@ func (c *checker) when(latest Time, required bool) Time {
 	return t
 }
 
-func (c *checker) id(field Field) string {
+func (c checker) id(field Field) string {
 	text, limit := c.Text[field], MaxText
 	if field == FieldCascade {
 		limit = maxCascade
@@ -265,11 +270,14 @@ func (c *checker) id(field Field) string {
 		c.refuse(BadID, "%s is %d bytes long; the limit is %d", field, len(text), limit)
 		return ""
 	}
-	if digits(text) == len(text) {
-		return text
+	if text == "" {
+		return ""
 	}
-	if !utf8.ValidString(text) {
+	if !isUTF8(text) {
 		c.refuse(BadUTF8, "%s %s is not valid Unicode; write it as UTF-8", field, Quote(text))
+	}
+	if text[0] > '9' { // no number starts so
+		return text
 	}
 	id, exact := unfloat(text)
 	if !exact {
@@ -277,6 +285,8 @@ func (c *checker) id(field Field) string {
 	}
 	return id
 }
+
+func isUTF8(text string) bool { return asciiOnly(text) || utf8.ValidString(text) }
 
 // unfloat undoes what a trip through floating point does to an integer id: 17.0
 // and 1.7e+01 are 17. It reports false if digits may be lost. An exponent with
@@ -321,7 +331,7 @@ func digits(text string) int {
 	return len(text)
 }
 
-func (c *checker) time(field Field) Time {
+func (c checker) time(field Field) Time {
 	text := c.Text[field]
 	if c.typed[field-FieldSourceTime] {
 		return c.times[field-FieldSourceTime]
@@ -336,23 +346,34 @@ func (c *checker) time(field Field) Time {
 }
 
 // Tag returns a tag as records and views hold it: without a hashtag's sign, as platforms give it.
-func Tag(text string) string { return strings.TrimLeft(text, "#＃") }
+func Tag(text string) string {
+	if text != "" && text[0] != '#' && text[0] < utf8.RuneSelf { // most have no sign, and this runs for every step
+		return text
+	}
+	return strings.TrimLeft(text, "#＃")
+}
 
-func (c *checker) tags() []string {
+func (c checker) tags() []string {
 	if len(c.Tags) > MaxTags {
 		c.refuse(BadTags, "there are %d tags; the limit is %d", len(c.Tags), MaxTags)
 	}
-	for i, tag := range c.Tags {
-		c.Tags[i] = Tag(tag)
+	clean := true
+	for _, tag := range c.Tags {
+		clean = clean && tag != "" && len(Tag(tag)) == len(tag)
 		if len(tag) > MaxText {
 			c.refuse(BadTags, "a tag is %d bytes long; the limit is %d", len(tag), MaxText)
-		} else if !utf8.ValidString(tag) {
+		} else if !isUTF8(tag) {
 			c.refuse(BadUTF8, "the tag %s is not valid Unicode; write it as UTF-8", Quote(tag))
 		}
 	}
-	c.Tags = slices.DeleteFunc(c.Tags, func(tag string) bool { return tag == "" })
-	if len(c.Tags) == 0 {
-		return nil
+	if clean && len(c.Tags) > 0 {
+		return c.Tags
 	}
-	return c.Tags
+	var tags []string // a copy, since rows may share their list
+	for _, tag := range c.Tags {
+		if Tag(tag) != "" {
+			tags = append(tags, Tag(tag))
+		}
+	}
+	return tags
 }

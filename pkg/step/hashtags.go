@@ -51,13 +51,13 @@ func appendHashtags(tags []string, word string) []string {
 	return tags
 }
 
-// DropCutTag removes the tag, if any, at which a platform cut a text short. A platform may list that among a retweet's hashtags.
+// DropCutTag leaves out the tag, if any, at which a platform cut a text short. A platform may list that among a retweet's hashtags.
 func DropCutTag(tags []string, text string) []string {
 	_, cut := splitCutTag(text)
 	if cut == "" || slices.Contains(Hashtags(text), cut) {
 		return tags
 	}
-	return slices.DeleteFunc(tags, func(tag string) bool { return strings.EqualFold(Tag(tag), cut) })
+	return slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return strings.EqualFold(Tag(tag), cut) })
 }
 
 // splitCutTag splits a text that ends in a tag and a platform's mark for a cut. Any other text stays whole.

@@ -35,6 +35,7 @@ func (o Op) Everywhere() bool { return o >= OpErase }
 
 // Record is one valid input record. An empty string is an absent field.
 // Its strings may share memory with the input, so clone what you keep for long.
+// Records may share their tags, which must not be changed.
 type Record struct {
 	Op         Op
 	Cascade    string

@@ -1,6 +1,7 @@
 package step
 
 import (
+	"encoding/binary"
 	"slices"
 	"strings"
 	"unicode"
@@ -28,14 +29,24 @@ func CanonicalTag(tag string) string {
 	return strings.ToLower(strings.TrimLeft(tag, "#"))
 }
 
+// asciiOnly tests eight bytes at a time, as it runs for every name of every step.
 func asciiOnly(text string) bool {
-	for i := range len(text) {
-		if text[i] >= utf8.RuneSelf {
-			return false
+	var all uint64
+	if len(text) < 8 {
+		for i := range len(text) {
+			all |= uint64(text[i])
 		}
+	} else {
+		for i := 0; i < len(text)-8; i += 8 {
+			all |= word(text[i:])
+		}
+		all |= word(text[len(text)-8:])
 	}
-	return true
+	return all&0x8080808080808080 == 0
 }
+
+// word returns the first eight bytes of text, the first of them lowest.
+func word(text string) uint64 { return binary.LittleEndian.Uint64([]byte(text[:8])) }
 
 func dropInvisible(r rune) rune {
 	if unicode.In(r, unicode.Cf, unicode.Variation_Selector) {

@@ -110,10 +110,18 @@ func parseLoosely(text string) (t time.Time, err error) {
 	return t, err
 }
 
+// microsOfLastDigit goes by the number of decimal places.
+var microsOfLastDigit = [...]Time{1e6, 1e5, 1e4, 1e3, 100, 10, 1}
+
 // plainSeconds is a short cut for the commonest form: seconds, with up to six decimal places.
 func plainSeconds(text string) (t Time, ok bool) {
-	point := len(text)
-	for i := range len(text) {
+	point, i := len(text), 0
+	if len(text) >= 8 {
+		if first, ok := eightDigits(word(text)); ok {
+			t, i = first, 8
+		}
+	}
+	for ; i < len(text); i++ {
 		if digit := text[i] - '0'; digit <= 9 {
 			t = 10*t + Time(digit)
 		} else if text[i] == '.' && point == len(text) {
@@ -126,7 +134,17 @@ func plainSeconds(text string) (t Time, ok bool) {
 	if point == 0 || point > 11 || places > 6 {
 		return 0, false
 	}
-	return t * [...]Time{1e6, 1e5, 1e4, 1e3, 100, 10, 1}[places], true
+	return t * microsOfLastDigit[places], true
+}
+
+// eightDigits reads the bytes of a word as a number, by joining neighbours three times over.
+func eightDigits(bytes uint64) (_ Time, ok bool) {
+	const ones = 0x0101010101010101
+	n := bytes - '0'*ones
+	ok = (n|(bytes+(0x7f-'9')*ones))&(0x80*ones) == 0
+	n = (n*10 + n>>8) & 0x00ff00ff00ff00ff
+	n = (n*100 + n>>16) & 0x0000ffff0000ffff
+	return Time(uint32(n*10000 + n>>32)), ok
 }
 
 // parseUnix works on the decimal digits, because a float64 cannot hold a time in nanoseconds.

@@ -97,12 +97,19 @@ func (l *Log) settle() {
 	l.store()
 }
 
-// Append adds a step whose accounts and post are numbered already. Of the vote it reads the tags, the handles and the text.
-func (l *Log) Append(s Step, v *voting.Vote) {
-	r := row{time: s.Time, values: [columnCount]uint32{Source: s.Source, Target: s.Target, Post: s.Post}}
-	l.describe(&r, v, s.Weight)
+// Append adds a step whose accounts, post and tags are numbered already, with the handles that it gives its accounts.
+func (l *Log) Append(s Step, sourceHandle, targetHandle string) {
+	r := row{time: s.Time, values: [columnCount]uint32{Source: s.Source, Target: s.Target, Post: s.Post, tagList: s.Tags}}
+	if sourceHandle != "" {
+		r.values[sourceText] = l.internText(l.dictionaries[accountNames].Name(s.Source), sourceHandle)
+	}
+	if targetHandle != "" {
+		r.values[targetText] = l.internText(l.dictionaries[accountNames].Name(s.Target), targetHandle)
+	}
+	if l.options.Weights {
+		r.setWeight(s.Weight)
+	}
 	l.add(stepTable, &r)
-	l.addText(s.Post, v)
 }
 
 // Apply takes the changes of a feed. It does not look for duplicates, and passes over the retraction of a vote that it lacks.
@@ -170,7 +177,7 @@ func (l *Log) deleted(c *voting.Change) bool {
 
 // describe fills in the columns of a step's row that its accounts and its post leave.
 func (l *Log) describe(r *row, v *voting.Vote, weight float64) {
-	r.values[tagList] = l.internTags(v.Tags)
+	r.values[tagList] = l.TagList(v.Tags)
 	r.values[sourceText] = l.internText(v.Source, v.SourceName)
 	r.values[targetText] = l.internText(v.Target, v.TargetName)
 	if l.options.Weights {
@@ -207,7 +214,8 @@ func (l *Log) internText(owner, text string) uint32 {
 	return l.dictionaries[texts].intern(xxh3.HashStringSeed(text, voting.Cascade(owner)), text) + 1
 }
 
-func (l *Log) internTags(tags []string) uint32 {
+// TagList returns the number of a list of tags, as a [Step] has it.
+func (l *Log) TagList(tags []string) uint32 {
 	if len(tags) == 0 {
 		return 0
 	}

@@ -75,9 +75,10 @@ func (c Cell) Value() string {
 	switch {
 	case c.Form > Quoted:
 		return c.Text
-	case isGrouped(c.Text) && c.Text[0] == '\'':
-		return c.Text[1:]
 	case isGrouped(c.Text):
+		if c.Text[0] == '\'' {
+			return c.Text[1:]
+		}
 		return plain(c.Text)
 	case len(c.Text) > 3 && c.Text[:2] == `="` && strings.IndexByte(c.Text[2:], '"') == len(c.Text)-3:
 		return c.Text[2 : len(c.Text)-1]

@@ -66,7 +66,7 @@ func (r *Reader) localTimes(line int, fields step.Fields) error {
 		d.waiting = nil
 		for _, w := range waiting {
 			if w.fields == nil {
-				r.out.Emit(w.line, w.record, w.err)
+				r.out.Emit(w.line, &w.record, w.err)
 			} else if err := r.localTimes(w.line, *w.fields); err != nil {
 				return err
 			}
@@ -75,11 +75,11 @@ func (r *Reader) localTimes(line int, fields step.Fields) error {
 	if !sourceSure { // the target's time has settled it
 		*source, _ = d.respell(*source)
 	}
-	record, err := r.record(&fields)
+	err := r.fillRecord(&fields)
 	if refusal, refused := errors.AsType[*step.Refusal](err); refused && refusal.Reason == step.BadTime && zoneName.MatchString(*source+" "+*target) {
 		refusal.Detail += "; a zone's name can mean several zones, so write its offset, such as +01:00"
 	}
-	return r.release(line, record, err)
+	return r.release(line, err)
 }
 
 var (

@@ -104,7 +104,7 @@ func (r *Reader) tellApart(fields *step.Fields, post string) {
 	for _, field := range [...]step.Field{step.FieldCascade, step.FieldSource, step.FieldTarget, step.FieldTargetTime} {
 		key = xxh3.HashStringSeed(fields.Text[field], key)
 	}
-	if r.seen.conflicts(key, xxh3.HashString(post)) {
+	if post != "" && r.seen.conflicts(key, xxh3.HashString(post)) {
 		fields.Text[step.FieldID] = post
 	}
 }
@@ -133,10 +133,10 @@ var idFields = [...]step.Field{step.FieldSource, step.FieldTarget, step.FieldAcc
 func (z *zeroedIDs) check(fields *step.Fields) error {
 	const keptDigits, enoughZeros = 15, 8 // which chance gives once in a hundred million
 	zeros, zeroed := 0, step.NumFields
-	for _, field := range idFields {
+	for _, field := range &idFields {
 		id, run := fields.Text[field], &z[field]
 		switch {
-		case len(id) <= keptDigits || !isInteger(id):
+		case id == "" || !isDigit(id[0]) || len(id) <= keptDigits || !isInteger(id):
 			continue
 		case strings.Trim(id[keptDigits:], "0") != "":
 			run.ids, run.zeros = nil, 0

@@ -113,7 +113,7 @@ func (h *header) checkFlags(o config.Files) error {
 
 // shapeOf returns the shape of a reshare. For any other row, the error says what it is.
 func (h *header) shapeOf(cells []Cell, l *layout) (*shape, error) {
-	if h.read(cells, l.shapes[0].places[step.FieldOp]).filled() == "" && !h.meets(cells, l.where) {
+	if l.where != nil && h.read(cells, l.shapes[0].places[step.FieldOp]).filled() == "" && !h.meets(cells, l.where) {
 		return nil, l.leftOut
 	}
 	for i := range l.shapes {
@@ -160,9 +160,9 @@ func (r *Reader) fields(fields *step.Fields, cells []Cell, s *shape) error {
 			return step.Refuse(step.TooLarge, "%s is over the limit of %s", field, c.Text)
 		case c.Text == "":
 		case field == step.FieldTags:
-			fields.Tags = r.tagList.tags(c.filled())
+			fields.Tags = r.tagLists.of(c)
 			if r.layout.export || s.places[field][0].function != nil { // an author chooses the hashtags, and the reshare must still count
-				fields.Tags = slices.DeleteFunc(fields.Tags[:min(len(fields.Tags), step.MaxTags)], func(tag string) bool { return len(tag) > step.MaxText })
+				fields.Tags = withinLimits(fields.Tags)
 			}
 		case c.Form == Nested || !r.layout.opaque && (strings.HasPrefix(c.Text, "{'") || strings.HasPrefix(c.Text, `{"`)):
 			return step.Refuse(step.BadRow, "%s is %s; it must be one value, so give its path with --columns", field, step.Quote(c.Text))
@@ -181,6 +181,16 @@ func (r *Reader) fields(fields *step.Fields, cells []Cell, s *shape) error {
 		*text = originalOf(*text)
 	}
 	return nil
+}
+
+// withinLimits returns the tags that a record may have.
+func withinLimits(tags []string) []string {
+	tags = tags[:min(len(tags), step.MaxTags)]
+	tooLong := func(tag string) bool { return len(tag) > step.MaxText }
+	if slices.ContainsFunc(tags, tooLong) {
+		return slices.DeleteFunc(slices.Clone(tags), tooLong)
+	}
+	return tags
 }
 
 var (

@@ -2,6 +2,7 @@ package columns
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -85,6 +86,30 @@ func pythonString(text string) (quoted, rest string) {
 	}
 	out, _ := jsontext.AppendQuote(nil, string(value)) // runes are valid UTF-8
 	return string(out), rest[min(1, len(rest)):]
+}
+
+// tagLists reads cells of tags, and remembers the latest, since most rows repeat one.
+type tagLists struct {
+	known map[Cell][]string
+	cell  nestedCell
+}
+
+// of returns a cell's tags, which must not be changed. They share no memory with the input.
+func (t *tagLists) of(c Cell) []string {
+	const mostKnown, longestKnown = 4096, 1024
+	tags, known := t.known[c]
+	if known {
+		return tags
+	}
+	if t.known == nil || len(t.known) == mostKnown {
+		t.known = make(map[Cell][]string, len(t.known))
+	}
+	c.Text = strings.Clone(c.Text)
+	tags = slices.Clip(t.cell.tags(c.filled()))
+	if len(c.Text) <= longestKnown {
+		t.known[c] = tags
+	}
+	return tags
 }
 
 // tags reads a list as JSON, Python, R or Postgres writes it, or as people type it.

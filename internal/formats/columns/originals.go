@@ -55,9 +55,6 @@ func (r *Reader) await(line int, original string, fields step.Fields) {
 	for i, text := range fields.Text {
 		fields.Text[i] = strings.Clone(text)
 	}
-	for i, tag := range fields.Tags {
-		fields.Tags[i] = strings.Clone(tag)
-	}
 	r.waiting = append(r.waiting, waitingReshare{line, strings.Clone(original), fields})
 }
 
@@ -70,7 +67,7 @@ func (r *Reader) creditWaiting() error {
 		}
 		var err error
 		if w.fields.Text[step.FieldSource] == "" {
-			err = r.release(w.line, step.Record{}, step.Refuse(step.MissingOriginal,
+			err = r.release(w.line, step.Refuse(step.MissingOriginal,
 				"the original, post %s, is not in the input, so its author is not known; name the file that holds it first", step.Quote(w.original)))
 		} else {
 			err = r.reshare(w.line, &w.fields)

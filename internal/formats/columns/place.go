@@ -113,7 +113,16 @@ func (p place) columns() (columns []int) {
 // lastColumn is the furthest column that the place reads, or -1.
 func (p place) lastColumn() int { return slices.Max(append(p.columns(), -1)) }
 
-func (h *header) read(cells []Cell, p place) (c Cell) {
+func (h *header) read(cells []Cell, p place) Cell {
+	if len(p) == 1 && len(p[0].parts) == 1 && p[0].function == nil { // as nearly all are
+		if at := &p[0].parts[0]; at.keys == nil && at.column < min(len(cells), len(h.Names)) {
+			return cells[at.column]
+		}
+	}
+	return h.choose(cells, p)
+}
+
+func (h *header) choose(cells []Cell, p place) (c Cell) {
 	for i := range p {
 		choice := &p[i]
 		if choice.parts == nil {

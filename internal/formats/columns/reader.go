@@ -57,8 +57,8 @@ type Row struct {
 type Output interface {
 	// Begin says how the rows that follow were read.
 	Begin(format string)
-	// Emit takes a record, or an error that is a [*step.Refusal] or a [LeftOut], or wraps decode.ErrNotReshare.
-	Emit(line int, record step.Record, err error)
+	// Emit takes a record, which it must copy, or an error that is a [*step.Refusal] or a [LeftOut], or wraps decode.ErrNotReshare.
+	Emit(line int, record *step.Record, err error)
 	// Latest is the latest time that a step may bear.
 	Latest() step.Time
 }
@@ -77,13 +77,14 @@ type Reader struct {
 	doubt    error // the first, after which no row is passed on
 	later    []Row // from then on
 
-	dates   dates
-	zeroed  zeroedIDs
-	waiting []waitingReshare
-	tagList nestedCell
-	widths  widths
-	filled  [step.NumFields]bool // in any row
-	example string               // of the first reshare between two accounts
+	record   step.Record // of the row that is being read
+	dates    dates
+	zeroed   zeroedIDs
+	waiting  []waitingReshare
+	tagLists tagLists
+	widths   widths
+	filled   [step.NumFields]bool // in any row
+	example  string               // of the first reshare between two accounts
 }
 
 // NewReader returns a reader for one of the tables that share seen.
@@ -206,31 +207,31 @@ func (r *Reader) try(options config.Files) (trial *Reader, err error) {
 
 type discard struct{ Output }
 
-func (discard) Emit(int, step.Record, error) {}
+func (discard) Emit(int, *step.Record, error) {}
 
 // row reads one row. The error ends the table.
 func (r *Reader) row(row *Row) error {
 	if err := cmp.Or(row.Err, r.checkWidth(row)); err != nil {
-		return r.release(row.Line, step.Record{}, err)
+		return r.release(row.Line, err)
 	}
 	if r.layout.needsOriginals() {
 		r.remember(row.Cells)
 	}
 	shape, err := r.shapeOf(row.Cells, r.layout)
 	if err != nil {
-		return r.release(row.Line, step.Record{}, err)
+		return r.release(row.Line, err)
 	}
 	var fields step.Fields
 	if err := r.fields(&fields, row.Cells, shape); err != nil {
-		return r.release(row.Line, step.Record{}, err)
+		return r.release(row.Line, err)
 	}
 	if fields.Text[step.FieldOp] == "" {
 		if err := r.checkKinds(row.Cells); err != nil {
 			return err
 		}
-	}
-	if post := r.read(row.Cells, r.layout.postID).filled(); post != "" && fields.Text[step.FieldOp] == "" {
-		r.tellApart(&fields, post)
+		if r.layout.postID != nil {
+			r.tellApart(&fields, r.read(row.Cells, r.layout.postID).filled())
+		}
 	}
 	if fields.Text[step.FieldSource] == "" && !r.layout.activations {
 		original := r.read(row.Cells, shape.original).filled()
@@ -239,7 +240,7 @@ func (r *Reader) row(row *Row) error {
 			r.await(row.Line, original, fields)
 			return nil
 		case original == "" && r.layout.export:
-			return r.release(row.Line, step.Record{}, shape.missingOriginal())
+			return r.release(row.Line, shape.missingOriginal())
 		}
 	}
 	return r.reshare(row.Line, &fields)
@@ -263,10 +264,12 @@ func (r *Reader) reshare(line int, fields *step.Fields) error {
 	if err := r.checkSpellings(fields); err != nil {
 		return err
 	}
-	var record step.Record
 	err := r.zeroed.check(fields)
 	if err == nil {
-		record, err = r.record(fields)
+		err = r.fillRecord(fields)
+	}
+	if err == nil {
+		return r.release(line, nil)
 	}
 	switch refusal, refused := errors.AsType[*step.Refusal](err); {
 	case !refused:
@@ -275,38 +278,40 @@ func (r *Reader) reshare(line int, fields *step.Fields) error {
 	case refusal.Reason == step.RoundedID && fields.Text[step.FieldOp] == "" && !isNumeric(fields.Text[step.FieldSource]) && !isNumeric(fields.Text[step.FieldTarget]):
 		refusal.Detail += ", or, as the accounts have names, do without them by adding --columns cascade=,id="
 	}
-	return r.release(line, record, err)
+	return r.release(line, err)
 }
 
-func (r *Reader) record(fields *step.Fields) (step.Record, error) {
+func (r *Reader) fillRecord(fields *step.Fields) error {
 	if r.Follows && fields.Text[step.FieldOp] == "" {
 		fields.Text[step.FieldOp] = step.OpFollow.String()
 	}
 	if !r.layout.activations {
-		return fields.Record(r.out.Latest())
+		return fields.Fill(&r.record, r.out.Latest())
 	}
 	fields.Text[step.FieldSource] = unnamedSource
-	record, err := fields.Record(r.out.Latest())
-	if record.Op != step.OpStep || err != nil {
-		return record, err
+	if err := fields.Fill(&r.record, r.out.Latest()); err != nil || r.record.Op != step.OpStep {
+		return err
 	}
 	if len(r.options.Follows) > 0 { // they will give it one
-		record.Source = ""
+		r.record.Source = ""
 	}
-	if record.Cascade == "" {
-		return step.Record{}, step.Refuse(step.MissingField, "cascade is missing")
+	if r.record.Cascade == "" {
+		return step.Refuse(step.MissingField, "cascade is missing")
 	}
-	return record, nil
+	return nil
 }
 
-// release passes a row on, unless one before it is waiting for the order of day and month.
-func (r *Reader) release(line int, record step.Record, err error) error {
-	if err := r.checkID(&record); err != nil {
+// release passes on the record, or an error in its place, unless a row before it is waiting for the order of day and month.
+func (r *Reader) release(line int, err error) error {
+	if err != nil {
+		r.record = step.Record{}
+	}
+	if err := r.checkID(&r.record); err != nil {
 		return err
 	}
 	if len(r.dates.waiting) > 0 {
-		return r.dates.hold(undatedRow{line: line, record: record, err: err})
+		return r.dates.hold(undatedRow{line: line, record: r.record, err: err})
 	}
-	r.out.Emit(line, record, err)
+	r.out.Emit(line, &r.record, err)
 	return nil
 }

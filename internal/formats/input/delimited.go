@@ -73,7 +73,7 @@ func (d *delimited) findHeader() error {
 		}
 		lines = append(lines, line)
 		for _, delimiter := range []byte(delimiters) {
-			cells, _ := split(nil, chomp(line, delimiter), delimiter)
+			cells, _ := d.text.split(nil, chomp(line, delimiter), delimiter)
 			if len(cells) > maxColumns {
 				return fmt.Errorf("line %d: %w", d.text.line, errTooWide)
 			}
@@ -162,7 +162,7 @@ func (d *delimited) row(line string) error {
 
 // cells splits the row that starts with line, and reads on if it has line breaks within quotes.
 func (t *text) cells(to []columns.Cell, line string, delimiter byte) ([]columns.Cell, error) {
-	if cells, closed := split(to, chomp(line, delimiter), delimiter); closed {
+	if cells, closed := t.split(to, chomp(line, delimiter), delimiter); closed {
 		return cells, nil
 	}
 	for row := []byte(line); len(row) <= step.MaxBytes; {
@@ -174,7 +174,7 @@ func (t *text) cells(to []columns.Cell, line string, delimiter byte) ([]columns.
 		if strings.Count(more, `"`)%2 == 0 {
 			continue
 		}
-		if cells, closed := split(to, chomp(string(row), delimiter), delimiter); closed {
+		if cells, closed := t.split(to, chomp(string(row), delimiter), delimiter); closed {
 			return cells, nil
 		}
 		break

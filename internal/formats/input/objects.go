@@ -186,7 +186,7 @@ func (j *objects) record(line int, value string) error {
 			return j.record(line, value)
 		}
 		if record, err := new(step.Decoder).Decode(value, j.latest); err == nil && record.Op != step.OpStep && j.Options.Columns == (config.Columns{}) {
-			j.Emit(line, record, nil) // it does not show what the steps are like
+			j.Emit(line, &record, nil) // it does not show what the steps are like
 			return nil
 		}
 		if err := j.startTable(columns.Table{Open: true}); err != nil {
@@ -216,7 +216,7 @@ func (j *objects) event(line int, value string) {
 		if outcome.Record.Op == step.OpStep && !j.meetsWhere(object, outcome.Record.Tags) {
 			outcome = decode.Outcome{Err: errNoEventWanted}
 		}
-		j.Emit(line, outcome.Record, outcome.Err)
+		j.Emit(line, &outcome.Record, outcome.Err)
 	}
 }
 
@@ -268,6 +268,6 @@ func (j *objects) refuse(line int, err error) error {
 	if j.table != nil {
 		return j.table.Add(columns.Row{Line: line, Err: err})
 	}
-	j.Emit(line, step.Record{}, err)
+	j.Emit(line, &step.Record{}, err)
 	return nil
 }

@@ -84,7 +84,7 @@ func (l *Line) split(t *text, cells []columns.Cell, raw string) (_ []columns.Cel
 // delimiterOf tries the comma late, as it may be a decimal mark.
 func delimiterOf(row string) byte {
 	for _, delimiter := range []byte("\t;,|") {
-		if cells, _ := split(nil, row, delimiter); len(cells) > 1 {
+		if cells, _ := new(splitter).split(nil, row, delimiter); len(cells) > 1 {
 			return delimiter
 		}
 	}

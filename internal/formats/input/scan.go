@@ -121,7 +121,7 @@ func (f File) Scan(ctx context.Context, use func([]Row) error) error {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	const batches = 16
+	const batches = 8
 	s := &scanner{File: f, name: f.Name(), ctx: ctx, live: size < 0, full: make(chan []Row, batches), free: make(chan []Row, batches)}
 	for range batches - 1 {
 		s.free <- nil
@@ -200,7 +200,7 @@ func (s *scanner) part(read func() error) error {
 
 func (s *scanner) passOver(name string, cause PassedOver) {
 	s.origin = &Origin{Name: name}
-	s.Emit(1, step.Record{}, cause)
+	s.Emit(1, &step.Record{}, cause)
 }
 
 func isPlatform(format string) bool {
@@ -214,8 +214,13 @@ func (s *scanner) Begin(format string) {
 
 func (s *scanner) Latest() step.Time { return s.latest }
 
-func (s *scanner) Emit(line int, record step.Record, err error) {
-	s.rows = append(s.rows, Row{record, err, line, s.origin})
+func (s *scanner) Emit(line int, record *step.Record, err error) {
+	s.rows = slices.Grow(s.rows, 1)[:len(s.rows)+1]
+	row := &s.rows[len(s.rows)-1] // it is filled in place, as a record is large
+	row.Record = *record
+	row.Err = err
+	row.Line = line
+	row.Origin = s.origin
 	s.emitted++
 	if len(s.rows) == batchRows {
 		s.flush()

@@ -17,6 +17,7 @@ var errTooLarge = step.Refuse(step.TooLarge, "the record is over the limit of %d
 
 // text reads lines, and counts them. A line is a part of its chunk, so few cost an allocation.
 type text struct {
+	splitter
 	chunk   func() (string, error) // gives text or an error, never both
 	rest    string                 // of the last chunk
 	newline byte

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
-	"sync/atomic"
 
 	"bellwether/config"
 	"bellwether/internal/formats/decode"
@@ -98,22 +96,13 @@ func hasSteps(log *dataset.Log) bool {
 type reader struct {
 	log       *dataset.Log
 	report    input.Report
+	records   []*step.Record           // a buffer
 	deletions map[string][]step.Record // by id; see [decode.Deletion]
 }
 
 func (r *reader) read(ctx context.Context, file *input.File, bar io.Writer) error {
 	before := r.report.Read
-	size, _ := file.Size() // Scan reports any error
-	var done meter
-	file.Progress = io.MultiWriter(bar, &done)
-	r.log.Expected = func() int {
-		const sample = 100_000 // rows; before that, reading ahead distorts the estimate
-		if n := r.report.Read - before; n > sample && size > 0 {
-			const rowBytes = 64 // so that the estimate alone never takes all the memory
-			return min(int(float64(n)*float64(size-done.Load())/float64(done.Load()+1)), int(debug.SetMemoryLimit(-1)/rowBytes))
-		}
-		return 0
-	}
+	file.Progress = bar
 	err := file.Scan(ctx, func(rows []input.Row) error {
 		r.addRows(rows)
 		return nil
@@ -128,33 +117,26 @@ func (r *reader) read(ctx context.Context, file *input.File, bar io.Writer) erro
 }
 
 func (r *reader) addRows(rows []input.Row) {
-	records := make([]*step.Record, 0, len(rows))
+	records := r.records[:0]
 	for i := range rows {
 		row := &rows[i]
 		if deletion, ok := errors.AsType[*decode.Deletion](row.Err); ok {
-			r.report.Read, r.deletions[deletion.ID] = r.report.Read+1, deletion.AccountOps
+			r.report.Read++
+			r.deletions[deletion.ID] = deletion.AccountOps
 		} else if r.report.Count(row) {
 			records = append(records, &row.Record)
 		}
 	}
 	r.log.Add(records...)
+	r.records = records
 }
 
 // settle ends the reading, and completes the report.
 func (r *reader) settle(reroute bool) {
 	l := r.log
-	l.Expected = nil
 	if len(r.deletions) > 0 {
 		l.Delete(r.deletions)
 	}
 	l.Settle(reroute)
 	r.report.Repeated, r.report.SelfSteps, r.report.Removed, r.report.Uncredited = l.Repeated, l.SelfSteps, l.Removed, l.Uncredited
-}
-
-// meter counts the bytes that are written to it.
-type meter struct{ atomic.Int64 }
-
-func (m *meter) Write(p []byte) (int, error) {
-	m.Add(int64(len(p)))
-	return len(p), nil
 }
