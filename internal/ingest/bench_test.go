@@ -10,6 +10,7 @@ import (
 	"log"
 	"log/slog"
 	"math"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"runtime"
@@ -61,6 +62,44 @@ func BenchmarkIngest(b *testing.B) {
 	}
 }
 
+// BenchmarkTexts compares the service's CPU time on the same steps without texts and with one on each post's first step.
+//
+//	go test ./internal/ingest -run '^$' -bench Texts -benchtime 5x -steps 1000000
+func BenchmarkTexts(b *testing.B) {
+	k := benchmarkBroker(b)
+	random, said := rand.New(rand.NewPCG(1, 1)), map[string]bool{}
+	topics := []benchTopic{fillTopic(b, k, message), fillTopic(b, k, func(r step.Record) stream.Message {
+		if r.Op == step.OpStep && !said[r.Cascade] {
+			said[r.Cascade] = true
+			r.Text = randomText(random, 140)
+		}
+		return message(r)
+	})}
+	posts := len(said)
+	said = nil
+	var seconds [2]float64
+	for b.Loop() {
+		for i, topic := range topics { // in turns, so that other load falls on both
+			runtime.GC()
+			spent := cputime.Start()
+			readWithService(b, k, topic)
+			seconds[i] += spent()
+		}
+	}
+	b.ReportMetric(float64(topics[0].steps)/float64(posts), "steps/text")
+	b.ReportMetric(float64(topics[0].steps*b.N)/seconds[0], "steps/cpu-s")
+	b.ReportMetric(seconds[1]/seconds[0], "with/without")
+}
+
+func randomText(random *rand.Rand, bytes int) string {
+	const letters = "     abcdefghijklmnopqrstuvwxyz"
+	text := make([]byte, bytes)
+	for i := range text {
+		text[i] = letters[random.IntN(len(letters))]
+	}
+	return string(text)
+}
+
 type benchTopic struct {
 	name    string
 	steps   int
@@ -82,11 +121,13 @@ func fillTopic(b *testing.B, k *kafkatest.Kafka, message func(step.Record) strea
 	var messages []stream.Message
 	var times []step.Time
 	for r := range source.Steps {
-		if messages = append(messages, message(r)); len(messages) == 10_000 {
+		messages = append(messages, message(r))
+		if len(messages) == 10_000 {
 			k.Write(topic.name, messages...)
 			messages = messages[:0]
 		}
-		if topic.records++; r.Op == step.OpStep {
+		topic.records++
+		if r.Op == step.OpStep {
 			times = append(times, r.TargetTime)
 		}
 		if len(times) == 2*source.Held {

@@ -38,6 +38,7 @@ func (t *txn) deletePost(e *Entry) error {
 	}
 	t.st.Deletions++
 	t.clockInDoubt = true
+	t.posts.known.forget(voting.Cascade(e.Cascade))
 	t.frame.notify(step.OpDelete, e.Cascade, row.DeletedUntil, row.Standing)
 	return t.saveStanding(row)
 }
@@ -123,7 +124,7 @@ func (t *txn) feedsCount(v *Vote) bool {
 
 // redact blanks the post of a stored vote if its author is gone, and reports whether it did.
 func (t *txn) redact(v *Vote) bool {
-	if v.Post != "" && t.posts[v.Cascade].nameless {
+	if _, nameless := t.posts.nameless[v.Cascade]; nameless && v.Post != "" {
 		v.Post = ""
 		return true
 	}
@@ -162,15 +163,13 @@ func (t *txn) settleStandings() error {
 			return err
 		}
 	}
-	authors := map[uint32]bool{}
 	for _, account := range slices.Sorted(maps.Keys(t.before)) {
 		if t.standings.Of(account).Deletes(step.NoTime) { // even a new handle may be in the names of posts
 			t.st.Deletions++
-			authors[t.shortHash(account)] = true
 		}
 		t.announceStanding(account)
 	}
-	return t.redactDeclared(authors)
+	return nil
 }
 
 func (t *txn) announceStanding(account string) {
@@ -217,8 +216,12 @@ func (f *accountFilter) matches(row []byte) bool {
 	return false
 }
 
-// announceVotes reads six bytes of every stored step, and the blocks that name the affected accounts. It also learns their handles.
+// announceVotes reads six bytes of every stored step, and the blocks that name the affected accounts.
+// It also learns their handles, and redacts their posts.
 func (t *txn) announceVotes(affected *accountFilter) error {
+	if err := t.savePosts(); err != nil {
+		return err
+	}
 	t.saveBlocks()
 	return scan(t.batch, table(tableAccounts), func(key, row []byte) error {
 		if !affected.matches(row) {
@@ -227,6 +230,9 @@ func (t *txn) announceVotes(affected *accountFilter) error {
 		s, err := t.blocks.summaryAt(key, row, 2*accountBytes)
 		if err != nil {
 			return err
+		}
+		if s.posts {
+			return t.redactStoredPosts(s)
 		}
 		var failed error
 		err = t.eachVote(s, func(v *Vote) {
@@ -277,6 +283,7 @@ func (t *txn) mergeStandings(rows []voting.Row) error {
 	if len(changed) == 0 {
 		return nil
 	}
+	deletions := t.st.Deletions
 	for _, row := range changed {
 		if row.Erased || row.Purge != (voting.Order{}) || row.DeletedUntil != 0 {
 			t.st.Deletions++
@@ -290,6 +297,11 @@ func (t *txn) mergeStandings(rows []voting.Row) error {
 	t.note(note{table: tableState, key: numberKey(0)})
 	if slices.ContainsFunc(changed, unhides) {
 		t.forgetCursors()
+	}
+	if t.st.Deletions > deletions {
+		if err := t.redactAllPosts(); err != nil {
+			return err
+		}
 	}
 	return t.findClock()
 }

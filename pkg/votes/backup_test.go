@@ -113,7 +113,8 @@ func TestCorruptionAndTheWaysOut(t *testing.T) {
 		dir, _, _ := prepare(t)
 		damage(t, dir, "a-follower")
 		err := Rebuild(dir, o)
-		if wantError(t, err, ErrCorrupt, "checksum", "would lose"); strings.Contains(err.Error(), "carrier") {
+		wantError(t, err, ErrCorrupt, "checksum", "would lose")
+		if strings.Contains(err.Error(), "carrier") {
 			t.Errorf("the message has Pebble's placeholder: %v", err)
 		}
 	})

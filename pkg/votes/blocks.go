@@ -10,7 +10,7 @@ import (
 	"bellwether/pkg/step"
 )
 
-// Steps are stored in blocks, in order of arrival. An entry never moves: one that
+// Steps and posts are stored in blocks, in order of arrival. An entry never moves: one that
 // a later copy replaces is only marked in its block's summary. A commit appends to the
 // last block by a Pebble merge, so a trickle of steps fills blocks as a flood does.
 
@@ -21,12 +21,25 @@ type summary struct {
 	middle         step.Time // about their median
 	entries, votes int32     // the votes are its steps that have not been replaced
 	replaced       positions
+	posts          bool // it holds posts, and not steps
+}
+
+// table is where its entries are.
+func (s *summary) table() byte {
+	if s.posts {
+		return tablePosts
+	}
+	return tableEntries
 }
 
 func (s *summary) encode() []byte {
 	b := binary.AppendVarint(binary.AppendVarint(nil, int64(s.first)), int64(s.last))
 	b = binary.AppendVarint(b, int64(s.middle-s.first))
-	return s.replaced.append(appendCount(appendCount(b, int(s.entries)), int(s.votes)))
+	b = s.replaced.append(appendCount(appendCount(b, int(s.entries)), int(s.votes)))
+	if s.posts { // format 2 ends before this
+		b = appendBool(b, true)
+	}
+	return b
 }
 
 func decodeSummary(key, value []byte) (summary, error) {
@@ -37,6 +50,7 @@ func decodeSummary(key, value []byte) (summary, error) {
 	s.entries = int32(d.upTo(blockEntries))
 	s.votes = int32(d.upTo(blockEntries))
 	s.replaced = d.positions()
+	s.posts = len(d.rest) > 0 && d.bool()
 	return s, cmp.Or(err, d.finish())
 }
 
@@ -93,8 +107,8 @@ type blocks struct {
 	summaries []summary // by number
 	changed   map[uint64]struct{}
 	// Tombstones have their own open block, because a retraction outlives the votes that come with it.
-	votes, tombstones openBlock
-	recent            [16]struct { // blocks read lately, since copies come in runs
+	votes, tombstones, posts openBlock
+	recent                   [16]struct { // blocks read lately, since copies come in runs
 		number              uint64
 		identities, entries []byte
 	}
@@ -110,21 +124,42 @@ func (b *blocks) summary(number uint64) *summary {
 	return &b.summaries[i]
 }
 
-func (b *blocks) open() [2]*openBlock { return [2]*openBlock{&b.votes, &b.tombstones} }
+// summaryOf returns the summary of the block that a key belongs to.
+func (b *blocks) summaryOf(key []byte) (*summary, error) {
+	number, err := blockNumber(key)
+	if s := b.summary(number); err == nil && s != nil {
+		return s, nil
+	}
+	return nil, errMalformed
+}
 
-// appendEntry stores a step or a tombstone, and returns the number of its block.
+func (b *blocks) open() [3]*openBlock { return [3]*openBlock{&b.votes, &b.tombstones, &b.posts} }
+
+func (b *blocks) replace(s *summary, position int) {
+	s.replaced.add(position)
+	b.changed[s.number] = struct{}{}
+}
+
+// postBlockBytes closes a block of posts early, as one is often read for a single entry.
+const postBlockBytes = 16 << 10
+
+// appendEntry stores a step, a tombstone or a post, and returns the number of its block.
 func (t *txn) appendEntry(identity uint64, op step.Op, v *Vote) uint64 {
 	b := &t.blocks.votes
-	if op == opTombstone {
+	switch op {
+	case opTombstone:
 		b = &t.blocks.tombstones
+	case opPost:
+		b = &t.blocks.posts
+	default:
 	}
-	if b.full() {
+	if b.full() || op == opPost && b.entries > 1 && len(b.bytes) >= postBlockBytes {
 		t.closeBlock(b)
 	}
 	if b.number == 0 {
 		t.st.Blocks++
 		b.number = t.st.Blocks
-		t.blocks.summaries = append(t.blocks.summaries, summary{number: b.number, first: v.Time, last: v.Time})
+		t.blocks.summaries = append(t.blocks.summaries, summary{number: b.number, first: v.Time, last: v.Time, posts: op == opPost})
 	}
 	s := &t.blocks.summaries[len(t.blocks.summaries)-1]
 	if s.number != b.number {
@@ -135,9 +170,13 @@ func (t *txn) appendEntry(identity uint64, op step.Op, v *Vote) uint64 {
 	b.identities = binary.LittleEndian.AppendUint64(b.identities, identity)
 	s.first, s.last = min(s.first, v.Time), max(s.last, v.Time)
 	s.entries++
-	if op == step.OpStep {
+	switch op {
+	case step.OpStep:
 		t.st.Tail = placeOf(b.number, b.entries)
 		t.countVotes(s, 1)
+	case opPost:
+		t.st.PostTail = placeOf(b.number, b.entries)
+	default:
 	}
 	return b.number
 }
@@ -172,8 +211,9 @@ func (t *txn) saveBlock(b *openBlock) {
 	}
 	write(blockKey(tableAccounts, b.number), b.accounts[2*accountBytes*b.savedEntries:])
 	write(blockKey(tableIdentities, b.number), b.identities[identityBytes*b.savedEntries:])
-	write(blockKey(tableEntries, b.number), b.bytes[b.savedBytes:])
-	t.blocks.summary(b.number).middle = b.middle()
+	s := t.blocks.summary(b.number)
+	write(blockKey(s.table(), b.number), b.bytes[b.savedBytes:])
+	s.middle = b.middle()
 	b.savedEntries, b.savedBytes = b.entries, len(b.bytes)
 	t.blocks.changed[b.number] = struct{}{}
 }
@@ -207,10 +247,10 @@ func (t *txn) saveBlocks() {
 	clear(t.blocks.changed)
 }
 
-// readBlock returns a block's row in tableIdentities or tableEntries. It is valid until the next read or append.
+// readBlock returns a block's entries, or its row in tableIdentities. It is valid until the next read or append.
 func (t *txn) readBlock(table byte, number uint64) (_ []byte, err error) {
 	for _, b := range t.blocks.open() {
-		if b.number == number && table == tableEntries {
+		if b.number == number && table != tableIdentities {
 			return b.bytes, nil
 		} else if b.number == number {
 			return b.identities, nil
@@ -221,7 +261,7 @@ func (t *txn) readBlock(table byte, number uint64) (_ []byte, err error) {
 		r.number, r.identities, r.entries = number, r.identities[:0], r.entries[:0]
 	}
 	row := &r.identities
-	if table == tableEntries {
+	if table != tableIdentities {
 		row = &r.entries
 	}
 	if len(*row) == 0 {
@@ -244,8 +284,7 @@ func (t *txn) eachVote(s *summary, visit func(*Vote)) error {
 
 // summaryAt returns the summary of the block that a row of hashes belongs to. The row has so many bytes for each entry.
 func (b *blocks) summaryAt(key, row []byte, width int) (*summary, error) {
-	number, err := blockNumber(key)
-	if s := b.summary(number); err == nil && s != nil && len(row) == width*int(s.entries) {
+	if s, err := b.summaryOf(key); err == nil && len(row) == width*int(s.entries) {
 		return s, nil
 	}
 	return nil, errMalformed

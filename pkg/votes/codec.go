@@ -34,7 +34,7 @@ const (
 // opTombstone marks an entry that only keeps the version of a step that is retracted or deleted.
 const opTombstone = step.Op(opMask)
 
-// opPost marks an entry of a feed that stands for [step.OpPost], whose number does not fit. It has the text in place of a target.
+// opPost marks an entry that stands for [step.OpPost], whose number does not fit. It has the text in place of a target.
 const opPost = opTombstone - 1
 
 // tombstone packs a version into the fields of a vote.

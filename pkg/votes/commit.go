@@ -96,7 +96,7 @@ type scratch struct {
 	blocks     []uint64
 	bytes      []byte
 	rewritten  columns
-	posts      []changedPost
+	swept      blockReader
 }
 
 // lookupsAtOnce is how many entries are looked up in the index together.
@@ -154,7 +154,7 @@ func (t *txn) applyAll(entries []Entry, least map[int32]int64, counts *Counts) (
 				if !e.Forwarded {
 					from, next = e.Offset, e.Offset+1
 				}
-				outcome, err = t.applyOne(e, lookup{t.scratch.identities[i], t.scratch.found[i]})
+				outcome, err = t.applyOne(e, lookup{identity: t.scratch.identities[i], blocks: t.scratch.found[i]})
 				if err != nil {
 					return err
 				}

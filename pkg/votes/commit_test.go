@@ -30,12 +30,14 @@ func TestOutcomes(t *testing.T) {
 	var records []step.Record
 	var total Counts
 	for _, line := range script {
-		if counts := commit(t, apart, 0, line.Record); counts[line.Outcome] != 1 {
+		counts := commit(t, apart, 0, line.Record)
+		if counts[line.Outcome] != 1 {
 			t.Errorf("%+v gave %v, want %v", line.Record, counts, line.Outcome)
 		}
 		records, total[line.Outcome] = append(records, line.Record), total[line.Outcome]+1
 	}
-	if counts := commit(t, together, 0, records...); counts != total {
+	counts := commit(t, together, 0, records...)
+	if counts != total {
 		t.Errorf("in one commit the outcomes are %v, want %v", counts, total)
 	}
 	wantLines(t, contents(t, together), "a is called Ada", "a>b at 0 weight 1 cascade 0 []", "a>d at 0 weight 1 cascade 0 []",
@@ -112,7 +114,8 @@ func TestATrickleFillsBlocks(t *testing.T) {
 	for _, r := range crowd(rand.New(rand.NewPCG(1, 1)), 2*blockEntries, epoch, hour) {
 		commit(t, s, 0, r)
 	}
-	if must(t, s.Verify(t.Context())); len(s.blocks.summaries) != 2 {
+	must(t, s.Verify(t.Context()))
+	if len(s.blocks.summaries) != 2 {
 		t.Errorf("there are %d blocks", len(s.blocks.summaries))
 	}
 }
@@ -129,11 +132,13 @@ func TestAccountRowsReachAStoreThatStartsEmpty(t *testing.T) {
 	r := subscribe(t, fresh)
 	must(t, fresh.MergeAccountRows(rows))
 	wantError(t, r.end(), ErrFeedChanged)
-	if r.resume(fresh); len(rows) != 1+4 || len(r.feed.Header.Resumed) > 0 {
+	r.resume(fresh)
+	if len(rows) != 1+4 || len(r.feed.Header.Resumed) > 0 {
 		t.Errorf("there are %d rows, and the feed resumes %v", len(rows), r.feed.Header.Resumed)
 	}
 	r.catchUp(fresh)
-	if wantLines(t, r.lines(), "back>a at 0 weight 1 cascade 0 []"); r.position.Clock != epoch {
+	wantLines(t, r.lines(), "back>a at 0 weight 1 cascade 0 []")
+	if r.position.Clock != epoch {
 		t.Errorf("the clock is %v", r.position.Clock)
 	}
 }

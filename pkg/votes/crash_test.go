@@ -48,7 +48,8 @@ func (h history) play(t *testing.T, files vfs.FS, done *atomic.Int64) error {
 		return err
 	}
 	for i, batch := range h.batches {
-		if _, err = s.Commit(batch, nil); err != nil {
+		_, err = s.Commit(batch, nil)
+		if err != nil {
 			break
 		}
 		done.Add(1)
@@ -57,7 +58,8 @@ func (h history) play(t *testing.T, files vfs.FS, done *atomic.Int64) error {
 			if err := s.Close(); err != nil {
 				return err
 			}
-			if s, err = Open("store", testOptions(files)); err != nil {
+			s, err = Open("store", testOptions(files))
+			if err != nil {
 				return err
 			}
 		case 3:
@@ -76,7 +78,8 @@ func (h history) recover(t *testing.T, files vfs.FS, done int) {
 	t.Helper()
 	s := mustOpen(t, "store", testOptions(files))
 	if !maps.Equal(s.Offsets(), h.offsets[done]) {
-		if done++; done == len(h.offsets) || !maps.Equal(s.Offsets(), h.offsets[done]) {
+		done++
+		if done == len(h.offsets) || !maps.Equal(s.Offsets(), h.offsets[done]) {
 			t.Fatalf("the offsets are %v after %d commits of %v", s.Offsets(), done-1, h.offsets)
 		}
 	}

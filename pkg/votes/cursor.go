@@ -11,11 +11,10 @@ import (
 // cursor is a moment in the life of a store. What has been appended since is found by
 // its place, and every other change by the journal.
 type cursor struct {
-	run    string
-	commit uint64
-	tail   place  // where the next vote was to go
-	posts  uint64 // the number of the last row in tablePosts
-	clock  step.Time
+	run            string
+	commit         uint64
+	tail, postTail place // where the next vote and the next post were to go
+	clock          step.Time
 }
 
 // place is the number of a block times blockEntries, plus a position in it.
@@ -24,6 +23,7 @@ type place uint64
 func placeOf(block uint64, position int) place { return place(block*blockEntries + uint64(position)) }
 
 func (p place) block() uint64 { return uint64(p / blockEntries) }
+func (p place) position() int { return int(p % blockEntries) }
 
 // run is one process's stretch of commits. A copy of a store that goes its own way
 // does so in a run of its own, and so can tell which cursors are of its past.
@@ -41,12 +41,12 @@ func (st *state) cursor() string {
 	if len(st.Runs) > 0 {
 		id = st.Runs[len(st.Runs)-1].ID
 	}
-	return fmt.Sprintf(cursorLayout, id, st.Commit, st.Tail, st.Posts, int64(st.Clock))
+	return fmt.Sprintf(cursorLayout, id, st.Commit, st.Tail, st.PostTail, int64(st.Clock))
 }
 
 // resumable reads a cursor, and reports whether the store can say all that has changed since.
 func (st *state) resumable(text string) (c cursor, ok bool) {
-	if _, err := fmt.Sscanf(text, cursorLayout, &c.run, &c.commit, &c.tail, &c.posts, &c.clock); err != nil {
+	if _, err := fmt.Sscanf(text, cursorLayout, &c.run, &c.commit, &c.tail, &c.postTail, &c.clock); err != nil {
 		return c, false
 	}
 	i := slices.IndexFunc(st.Runs, func(r run) bool { return r.ID == c.run })

@@ -44,10 +44,12 @@ func TestFeedsJoinAMovingStore(t *testing.T) {
 	for n := 0; n < len(h.batches); {
 		r := subscribe(t, s)
 		for range 5 {
-			if n = commits(r); r.wentBack() {
+			n = commits(r)
+			if r.wentBack() {
 				break
 			}
-			if wantLines(t, r.lines(), h.lines[n]...); n < len(h.batches) {
+			wantLines(t, r.lines(), h.lines[n]...)
+			if n < len(h.batches) {
 				r.next()
 			}
 		}
@@ -116,7 +118,8 @@ func TestFeedOverHTTP(t *testing.T) {
 	for !r.position.Stalled {
 		r.next()
 	}
-	if heartbeat := r.next(); len(heartbeat.Changes) > 0 || heartbeat.Position.Lag != 7 || heartbeat.Position.Clock != step.NoTime {
+	heartbeat := r.next()
+	if len(heartbeat.Changes) > 0 || heartbeat.Position.Lag != 7 || heartbeat.Position.Clock != step.NoTime {
 		t.Errorf("the heartbeat is %+v", heartbeat)
 	}
 	response.Body.Close()
@@ -142,7 +145,8 @@ func readFeed(wire []byte) (updates []Update, err error) {
 	feed, err := OpenFeed(bytes.NewReader(wire))
 	for err == nil {
 		var u Update
-		if u, err = feed.Next(); err == nil {
+		u, err = feed.Next()
+		if err == nil {
 			updates = append(updates, u)
 		}
 	}

@@ -113,6 +113,7 @@ type replica struct {
 	held      map[string]*holding
 	handles   map[string]voting.Handle
 	texts     map[uint64]Vote   // by cascade
+	named     map[uint64]bool   // the cascades whose names it has
 	standings *voting.Standings // all that it has heard
 	received  int               // changes, since it connected
 	position  *Position
@@ -149,7 +150,7 @@ func subscribe(t testing.TB, s *Store) *replica {
 
 func startFeed(t testing.TB, s *Store) *replica {
 	t.Helper()
-	r := &replica{t: t, held: map[string]*holding{}, handles: map[string]voting.Handle{}, texts: map[uint64]Vote{}, standings: new(voting.Standings), expired: step.NoTime}
+	r := &replica{t: t, held: map[string]*holding{}, handles: map[string]voting.Handle{}, texts: map[uint64]Vote{}, named: map[uint64]bool{}, standings: new(voting.Standings), expired: step.NoTime}
 	r.connect(s, Resume{})
 	return r
 }
@@ -179,6 +180,7 @@ func (r *replica) resume(s *Store) {
 	if len(r.feed.Header.Resumed) == 0 {
 		r.expired, r.handles = step.NoTime, map[string]voting.Handle{}
 		clear(r.texts)
+		clear(r.named)
 	}
 }
 
@@ -200,6 +202,9 @@ func (r *replica) next() Update {
 
 func (r *replica) apply(c Change) {
 	r.received++
+	if c.Op == step.OpPost || c.Op != step.OpDelete && c.Post != "" {
+		r.named[c.Cascade] = c.Post != ""
+	}
 	if c.Standing != nil {
 		r.standings.Update(c.Target, *c.Standing)
 	}
@@ -227,7 +232,8 @@ func (r *replica) apply(c Change) {
 	case step.OpRetract, step.OpUnfollow:
 		key := describe(map[step.Op]step.Op{step.OpRetract: step.OpStep, step.OpUnfollow: step.OpFollow}[c.Op], c.Vote)
 		if h := r.held[key]; h != nil {
-			if h.copies--; h.copies == 0 {
+			h.copies--
+			if h.copies == 0 {
 				delete(r.held, key)
 			}
 		} else if c.Op == step.OpUnfollow || c.Time >= r.expired {

@@ -126,7 +126,7 @@ func (p *past) add(n note) {
 	case tableEntries:
 		block := place(number).block()
 		replaced := p.replaced[block]
-		replaced.add(int(number % blockEntries))
+		replaced.add(place(number).position())
 		p.replaced[block] = replaced
 	case tableState:
 		p.merged = true

@@ -18,19 +18,19 @@ const (
 	tableJournal   = 'j' // + the number of a commit
 	tableState     = 'm'
 	tableHandles   = 'n' // + a hash of the account
-	tablePosts     = 't' // + a [postKey]
 
 	// A block is a row in each of these, under its number.
 	tableAccounts   = 'a' // two hashes for each entry, to find the votes of an account
 	tableIdentities = 'k' // a hash for each entry, to find the copies of a step
 	tableSummaries  = 's'
 	tableEntries    = 'v' // what the feed carries
+	tablePosts      = 't' // in place of tableEntries, for a block of posts
 )
 
 var (
 	standingTables = span{[]byte{tableDeletions}, []byte{tableStandings + 1}}
 	stateKey       = []byte{tableState}
-	blockTables    = []byte{tableAccounts, tableIdentities, tableSummaries, tableEntries}
+	blockTables    = []byte{tableAccounts, tableIdentities, tableSummaries, tablePosts, tableEntries}
 )
 
 // span is the keys from lower up to, and not including, upper.

@@ -82,7 +82,8 @@ func TestWhatTheReleasedBuildStoredOpensWhole(t *testing.T) {
 
 			// The hashes are a part of the format too.
 			steps := slices.DeleteFunc(slices.Clone(records), func(r step.Record) bool { return r.Op != step.OpStep })
-			if counts := commit(t, s, 0, append(steps, withID(reshare("s1", "t1", epoch), "awaited"))...); counts[Accepted] > 0 || counts[Retracted] < 2 || counts[Erased] == 0 {
+			counts := commit(t, s, 0, append(steps, withID(reshare("s1", "t1", epoch), "awaited"))...)
+			if counts[Accepted] > 0 || counts[Retracted] < 2 || counts[Erased] == 0 {
 				t.Errorf("the outcomes are %v", counts)
 			}
 			wantLines(t, contents(t, s), want...)
@@ -116,7 +117,8 @@ func TestFormat2OpensWhole(t *testing.T) {
 			t.Errorf("%s is still marked as of format 2, or the hidden account's handle is not known", dir)
 		}
 		steps := slices.DeleteFunc(slices.Clone(records), func(r step.Record) bool { return r.Op != step.OpStep })
-		if counts := commit(t, s, 0, append(steps, withID(reshare("s1", "t1", epoch), "awaited"))...); counts[Accepted] > 0 || counts[Retracted] < 2 || counts[Hidden] == 0 {
+		counts := commit(t, s, 0, append(steps, withID(reshare("s1", "t1", epoch), "awaited"))...)
+		if counts[Accepted] > 0 || counts[Retracted] < 2 || counts[Hidden] == 0 {
 			t.Errorf("the outcomes are %v", counts)
 		}
 		must(t, errors.Join(s.Reclaim(t.Context()), s.Verify(t.Context())))

@@ -3,7 +3,9 @@ package votes
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -31,7 +33,8 @@ func TestATextIsKeptOnceAndExpiresWithItsSteps(t *testing.T) {
 	for _, data := range readTree(t, dir) {
 		copies += bytes.Count(data, []byte("soon over"))
 	}
-	if text := subscribe(t, s).text("brief", epoch); copies != 1 || text != "soon over" {
+	text := subscribe(t, s).text("brief", epoch)
+	if copies != 1 || text != "soon over" {
 		t.Errorf("the text is %q, and is in the files %d times", text, copies)
 	}
 	for h := range step.Time(30) {
@@ -42,7 +45,8 @@ func TestATextIsKeptOnceAndExpiresWithItsSteps(t *testing.T) {
 			s = mustOpen(t, dir, o)
 		}
 	}
-	if r := subscribe(t, s); len(r.texts) != 1 || r.text("lasting", epoch) != "goes on" {
+	r := subscribe(t, s)
+	if len(r.texts) != 1 || r.text("lasting", epoch) != "goes on" {
 		t.Errorf("the texts are %v", r.texts)
 	}
 	eventually(t, "the text has left the files", func() bool { return !onDisk(t, dir, "soon over") })
@@ -74,8 +78,9 @@ func TestAPostGoesWithItsAuthorOrItsDeletion(t *testing.T) {
 				rand.New(rand.NewPCG(seed, 1)).Shuffle(len(records), func(i, j int) { records[i], records[j] = records[j], records[i] })
 				dir := t.TempDir()
 				s := mustOpen(t, dir, testOptions(nil))
+				s.posts.known.budget = 0
 				for _, r := range records {
-					commit(t, s, 0, r)
+					commit(t, s, 0, r, saying(reshare("x", "y", epoch), "another", "which takes its place in memory"))
 				}
 				for range 2 { // before the sweep, and after
 					r := subscribe(t, s)
@@ -101,14 +106,16 @@ func TestDeletionsAreForgotten(t *testing.T) {
 	o.revocable = 10
 	s := mustOpen(t, "store", o)
 	commit(t, s, 0, deletion("gone"))
-	if counts := commit(t, s, 0, saying(reshare("a", "b", epoch+6*hour), "gone", "x")); counts[Erased] != 1 {
+	counts := commit(t, s, 0, saying(reshare("a", "b", epoch+6*hour), "gone", "x"))
+	if counts[Erased] != 1 {
 		t.Errorf("a later step gave %v", counts)
 	}
 	for h := range step.Time(18) {
 		commit(t, s, 0, crowd(rng, 300, epoch+h*hour, hour)...)
 		must(t, s.Reclaim(t.Context()))
 	}
-	if rows := subscribe(t, s).standings.Rows(); len(rows) > 0 || len(s.standings.Rows()) > 0 {
+	rows := subscribe(t, s).standings.Rows()
+	if len(rows) > 0 || len(s.standings.Rows()) > 0 {
 		t.Errorf("the standings are %+v", rows)
 	}
 }
@@ -139,5 +146,102 @@ func TestAStepBeforeTheSweepDoesNotNameARemovedAuthorsPost(t *testing.T) {
 				t.Errorf("after %v the feed has %+v", removal.Op, h.Vote)
 			}
 		}
+	}
+}
+
+// wantNoTrace fails if a reader has been left with the name or the text of a post.
+func wantNoTrace(t testing.TB, r *replica, post string) {
+	t.Helper()
+	if cascade := voting.Cascade(post); r.named[cascade] || r.texts[cascade].Text != "" {
+		t.Errorf("of %s the reader has the name (%v) or the text (%q)", post, r.named[cascade], r.texts[cascade].Text)
+	}
+}
+
+func TestAnErasedAuthorsPostStaysGoneWhenMemoryIsShort(t *testing.T) {
+	declared := step.Record{Op: step.OpPost, Cascade: "post-17", Source: "ada", Text: "what was said"}
+	var others []step.Record
+	for i := range 20 {
+		others = append(others, saying(reshare("x", "y", epoch), fmt.Sprint(i), "another"))
+	}
+	for name, commits := range map[string][][]step.Record{
+		"erased first": {{declared}, {erase("ada")}, others},
+		"erased last":  {{declared}, others, {erase("ada")}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := mustOpen(t, "store", testOptions(vfs.NewMem()))
+			s.posts.known.budget = 0
+			r := subscribe(t, s)
+			for _, records := range commits {
+				commit(t, s, 0, records...)
+				r.catchUp(s)
+			}
+			commit(t, s, 0, saying(reshare("bo", "cy", epoch+5), "post-17", "what was said"))
+			r.catchUp(s)
+			wantNoTrace(t, r, "post-17")
+			must(t, s.Reclaim(t.Context()))
+			wantNoTrace(t, subscribe(t, s), "post-17")
+		})
+	}
+}
+
+func TestAMergedErasureReachesAPostBeforeTheSweep(t *testing.T) {
+	o := testOptions(vfs.NewMem())
+	s, peer := mustOpen(t, "store", o), mustOpen(t, "peer", o)
+	commit(t, s, 0, step.Record{Op: step.OpPost, Cascade: "post-17", Source: "ada"}, saying(reshare("bo", "cy", epoch), "post-17", "what was said"))
+	commit(t, peer, 0, erase("ada"))
+	must(t, peer.AccountRows(func(key, value []byte) error { return s.MergeAccountRows([][2][]byte{{key, value}}) }))
+	r := subscribe(t, s)
+	commit(t, s, 0, saying(reshare("cy", "di", epoch+1), "post-17", "what was said"))
+	r.catchUp(s)
+	wantNoTrace(t, r, "post-17")
+}
+
+func TestAnUnhideThatIsResumedBeforeTheSweepNamesNoErasedAuthorsPost(t *testing.T) {
+	s := mustOpen(t, "store", testOptions(vfs.NewMem()))
+	commit(t, s, 0, step.Record{Op: step.OpPost, Cascade: "post-17", Source: "ada"}, saying(reshare("bo", "cy", epoch), "post-17", ""))
+	commit(t, s, 0, about(step.OpHide, "bo", epoch), erase("ada"))
+	r := subscribe(t, s)
+	r.stop()
+	commit(t, s, 0, about(step.OpUnhide, "bo", epoch+1))
+	r.resume(s)
+	r.catchUp(s)
+	wantLines(t, r.lines(), contents(t, s)...)
+	wantNoTrace(t, r, "post-17")
+}
+
+// This also holds what the twin leaves alone: purged posts, deleted ones, and those whose authors are inferred.
+func TestPostsDoNotDependOnWhatMemoryHolds(t *testing.T) {
+	for seed := range uint64(effort(10)) {
+		var results [2][]string
+		for i, memory := range []int{1 << 20, 0} {
+			p, o := newProducer(seed), testOptions(vfs.NewMem())
+			o.revocable = 20
+			s := mustOpen(t, "store", o)
+			for round := range 20 {
+				if round%8 == 0 {
+					must(t, s.Close())
+					s = mustOpen(t, "store", o)
+					s.posts.known.budget = memory
+				}
+				entries := p.batch(64)
+				for i := range entries {
+					if e := &entries[i]; e.Op == step.OpStep && e.Text != "" {
+						e.Text = []string{"", "a text", "b text"}[p.IntN(3)]
+					}
+				}
+				_, err := s.Commit(entries, nil)
+				must(t, err)
+				if round%3 == 0 {
+					must(t, s.Reclaim(t.Context()))
+				}
+				r := subscribe(t, s)
+				r.stop()
+				for _, cascade := range slices.Sorted(maps.Keys(r.named)) {
+					results[i] = append(results[i], fmt.Sprint(seed, round, r.texts[cascade], r.named[cascade]))
+				}
+			}
+			must(t, s.Close())
+		}
+		wantLines(t, results[1], results[0]...)
 	}
 }

@@ -142,7 +142,7 @@ func (t *txn) expire() error {
 	if t.index.entries > t.blocks.entries()*3/2 {
 		t.index.drop() // the next commit builds it again, without what has expired
 	}
-	t.expirePosts(from)
+	t.posts.forgetExpired(from)
 	for _, row := range t.standings.Forget(from) {
 		t.delete(standingKey(row))
 	}

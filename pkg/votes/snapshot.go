@@ -25,8 +25,8 @@ type snapshot struct {
 	frame
 	st        *state
 	standings *voting.Standings
-	judging   bool            // the standings rule out some of what is stored
-	nameless  map[uint64]bool // posts whose steps may still have a name that is gone
+	judging   bool                 // the standings rule out some of what is stored
+	nameless  map[uint64]step.Time // posts whose steps may still have a name that is gone
 
 	claimed, resumed homes
 	past             *past // nil if no partition is resumed
@@ -42,13 +42,18 @@ func (s *Store) readSnapshot(ctx context.Context, sub *subscriber, from Resume, 
 	// A Pebble snapshot would do too, but compactions would keep erased names for it.
 	s.writing.Lock()
 	header, position := s.feeds.subscribe(sub)
-	snap := snapshot{st: s.state.Load(), standings: new(voting.Standings), nameless: map[uint64]bool{}}
+	snap := snapshot{st: s.state.Load(), standings: new(voting.Standings), nameless: map[uint64]step.Time{}}
+	loadErr := (&txn{Store: s, st: snap.st}).loadPosts()
+	maps.Copy(snap.nameless, s.posts.nameless)
 	it, err := s.db.NewIter(nil)
 	s.writing.Unlock()
 	if err != nil {
 		return err
 	}
 	defer it.Close()
+	if loadErr != nil {
+		return s.db.fail(loadErr)
+	}
 	snap.it = it
 	snap.emit = func(wire []byte) error {
 		select {
@@ -152,38 +157,33 @@ func (snap *snapshot) sendPiece(read int) error {
 	return snap.emit(snap.finish(nil))
 }
 
-// sendPosts sends the rows that have not expired, or only those of them that are new since the cursor.
+// sendPosts sends those that have not expired, or only those of them that are new since the cursor.
 func (snap *snapshot) sendPosts() error {
-	first := uint64(1)
+	var tail place
 	if snap.resumesAll() {
-		first += snap.past.posts
+		tail = snap.past.postTail
 	}
-	it := snap.it
-	it.SetBounds(postKey{until: snap.st.floor()}.bytes(), table(tablePosts).upper)
-	for ok := it.First(); ok; {
-		r, err := decodePostRow(it.Key(), it.Value())
-		if err := cmp.Or(it.Error(), err); err != nil {
+	floor := snap.st.floor()
+	return snap.send(span{blockKey(tablePosts, tail.block()), table(tablePosts).upper}, func(key, block []byte) error {
+		key = append([]byte{tableSummaries}, key[1:]...)
+		value, err := seek(snap.lookups, key)
+		s, malformed := decodeSummary(key, value)
+		if err := cmp.Or(err, malformed); err != nil || s.last < floor {
 			return err
 		}
-		if r.number < first {
-			ok = it.SeekGE(postKey{r.until, first}.bytes())
-			continue
-		}
-		if snap.st.unswept() {
-			r.Post = snap.standings.Redacted(r.Post)
-		}
-		if r.Nameless {
-			snap.nameless[r.cascade] = true
-		}
-		if !r.deleted(snap.standings) {
+		return eachPost(block, &s.replaced, func(position int, r *postRow) {
+			if r.until < floor || placeOf(s.number, position) < tail || r.deleted(snap.standings) {
+				return
+			}
+			if snap.st.unswept() {
+				r.Post = snap.standings.Redacted(r.Post)
+			}
+			if r.Nameless {
+				snap.nameless[r.cascade] = r.until
+			}
 			snap.add(step.OpPost, r.vote())
-		}
-		if err := snap.sendPiece(len(it.Value())); err != nil {
-			return err
-		}
-		ok = it.Next()
-	}
-	return it.Error()
+		})
+	})
 }
 
 // unchanged reports whether the reader has all that counts of a block.
@@ -202,7 +202,7 @@ func (snap *snapshot) unchanged(s *summary) (bool, error) {
 func (snap *snapshot) addStoredBlock(key, value []byte) error {
 	s, err := decodeSummary(key, value)
 	floor := snap.st.floor()
-	if err != nil || s.last < floor {
+	if err != nil || s.posts || s.last < floor {
 		return err
 	}
 	gone, tail := s.replaced, place(0) // as of the cursor
@@ -243,7 +243,7 @@ func (snap *snapshot) addStoredBlock(key, value []byte) error {
 }
 
 func (snap *snapshot) addVote(op step.Op, v *Vote) {
-	if snap.standings.Redact(v) || snap.nameless[v.Cascade] {
+	if _, nameless := snap.nameless[v.Cascade]; nameless || snap.standings.Redact(v) {
 		v.Post = ""
 	}
 	snap.add(op, v)

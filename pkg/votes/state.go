@@ -25,11 +25,11 @@ type state struct {
 	Seed      uint64 `json:"seed"` // secret, so that nobody can make two steps collide
 
 	// These place the store for a [cursor].
-	Runs    []run  `json:"runs"` // replaced, never changed
-	Commit  uint64 `json:"commit"`
-	Trimmed uint64 `json:"trimmed"` // the last commit whose notes have left the journal
-	Tail    place  `json:"tail"`
-	Posts   uint64 `json:"posts"`
+	Runs     []run  `json:"runs"` // replaced, never changed
+	Commit   uint64 `json:"commit"`
+	Trimmed  uint64 `json:"trimmed"` // the last commit whose notes have left the journal
+	Tail     place  `json:"tail"`
+	PostTail place  `json:"post_tail"`
 
 	Clock      step.Time           `json:"clock"`
 	Partitions map[int32]partition `json:"partitions"`

@@ -30,6 +30,7 @@ func (t *txn) identity(r *step.Record) uint64 {
 type lookup struct {
 	identity uint64
 	blocks   []uint64
+	post     bool // and not a step
 }
 
 // stored is the entry that stands for an identity.
@@ -47,7 +48,7 @@ func (t *txn) find(l lookup, old *stored) error {
 	t.scratch.blocks = blocks
 	for _, number := range blocks {
 		s := t.blocks.summary(number)
-		if s == nil {
+		if s == nil || s.posts != l.post {
 			continue
 		}
 		row, err := t.readBlock(tableIdentities, number)
@@ -65,7 +66,7 @@ func (t *txn) find(l lookup, old *stored) error {
 }
 
 func (t *txn) readEntry(e *stored) error {
-	block, err := t.readBlock(tableEntries, e.block.number)
+	block, err := t.readBlock(e.block.table(), e.block.number)
 	if err != nil {
 		return err
 	}
@@ -107,8 +108,7 @@ func (t *txn) offer(l lookup, op step.Op, v *Vote) (outcome Outcome, stands bool
 }
 
 func (t *txn) markReplaced(old *stored) {
-	old.block.replaced.add(old.position)
-	t.blocks.changed[old.block.number] = struct{}{}
+	t.blocks.replace(old.block, old.position)
 	if old.op != step.OpStep {
 		return
 	}
@@ -131,7 +131,7 @@ func (t *txn) step(e *Entry, l lookup) (Outcome, error) {
 			return 0, err
 		}
 	}
-	if vote.Time >= t.st.KeptFrom && (verdict != voting.Deleted || !t.standings.DeletesPost(vote.Cascade, vote.Time)) {
+	if vote.Time >= t.st.KeptFrom {
 		if err := t.notePost(&vote, verdict != voting.Deleted); err != nil {
 			return 0, err
 		}

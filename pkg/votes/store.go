@@ -80,8 +80,8 @@ type Store struct {
 	batch   *pebble.Batch
 	blocks  blocks
 	index   index
-	run     string               // the id of this process's [run]
-	posts   map[uint64]knownPost // by cascade; nil until it is first needed
+	run     string // the id of this process's [run]
+	posts   posts
 	scratch scratch
 }
 
@@ -135,6 +135,7 @@ func newStore(dir directory, o Options) *Store {
 	s := &Store{options: o, dir: dir, format: Format, run: newRunID(), written: make(chan struct{}, 1)}
 	s.ctx, s.stop = context.WithCancelCause(context.Background())
 	s.index = index{budget: int(budget(o.Memory).index()), create: func() (vfs.File, error) { return dir.scratchFile(indexFile) }}
+	s.posts.known.budget = int(budget(o.Memory).posts())
 	s.blocks.changed = map[uint64]struct{}{}
 	return s
 }

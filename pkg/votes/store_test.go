@@ -147,7 +147,8 @@ func TestOffsetsAdvanceWithoutRecords(t *testing.T) {
 	wantError(t, r.end(), ErrClosed)
 	_, err = s.Commit(nil, nil)
 	wantError(t, err, ErrClosed)
-	if got := mustOpen(t, "store", o).Offsets(); !maps.Equal(got, map[int32]int64{0: 5, 2: 9}) {
+	got := mustOpen(t, "store", o).Offsets()
+	if !maps.Equal(got, map[int32]int64{0: 5, 2: 9}) {
 		t.Errorf("the offsets are %v", got)
 	}
 }

@@ -3,6 +3,7 @@ package votes
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"strings"
 
 	"bellwether/pkg/step"
@@ -31,7 +32,7 @@ func (t *txn) sweep() error {
 		sweep func(key, value []byte) error
 	}{
 		{table(tableFollows), t.sweepFollow}, {table(tableJournal), t.sweepNotes}, {table(tableHandles), t.sweepHandle},
-		{table(tablePosts), t.sweepPost}, {table(tableEntries), t.sweepBlock},
+		{table(tablePosts), t.sweepPosts}, {table(tableEntries), t.sweepBlock},
 	} {
 		if bytes.Compare(s.Next, pass.keys.upper) >= 0 {
 			continue
@@ -46,12 +47,14 @@ func (t *txn) sweep() error {
 			read += 128 + len(value) // a key costs about as much as that many bytes
 			return pass.sweep(key, value)
 		})
+		if slices.ContainsFunc(t.posts.held, func(r heldPost) bool { return r.changed }) {
+			t.frame = t.feeds.newFrame() // only now, as a write that has a frame is synced
+		}
 		if errors.Is(err, errSliceDone) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		t.savePosts() // the blocks are swept by what is known of the posts
 	}
 	t.st.Sweep, t.st.Swept = nil, s.Deletions
 	return nil
@@ -74,53 +77,89 @@ func (t *txn) sweepHandle(key, value []byte) error {
 	return err
 }
 
-// sweepBlock leaves a tombstone for each deleted step, so that an earlier copy cannot take its place.
+// sweepBlock leaves a tombstone for each deleted step, so that an earlier copy cannot take its place, and
+// blanks each post whose author is gone. Such a step may be its post's first, and so show that the text must go too.
 func (t *txn) sweepBlock(key, block []byte) error {
-	number, err := blockNumber(key)
-	s := t.blocks.summary(number)
-	if err != nil || s == nil {
-		return errMalformed
+	s, err := t.blocks.summaryOf(key)
+	if err != nil {
+		return err
 	}
+	return t.rewriteBlock(s, block, func(_ int, op step.Op, v Vote) bool {
+		return op == step.OpStep && (t.standings.Judge(&v) == voting.Deleted || t.redact(&v))
+	}, func(position int, v *Vote) (step.Op, error) {
+		was := *v
+		was.Post = strings.Clone(v.Post) // a post's row outlasts the block's bytes
+		was.Source = strings.Clone(v.Source)
+		err := t.notePost(&was, false)
+		if t.standings.Judge(v) != voting.Deleted {
+			v.Post = ""
+			return step.OpStep, err
+		}
+		if !s.replaced.has(position) {
+			t.countVotes(s, -1)
+		}
+		*v = tombstone(v.Version())
+		return opTombstone, err
+	})
+}
+
+// sweepPosts leaves only the times of the entries that are replaced, outdated or over.
+func (t *txn) sweepPosts(key, block []byte) error {
+	s, err := t.blocks.summaryOf(key)
+	if err != nil {
+		return err
+	}
+	err = eachPost(block, &s.replaced, func(i int, r *postRow) {
+		if t.postIsOver(r) {
+			t.blocks.replace(s, i)
+			delete(t.posts.nameless, r.cascade)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	outdated, err := t.redactPosts(s, block)
+	if err != nil {
+		return err
+	}
+	return t.rewriteBlock(s, block, func(position int, op step.Op, _ Vote) bool {
+		return op == opPost && (s.replaced.has(position) || outdated.has(position))
+	}, func(_ int, v *Vote) (step.Op, error) {
+		*v = tombstone(voting.Version{Time: v.Time, Weight: 1})
+		return opTombstone, nil
+	})
+}
+
+// rewriteBlock passes the stale entries of a block through mend, which gives their new ops. It writes nothing if there are none.
+func (t *txn) rewriteBlock(s *summary, block []byte, stale func(position int, op step.Op, v Vote) bool, mend func(position int, v *Vote) (step.Op, error)) (err error) {
 	var v Vote
-	r, changed := &t.blocks.reader, false
-	for r.start(block); !changed && r.next(); {
+	var mended positions
+	r := &t.scratch.swept
+	for r.start(block); r.next(); {
 		r.vote(&v)
-		changed = r.op() == step.OpStep && (t.standings.Judge(&v) == voting.Deleted || t.redact(&v))
+		if stale(r.index, r.op(), v) {
+			mended.add(r.index)
+		}
 	}
-	if !changed {
-		return r.finish()
+	if err := r.finish(); err != nil || mended == (positions{}) {
+		return err
 	}
-	t.release(number)
+	t.release(s.number)
 	w := &t.scratch.rewritten
-	w.reset(number)
+	w.reset(s.number)
 	for r.start(block); r.next(); {
 		op := r.op()
 		r.vote(&v)
-		deleted := op == step.OpStep && t.standings.Judge(&v) == voting.Deleted
-		if err := t.sweepVote(&v, deleted); err != nil {
-			return err
-		}
-		if deleted {
-			op, v = opTombstone, tombstone(v.Version())
-		}
-		if deleted && !s.replaced.has(r.index) {
-			t.countVotes(s, -1)
+		if mended.has(r.index) {
+			op, err = mend(r.index, &v)
+			if err != nil {
+				return err
+			}
 		}
 		w.add(op, &v)
 	}
-	t.set(key, w.bytes)
-	t.set(blockKey(tableAccounts, number), w.accounts)
-	t.blocks.changed[number] = struct{}{}
+	t.set(blockKey(s.table(), s.number), w.bytes)
+	t.set(blockKey(tableAccounts, s.number), w.accounts)
+	t.blocks.changed[s.number] = struct{}{}
 	return r.finish()
-}
-
-// sweepVote blanks a post whose author is gone. A step that goes may be the post's first, and so show that the text must go too.
-func (t *txn) sweepVote(v *Vote, deleted bool) error {
-	was := *v
-	redacted := t.redact(v)
-	if _, known := t.posts[v.Cascade]; !known || !deleted && !redacted {
-		return nil
-	}
-	was.Post, was.Source = strings.Clone(was.Post), strings.Clone(was.Source) // they outlast the block's bytes
-	return t.notePost(&was, false)
 }

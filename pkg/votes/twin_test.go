@@ -62,6 +62,7 @@ func (w *twin) read() lastWords {
 			if !known || cmp.Or(cmp.Compare(e.TargetTime, old.TargetTime), cmp.Compare(e.Name, old.Name)) > 0 {
 				l.accounts[accountOp{e.Account, e.Op, e.Reason}] = e
 			}
+		case e.Op == step.OpPost:
 		case e.Op == step.OpDelete:
 			l.posts[voting.Cascade(e.Cascade)] = max(l.posts[voting.Cascade(e.Cascade)], e.Timestamp)
 		case e.Op == step.OpRetract:
@@ -104,13 +105,38 @@ func (w *twin) checkTexts(t testing.TB, l lastWords, r *replica) {
 	for _, v := range l.copies {
 		author, want := voting.AuthorOf(v.Post), v.Text
 		_, deleted := l.posts[v.Cascade]
-		if l.out(author, v.Time) {
+		if author == "" {
+			continue
+		} else if l.out(author, v.Time) {
 			want = ""
 		} else if deleted || l.deleted(author, step.NoTime) {
 			continue
 		}
 		if got := r.text(v.Post, v.Time); got != want && v.Time >= r.expired {
 			t.Fatalf("%s has the text %q, want %q", v.Post, got, want)
+		}
+	}
+}
+
+// checkDeclared wants the text of each post that has a declared author, or neither its text nor its name if that
+// account is erased. It leaves alone a post whose record may have expired, or that has met a purge or a deletion.
+func (w *twin) checkDeclared(t testing.TB, l lastWords, r *replica) {
+	t.Helper()
+	latest := step.NoTime
+	for _, e := range w.log {
+		if e.Op == step.OpStep {
+			latest = max(latest, e.TargetTime)
+		}
+	}
+	for _, e := range w.log {
+		cascade := voting.Cascade(e.Cascade)
+		if _, deleted := l.posts[cascade]; e.Op != step.OpPost || deleted || e.TargetTime < w.params.Floor(latest) {
+			continue
+		}
+		if l.deleted(e.Source, math.MaxInt64) {
+			wantNoTrace(t, r, e.Cascade)
+		} else if got := r.texts[cascade]; !l.deleted(e.Source, step.NoTime) && (got.Text != e.Text || got.Source != e.Source) {
+			t.Fatalf("%s is %+v", e.Cascade, got)
 		}
 	}
 }
@@ -167,6 +193,7 @@ func (w *twin) check(t testing.TB, r *replica) bool {
 	want, clock := w.linesOf(l, h.Partitions, h.Claims)
 	wantLines(t, r.lines(), want...)
 	w.checkTexts(t, l, r)
+	w.checkDeclared(t, l, r)
 	if r.position.Clock != clock {
 		t.Fatalf("the clock is %d, want %d", r.position.Clock, clock)
 	}
@@ -196,7 +223,15 @@ func newProducer(seed uint64) *producer {
 
 func (p *producer) account() string { return fmt.Sprint("account-", p.IntN(1+p.IntN(30))) }
 
-func (p *producer) post() string { return "at://" + p.account() + "/post/1" }
+// A post has its author in its URI, or is a note. Only a post record says whose a note is.
+func (p *producer) post() string {
+	if p.IntN(3) == 0 {
+		return noteBy(p.account())
+	}
+	return "at://" + p.account() + "/post/1"
+}
+
+func noteBy(author string) string { return "note by " + author }
 
 func (p *producer) moment() step.Time {
 	spread := []step.Time{1, second, hour, 9 * hour}[p.IntN(4)]
@@ -232,6 +267,9 @@ func (p *producer) record() step.Record {
 		return p.sent[len(p.sent)-1-p.IntN(min(len(p.sent), 60))]
 	case n < 130:
 		r.ID = id
+	case n < 140:
+		post := noteBy(r.Source)
+		return step.Record{Op: step.OpPost, Cascade: post, Source: r.Source, Text: "the text of " + post, TargetTime: cmp.Or(p.moment(), 1)}
 	}
 	if p.IntN(2) == 0 {
 		r.SourceTime, r.Cascade, r.Tags = p.moment(), p.post(), []string{"news", "é"}[:p.IntN(3)]
@@ -270,12 +308,14 @@ func TestStoreAndFeedsMatchTheTwin(t *testing.T) {
 
 func playAgainstTwin(t *testing.T, p *producer) (checked, resumed, partial int) {
 	o := testOptions(vfs.NewMem())
-	if o.revocable = 20; p.IntN(5) == 0 {
+	o.revocable = 20
+	if p.IntN(5) == 0 {
 		o.Params.Horizon = duration.Off
 	}
 	open := func() *Store {
 		s := mustOpen(t, "store", o)
 		s.index.budget = 1 << (8 + p.IntN(12)) // from a bucket in each segment, most of them in the file
+		s.posts.known.budget = 1 << p.IntN(12) // from room for one post
 		return s
 	}
 	s, w := open(), newTwin(o.Params)

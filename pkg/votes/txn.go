@@ -52,9 +52,11 @@ func (s *Store) write(durability *pebble.WriteOptions, f func(*txn) error) error
 		t := &txn{Store: s, st: s.state.Load().clone()}
 		err := f(t)
 		if err == nil {
+			err = t.savePosts()
+		}
+		if err == nil {
 			t.saveBlocks()
 			t.saveFollowsOf()
-			t.savePosts()
 			t.saveNotes()
 			err = t.st.save(s.batch, nil)
 		}

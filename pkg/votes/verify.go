@@ -65,7 +65,8 @@ func verify(ctx context.Context, db *pebble.DB) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range blockTables {
+	a.rows[tableEntries] += a.rows[tablePosts]
+	for _, name := range []byte{tableAccounts, tableIdentities, tableEntries} {
 		err = errors.Join(err, tally(fmt.Sprintf("blocks in table %c", name), a.rows[name], a.rows[tableSummaries]))
 	}
 	return errors.Join(err, tally("votes", a.votes, a.st.Votes), tally("follows", a.follows, a.st.Follows), tally("erasures", a.erasures, a.st.Erasures))
@@ -92,14 +93,11 @@ func (a *audit) row(key, value []byte) error {
 	case tableHandles:
 		_, err := decodeHandleRow(value)
 		return err
-	case tablePosts:
-		_, err := decodePostRow(key, value)
-		return err
 	case tableJournal:
 		return eachNote(value, func(note) {})
 	case tableSummaries:
 		return a.checkBlock(key, value)
-	case tableState, tableFollowsOf, tableAccounts, tableIdentities, tableEntries:
+	case tableState, tableFollowsOf, tableAccounts, tableIdentities, tablePosts, tableEntries:
 		return nil
 	}
 	return errMalformed
@@ -123,13 +121,16 @@ func (a *audit) checkBlock(key, value []byte) error {
 	if err != nil {
 		return err
 	}
-	block, err := seek(a.others, blockKey(tableEntries, s.number))
+	block, err := seek(a.others, blockKey(s.table(), s.number))
+	if err == nil && s.posts {
+		err = eachPost(block, &s.replaced, func(int, *postRow) {})
+	}
 	if err != nil {
 		return err
 	}
 	var v Vote
 	var accounts []byte
-	found, r := summary{number: s.number, first: s.last, last: s.first, middle: s.middle, replaced: s.replaced}, &a.reader
+	found, r := summary{number: s.number, first: s.last, last: s.first, middle: s.middle, replaced: s.replaced, posts: s.posts}, &a.reader
 	for r.start(block); r.next(); found.entries++ {
 		r.vote(&v)
 		if r.op() == step.OpStep && !s.replaced.has(r.index) {

@@ -1,0 +1,148 @@
+package votes
+
+import (
+	"encoding/binary"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"bellwether/pkg/step"
+	"bellwether/pkg/voting"
+)
+
+// postRow is all that is stored of a post.
+type postRow struct {
+	cascade uint64
+	until   step.Time // which no step of the post has passed; step.NoTime if nothing is stored
+	voting.Post
+}
+
+// pack fits the row into the fields of a vote, for a block. The vote uses room, which may be nil.
+func (r *postRow) pack(room []byte) Vote {
+	rest := binary.AppendVarint(room[:0], int64(r.until-r.First))
+	rest = appendBool(appendBool(appendBool(rest, r.Declared), r.Gone), r.Nameless)
+	return Vote{Time: r.until, Cascade: r.cascade, Post: r.Name, Source: r.Author, Target: r.Text, SourceName: asText(rest), Weight: 1}
+}
+
+func unpackPost(v *Vote) (postRow, error) {
+	d := decoder{rest: []byte(v.SourceName)}
+	post := voting.Post{Name: v.Post, Author: v.Source, Text: v.Target, First: v.Time - step.Time(d.varint()), Declared: d.bool(), Gone: d.bool(), Nameless: d.bool()}
+	return postRow{v.Cascade, v.Time, post}, d.finish()
+}
+
+// eachPost visits the posts of a block that are not in skip. The row is valid only during the call.
+func eachPost(block []byte, skip *positions, visit func(position int, r *postRow)) (err error) {
+	var reader blockReader
+	var v Vote
+	var r postRow
+	for reader.start(block); reader.next(); {
+		if skip.has(reader.index) {
+			continue
+		}
+		reader.vote(&v)
+		r, err = unpackPost(&v)
+		if err != nil {
+			return err
+		}
+		visit(reader.index, &r)
+	}
+	return reader.finish()
+}
+
+func (r *postRow) deleted(s *voting.Standings) bool {
+	return s.DeletesPost(r.cascade, min(r.First, r.until))
+}
+
+// vote is the row as a feed carries it.
+func (r *postRow) vote() *Vote {
+	v := r.Vote(r.cascade)
+	v.Time = r.until
+	return &v
+}
+
+// heldPost is a row that the txn has read or made. However often it changes, it is written once.
+type heldPost struct {
+	postRow
+	entry   place // where it was read from, or 0
+	changed bool
+}
+
+func (t *txn) postIdentity(cascade uint64) uint64 {
+	var b [8]byte
+	binary.LittleEndian.PutUint64(b[:], cascade)
+	return max(1, xxh3.HashSeed(b[:], t.st.Seed))
+}
+
+// holdPost returns the txn's copy of a post's row, which is valid until the next call.
+func (t *txn) holdPost(cascade uint64) (*heldPost, error) {
+	p := &t.posts
+	i, held := p.heldAt[cascade]
+	if !held {
+		row, err := t.readPost(cascade)
+		if err != nil {
+			return nil, err
+		}
+		i = len(p.held)
+		p.heldAt[cascade] = i
+		p.held = append(p.held, row)
+	}
+	r := &p.held[i]
+	if r.until != step.NoTime && t.postIsOver(&r.postRow) {
+		*r = heldPost{postRow: postRow{cascade: cascade, until: step.NoTime}, entry: r.entry}
+	}
+	return r, nil
+}
+
+func (t *txn) readPost(cascade uint64) (heldPost, error) {
+	none := heldPost{postRow: postRow{cascade: cascade, until: step.NoTime}}
+	if len(t.index.segments) == 0 { // outside a commit, it may have yet to be built
+		if err := t.reserveIndex(0); err != nil {
+			return none, err
+		}
+	}
+	l, found := lookup{identity: t.postIdentity(cascade), post: true}, [1][]uint64{}
+	if err := t.index.searchFull([]uint64{l.identity}, found[:]); err != nil {
+		return none, err
+	}
+	l.blocks = found[0]
+	var old stored
+	if err := t.find(l, &old); err != nil || old.block == nil {
+		return none, err
+	}
+	r, err := unpackPost(&old.Vote)
+	for _, text := range []*string{&r.Name, &r.Author, &r.Text} {
+		*text = strings.Clone(*text) // it outlasts the block's bytes
+	}
+	return heldPost{postRow: r, entry: placeOf(old.block.number, old.position)}, err
+}
+
+// savePosts appends the rows that have changed, and tells the feeds.
+func (t *txn) savePosts() error {
+	p := &t.posts
+	if len(p.held) == 0 {
+		return nil
+	}
+	changed := slices.DeleteFunc(p.held, func(r heldPost) bool { return !r.changed })
+	for rows := range slices.Chunk(changed, lookupsAtOnce) {
+		if err := t.reserveIndex(len(rows)); err != nil {
+			return err
+		}
+		for i := range rows {
+			t.savePost(&rows[i])
+		}
+	}
+	clear(changed)
+	clear(p.heldAt)
+	p.held = p.held[:0]
+	return nil
+}
+
+func (t *txn) savePost(r *heldPost) {
+	if r.entry != 0 {
+		t.blocks.replace(t.blocks.summary(r.entry.block()), r.entry.position())
+	}
+	identity, entry := t.postIdentity(r.cascade), r.pack(t.scratch.bytes)
+	t.index.put(identity, r.entry.block(), t.appendEntry(identity, opPost, &entry))
+	t.frame.add(step.OpPost, r.vote())
+}
