@@ -62,7 +62,8 @@ func TestRetentionPassesTheOffset(t *testing.T) {
 	r.send(10)
 	r.expire(0, 12)
 	wantText(t, r.start().failure(), "retention has passed partition 0", "7 records", "`ingest resume`")
-	if p := r.resume(); len(p.targets) != 5+3 {
+	p := r.resume()
+	if len(p.targets) != 5+3 {
 		t.Errorf("got %q", p.targets)
 	}
 }
@@ -86,14 +87,16 @@ func TestLogThatReachesBackAHorizonIsWhole(t *testing.T) {
 	}
 	r.send(3)
 	r.expire(0, 1)
-	if p := r.readAll(1); p.Claims[0].Partial {
+	p := r.readAll(1)
+	if p.Claims[0].Partial {
 		t.Error("it is partial, though only expired steps are gone")
 	}
 	_, err := r.operator().Rebuild(t.Context(), false)
 	must(t, err)
 	r.expire(0, 3)
-	p := r.readAll(1)
-	if r.wantSteps(1, p); !p.Claims[0].Partial {
+	p = r.readAll(1)
+	r.wantSteps(1, p)
+	if !p.Claims[0].Partial {
 		t.Error("it passes for whole, though a step is gone")
 	}
 }

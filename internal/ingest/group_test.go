@@ -119,7 +119,8 @@ func TestOneIngesterReadsAllTheEventsThatDrawOnEachOther(t *testing.T) {
 	r.Write(r.settings.Topic, events...)
 	second.caughtUp(0)
 	for _, s := range []*service{first, second} {
-		if got := s.caughtUp(4).targets; !slices.Equal(got, []string{"kept@example.org"}) {
+		got := s.caughtUp(4).targets
+		if !slices.Equal(got, []string{"kept@example.org"}) {
 			t.Errorf("the boosts that count are by %q", got)
 		}
 		s.stop()

@@ -26,7 +26,8 @@ func TestOneWithheldSchemaDoesNotStallTheStream(t *testing.T) {
 	s.await("/readyz", "check the login") // nothing shows yet whose fault it is
 	r.send(2)
 	r.wantSteps(0, s.caughtUp(1))
-	if got := r.rejected(1); got[0]["reason"] != "unknown_schema" {
+	got := r.rejected(1)
+	if got[0]["reason"] != "unknown_schema" {
 		t.Errorf("got %q", got)
 	}
 }

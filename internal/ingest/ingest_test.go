@@ -169,7 +169,8 @@ func TestMappedFieldsAndPagesOfEvents(t *testing.T) {
 		r := newFixture(t, kafkatest.New(t), 1)
 		r.settings.Input = input
 		r.Write(r.settings.Topic, stream.Message{Value: []byte(value)})
-		if got, want := r.start().caughtUp(1).targets, max(1, strings.Count(value, "reblog")); len(got) != want {
+		got, want := r.start().caughtUp(1).targets, max(1, strings.Count(value, "reblog"))
+		if len(got) != want {
 			t.Errorf("got %q, want %d steps from %s", got, want, value)
 		}
 	}
@@ -185,7 +186,8 @@ func TestAnEventDrawsOnOneFromBeforeARestart(t *testing.T) {
 	s.stop()
 
 	r.Write(r.settings.Topic, stream.Message{Value: []byte(`{"event":"delete","payload":"bo"}`)})
-	if got := r.start().caughtUp(2).targets; !slices.Equal(got, []string{"cy@example.org"}) {
+	got := r.start().caughtUp(2).targets
+	if !slices.Equal(got, []string{"cy@example.org"}) {
 		t.Errorf("the boosts that count are by %q", got)
 	}
 }
@@ -237,7 +239,8 @@ func TestWrongPasswordIsNamedAndNeverShown(t *testing.T) {
 	r.Write(r.settings.Topic, stream.Message{Value: []byte("bad")})
 	right := r.start()
 	r.wantSteps(0, right.caughtUp(1))
-	if shown += wrong.logs.String() + right.logs.String(); strings.Contains(shown, "hunter") {
+	shown += wrong.logs.String() + right.logs.String()
+	if strings.Contains(shown, "hunter") {
 		t.Errorf("a password shows in %s", shown)
 	}
 }
@@ -273,7 +276,8 @@ func TestRegistryThatIsDownMakesIngestWait(t *testing.T) {
 	}
 	up.Store(true)
 	r.wantSteps(0, s.caughtUp(1))
-	if got := r.rejected(1); len(got) != 1 || got[0]["reason"] != "unknown_schema" || got[0]["offset"] != "3" {
+	got := r.rejected(1)
+	if len(got) != 1 || got[0]["reason"] != "unknown_schema" || got[0]["offset"] != "3" {
 		t.Errorf("got %q", got)
 	}
 }

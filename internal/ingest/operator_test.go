@@ -33,14 +33,16 @@ func TestBackupWhileRunningAndRestore(t *testing.T) {
 	wantText(t, err, "already holds")
 	_, err = r.operator().Backup(t.Context(), filepath.Join(s.dir, "copy"))
 	wantText(t, err, "within the data directory")
-	if _, err = r.operator().Restore(t.Context(), backup); !errors.Is(err, votes.ErrLocked) {
+	_, err = r.operator().Restore(t.Context(), backup)
+	if !errors.Is(err, votes.ErrLocked) {
 		t.Errorf("restoring under a running service: %v", err)
 	}
 
 	r.send(50)
 	s.caughtUp(2)
 	s.stop()
-	if status, err = r.operator().Restore(t.Context(), backup); err != nil || status.Votes != 50 || status.Service != nil {
+	status, err = r.operator().Restore(t.Context(), backup)
+	if err != nil || status.Votes != 50 || status.Service != nil {
 		t.Errorf("got %+v and %v", status, err)
 	}
 	r.wantSteps(0, r.readAll(2))
@@ -59,7 +61,8 @@ func TestRebuildChangesTheHalfLife(t *testing.T) {
 	_, err = r.operator().Rebuild(t.Context(), false)
 	must(t, err)
 	p := r.readAll(2)
-	if r.wantSteps(1, p); p.Params.HalfLife != r.settings.Decay.HalfLife {
+	r.wantSteps(1, p)
+	if p.Params.HalfLife != r.settings.Decay.HalfLife {
 		t.Errorf("got %+v", p.Params)
 	}
 }

@@ -93,7 +93,8 @@ func TestDeniedRejectsTopicNeitherStopsTheStreamNorLosesRecords(t *testing.T) {
 	s.stop()
 	fault.Remove()
 	s = r.start()
-	if got := r.rejected(2); len(got) != 2 || got[0]["value"] != "bad" || got[1]["value"] != "worse" {
+	got := r.rejected(2)
+	if len(got) != 2 || got[0]["value"] != "bad" || got[1]["value"] != "worse" {
 		t.Errorf("got %q", got)
 	}
 	s.await("/metrics", "\nbellwether_ingest_rejects_uncopied 0")

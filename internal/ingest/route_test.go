@@ -55,7 +55,8 @@ func retractions(steps []step.Record) (all []step.Record) {
 func (r *fixture) wantNoTopic(name string) {
 	r.t.Helper()
 	topics, err := r.Admin().ListTopics(r.t.Context())
-	if must(r.t, err); topics.Has(name) {
+	must(r.t, err)
+	if topics.Has(name) {
 		r.t.Errorf("%s was created", name)
 	}
 }

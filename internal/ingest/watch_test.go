@@ -49,7 +49,8 @@ func (s *service) watch(what string, done func(*feedState) bool) (p *feedState) 
 				}
 			}
 			if update.Position != nil {
-				if p.Position = *update.Position; done(p) {
+				p.Position = *update.Position
+				if done(p) {
 					slices.Sort(p.targets)
 					return true
 				}

@@ -86,7 +86,8 @@ func TestCompression(t *testing.T) {
 		topic := k.Topic(1)
 		k.Compression = codec
 		k.Write(topic, stream.Message{Value: []byte("v")})
-		if r := k.Read(topic, 1)[0]; int(r.Attrs.CompressionType()) != i || string(r.Value) != "v" {
+		r := k.Read(topic, 1)[0]
+		if int(r.Attrs.CompressionType()) != i || string(r.Value) != "v" {
 			t.Errorf("%s: read %q with codec %d", codec, r.Value, r.Attrs.CompressionType())
 		}
 	}

@@ -36,7 +36,8 @@ func TestStandingsUnderSeveralKeysSurviveJSON(t *testing.T) {
 	if json.Unmarshal([]byte(`["AAAA"]`), &both) == nil {
 		t.Error("a part of a row was accepted")
 	}
-	if dropped := second.Forget(3); len(dropped) != 1 || len(first.Forget(9)) > 0 {
+	dropped := second.Forget(3)
+	if len(dropped) != 1 || len(first.Forget(9)) > 0 {
 		t.Errorf("forgot %+v, want only the early unhide", dropped)
 	}
 }
