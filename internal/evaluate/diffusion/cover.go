@@ -83,7 +83,8 @@ func (q *buckets) pop() (u uint32, gain int) {
 
 // sum adds up the k greatest gains.
 func (q *buckets) sum(k int) (sum int) {
-	accounts, gains := make([]uint32, min(k, q.size)), make([]int, min(k, q.size))
+	accounts := make([]uint32, min(k, q.size))
+	gains := make([]int, min(k, q.size))
 	for i := range accounts {
 		accounts[i], gains[i] = q.pop()
 		sum += gains[i]

@@ -63,7 +63,8 @@ func (m monteCarlo) gain(ctx context.Context, u uint32, keep bool) float64 {
 // them any simulation: σ(u) ≤ 1 + Σ p(u,v)·σ(v), and no spread exceeds the graph.
 func spreadBounds(g *Graph) []float64 {
 	n := float64(g.Accounts())
-	bounds, onward := make([]float64, g.Accounts()), make([]float64, g.Accounts())
+	bounds := make([]float64, g.Accounts())
+	onward := make([]float64, g.Accounts())
 	for u := range bounds {
 		bounds[u] = n
 	}

@@ -64,7 +64,8 @@ func (s *sampler) draw(ctx context.Context, size int) (*batch, error) {
 		j := i + s.rng.IntN(n-i)
 		s.order[i], s.order[j] = s.order[j], s.order[i]
 	}
-	seed, chunks := s.rng.Uint64(), make([][]member, size/lanes)
+	seed := s.rng.Uint64()
+	chunks := make([][]member, size/lanes)
 	err := s.workers.each(ctx, len(chunks), func(f *reverseSearch, c int) {
 		if s.members.Load() > maxMembers {
 			return

@@ -101,7 +101,8 @@ func Mean(values []float64) Estimate {
 // Spread returns how many accounts the seeds reach, themselves included, and
 // what each adds to those before it.
 func (s *Simulator) Spread(ctx context.Context, accounts []uint32, runs int) (Estimate, []Seed, error) {
-	totals, gains := make([]float64, runs), make([]atomic.Int64, len(accounts))
+	totals := make([]float64, runs)
+	gains := make([]atomic.Int64, len(accounts))
 	err := s.workers.each(ctx, runs, func(w *walker, run int) {
 		w.walk++
 		total := 0

@@ -68,7 +68,8 @@ func (c Chart) plotPoints(series int) (m plotPoints) {
 }
 
 func (c Chart) draw(p *plot.Plot, series int) error {
-	m, colour := c.plotPoints(series), c.Series[series].colour()
+	m := c.plotPoints(series)
+	colour := c.Series[series].colour()
 	if len(m) == 0 {
 		return nil
 	}
@@ -106,7 +107,8 @@ func ticks(least, most float64) (all []plot.Tick) {
 }
 
 func (c Chart) svg() (template.HTML, error) {
-	p, grid := plot.New(), plotter.NewGrid()
+	p := plot.New()
+	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = nil, color.Gray{0xd0}
 	p.Add(grid)
 	for series := range c.Series {
@@ -128,7 +130,8 @@ func (c Chart) svg() (template.HTML, error) {
 			p.X.Tick.Label.Rotation, p.X.Tick.Label.XAlign = math.Pi/6, draw.XRight
 		}
 	}
-	canvas, text := vgsvg.New(270, 200), new(strings.Builder)
+	canvas := vgsvg.New(270, 200)
+	text := new(strings.Builder)
 	p.Draw(draw.New(canvas))
 	_, err := canvas.WriteTo(text)
 	// The canvas escapes all text. Its XML prologue has no place in HTML.

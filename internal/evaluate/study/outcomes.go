@@ -142,7 +142,8 @@ func (all Outcomes) curves(k int, shown ...Assumption) (charts []Chart) {
 	for _, p := range processes {
 		chart := Chart{Title: p.name(), X: "seeds", Y: "accounts reached"}
 		for _, a := range shown {
-			series, some := a.series(), all.of(p, a)
+			series := a.series()
+			some := all.of(p, a)
 			for i, size := range sizes(k) {
 				series.Points = append(series.Points, point(size, some.estimate(func(o Outcome) float64 { return o.Curve[i] })))
 			}

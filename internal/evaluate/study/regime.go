@@ -55,9 +55,12 @@ func (r *Regime) study(ctx context.Context, g Graph, learned traits.Traits, prog
 	if err := r.Fits(g); err != nil {
 		return err
 	}
-	x, divided := newExperiment(g.Graph, r.Settings, 200_000), perEdge(g.Graph, learned)
+	x := newExperiment(g.Graph, r.Settings, 200_000)
+	divided := perEdge(g.Graph, learned)
 	r.Graph = x.summary(g.Name)
-	r.Learned, r.Ranked, r.PerEdge = x.network.Correlations(learned), x.network.Correlations(learned.Ranks()), x.network.Correlations(divided)
+	r.Learned = x.network.Correlations(learned)
+	r.Ranked = x.network.Correlations(learned.Ranks())
+	r.PerEdge = x.network.Correlations(divided)
 	if slices.ContainsFunc(r.Learned[:], math.IsNaN) {
 		return errors.New("every account has the same influence or the same susceptibility, so there is no correlation to measure; it takes more steps")
 	}

@@ -89,7 +89,8 @@ func TestRegimeNamesAPlantedPatternAndDoubtsNoise(t *testing.T) {
 	if err := r.study(t.Context(), g, traits.Uniform(200, a.random), func() {}); err != nil {
 		t.Fatal(err)
 	}
-	if findings = strings.Join(r.findings(), "\n"); strings.Count(findings, "could be chance") < 2 {
+	findings = strings.Join(r.findings(), "\n")
+	if strings.Count(findings, "could be chance") < 2 {
 		t.Errorf("of traits with no pattern, the findings are:\n%s", findings)
 	}
 }

@@ -55,7 +55,8 @@ func (d *Decoder) jetstream(v rawjson.Value) {
 	if payload := v.Get("payload"); payload.Exists() {
 		event, commit = payload, payload
 	}
-	did, seen := event.Get("did").Text(), BlueskyTime(v)
+	did := event.Get("did").Text()
+	seen := BlueskyTime(v)
 	switch collection := commit.Get("collection").Text(); {
 	case collection == BlueskyReposts || collection == BlueskyPosts:
 		d.blueskyCommit(did, commit, seen, v.Get("payload").Exists())
@@ -98,8 +99,11 @@ func (d *Decoder) blueskyIdentity(did, handle string, seen step.Time) {
 }
 
 func (d *Decoder) blueskyCommit(did string, commit rawjson.Value, seen step.Time, mayBeHistory bool) {
-	id, operation, record := commit.Get("rkey").Text(), commit.Get("operation").Text(), commit.Get("record")
-	subject, isPost := record.Get("subject", "uri").Text(), commit.Get("collection").Text() == BlueskyPosts
+	id := commit.Get("rkey").Text()
+	operation := commit.Get("operation").Text()
+	record := commit.Get("record")
+	subject := record.Get("subject", "uri").Text()
+	isPost := commit.Get("collection").Text() == BlueskyPosts
 	var tags []string
 	deleted := false
 	if isPost {
@@ -152,7 +156,8 @@ func (d *Decoder) deletePost(post, time string) {
 // isHistory reports whether a commit is an old one. After a sync event, the second wire
 // format sends all that the account ever made, with the time and revision of the sync.
 func (d *Decoder) isHistory(did string, commit rawjson.Value, seen step.Time) bool {
-	made, revised := tidTime(commit.Get("rkey").Text()), tidTime(commit.Get("rev").Text())
+	made := tidTime(commit.Get("rkey").Text())
+	revised := tidTime(commit.Get("rev").Text())
 	if made >= blueskyBegan && revised > made+step.Time(time.Hour.Microseconds()) {
 		return true
 	}

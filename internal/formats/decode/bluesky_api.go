@@ -14,17 +14,24 @@ func isFeedItem(v rawjson.Value) bool { return isDID(v.Get("post", "author", "di
 
 // feedItem reads an entry of a timeline, as app.bsky.feed.getAuthorFeed and its like give it.
 func (d *Decoder) feedItem(item rawjson.Value) {
-	post, reason := item.Get("post"), item.Get("reason")
+	post := item.Get("post")
+	reason := item.Get("reason")
 	// The target made the reshare, which is the record at uri.
-	target, uri, indexed := reason.Get("by"), reason.Get("uri"), reason.Get("indexedAt")
-	subject, source, idPrefix := post.Get("uri").Text(), post.Get("author"), ""
+	target := reason.Get("by")
+	uri := reason.Get("uri")
+	indexed := reason.Get("indexedAt")
+	subject := post.Get("uri").Text()
+	source := post.Get("author")
+	idPrefix := ""
 	said := post.Get("record", "text").Text()
 	for _, profile := range []rawjson.Value{source, target} {
 		d.Memory.addAccount(profile.Get("did").Text(), validHandle(profile.Get("handle").Text()))
 	}
 	if !target.Exists() {
 		said = "" // it is the quote's own
-		target, uri, indexed = post.Get("author"), post.Get("uri"), post.Get("indexedAt")
+		target = post.Get("author")
+		uri = post.Get("uri")
+		indexed = post.Get("indexedAt")
 		subject, source, idPrefix = quotedPost(post.Get("record")), rawjson.Value{}, "post/"
 		if !d.quotes || subject == "" {
 			d.fail(ErrNotReshare)

@@ -139,7 +139,8 @@ func TestMemoryIsBoundedAndKeepsWhatIsUsed(t *testing.T) {
 	m, before := &Memory{Limit: 2 << 20}, heap()
 	m.put(tagsOfPost, "popular", "news")
 	for i := range 200_000 {
-		if m.put(tagsOfPost, fmt.Sprint(i), "en", "kites"); i%1000 == 0 {
+		m.put(tagsOfPost, fmt.Sprint(i), "en", "kites")
+		if i%1000 == 0 {
 			m.get(tagsOfPost, "popular")
 		}
 	}

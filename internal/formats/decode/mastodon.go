@@ -109,7 +109,8 @@ func (d *Decoder) status(status rawjson.Value) {
 		d.fail(errNotBoost)
 		return
 	}
-	source, target := mastodonAccount(original.Get("account")), mastodonAccount(status.Get("account"))
+	source := mastodonAccount(original.Get("account"))
+	target := mastodonAccount(status.Get("account"))
 	if source.id == "" {
 		d.refuse(step.MissingOriginal, "the original of %s has no account with a domain, so its author is not known", step.Quote(status.Get("uri").Text()))
 		return

@@ -37,7 +37,8 @@ func (d *Decoder) activity(v rawjson.Value) {
 		d.fail(ErrNotReshare)
 		return
 	}
-	object, published := v.Get("object"), v.Get("published").Text()
+	object := v.Get("object")
+	published := v.Get("published").Text()
 	post := linkedID(object)
 	inPath, number, _ := strings.Cut(post, "/statuses/")
 	if number == "" {

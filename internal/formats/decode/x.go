@@ -93,7 +93,8 @@ func retweetedHandle(tweet rawjson.Value) string {
 func retweetedAuthor(tweet rawjson.Value) account {
 	handle := retweetedHandle(tweet)
 	for mention := range items(either(tweet.Get("entities"), "user_mentions", "mentions")) {
-		name, start := firstText(mention, "screen_name", "username"), cmp.Or(mention.Get("start").Text(), mention.Get("indices", "0").Text())
+		name := firstText(mention, "screen_name", "username")
+		start := cmp.Or(mention.Get("start").Text(), mention.Get("indices", "0").Text())
 		// An archive has the handle of the time in the text, and today's in the mention.
 		if handle != "" && (strings.EqualFold(name, handle) || start == "3") {
 			return account{idV1(mention), name}
@@ -112,7 +113,8 @@ func readV1(v rawjson.Value) tweet {
 
 func (d *Decoder) tweetV1(v rawjson.Value) {
 	// A hand-typed "RT @" is a plain tweet, so only these fields are believed.
-	inner, innerID := v.Get("retweeted_status"), v.Get("retweeted_status_id_str").Text()
+	inner := v.Get("retweeted_status")
+	innerID := v.Get("retweeted_status_id_str").Text()
 	retweeted := inner.Kind() != rawjson.Null || innerID != ""
 	if !retweeted {
 		inner = v.Get("quoted_status")
@@ -123,7 +125,8 @@ func (d *Decoder) tweetV1(v rawjson.Value) {
 	}
 	original := readV1(inner)
 	if original.author.id == "" && retweeted {
-		original.id, original.author = cmp.Or(original.id, innerID), retweetedAuthor(v)
+		original.id = cmp.Or(original.id, innerID)
+		original.author = retweetedAuthor(v)
 	}
 	if original.author.id == "" {
 		d.refuse(step.MissingOriginal, "the original of tweet %s is missing, so its author is not known", step.Quote(idV1(v)))

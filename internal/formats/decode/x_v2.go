@@ -34,7 +34,8 @@ func indexIncludes(includes rawjson.Value) xIncludes {
 		index.tweets[tweet.Get("id").Text()] = tweet
 	}
 	for user := range items(includes.Get("users")) {
-		id, handle := user.Get("id").Text(), user.Get("username").Text()
+		id := user.Get("id").Text()
+		handle := user.Get("username").Text()
 		index.handles[id], index.ids[strings.ToLower(handle)] = handle, id
 	}
 	return index
@@ -86,7 +87,8 @@ func (d *Decoder) tweetV2(v rawjson.Value, index xIncludes) {
 	if whole, found := index.tweets[inner.Get("id").Text()]; found {
 		inner = whole
 	}
-	original, retweet := index.read(inner), index.read(v)
+	original := index.read(inner)
+	retweet := index.read(v)
 	if original.author.id == "" && retweeted { // it is withheld or deleted
 		original.author = retweetedAuthor(v)
 		original.author.id = cmp.Or(original.author.id, index.ids[strings.ToLower(original.author.name)])

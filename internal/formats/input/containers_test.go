@@ -68,7 +68,8 @@ func report(t *testing.T, paths ...string) (records []step.Record, said string) 
 			return nil
 		})
 	}
-	if r.Print(&out); err != nil {
+	r.Print(&out)
+	if err != nil {
 		return nil, err.Error()
 	}
 	return records, strings.ReplaceAll(out.String(), filepath.Dir(paths[0])+"/", "")

@@ -75,7 +75,8 @@ func TestLogins(t *testing.T) {
 		settings.URLs = []string{server.URL}
 		must(t, os.WriteFile(secret, []byte("expired\n"), 0o600))
 		d := newDecoder(t, settings, "")
-		if expect(t, d, f.value("avro/step"), "wait", "check the login"); !errors.Is(d.Check(t.Context(), "shares"), ErrUnavailable) {
+		expect(t, d, f.value("avro/step"), "wait", "check the login")
+		if !errors.Is(d.Check(t.Context(), "shares"), ErrUnavailable) {
 			t.Error("the check passed with a wrong login")
 		}
 		must(t, os.WriteFile(secret, []byte("right\n"), 0o600))

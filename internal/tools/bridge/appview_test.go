@@ -71,7 +71,8 @@ func TestEachLookUpIsMadeOnce(t *testing.T) {
 		t.Errorf("a handle was not resolved: %+v", byHandle)
 	}
 	want := []string{"ada.example.com", "at://ada.example.com/app.bsky.feed.post/p", adasPost, gone, "did:plc:ada", "did:plc:gone"}
-	if slices.Sort(api.asked); !slices.Equal(api.asked, want) {
+	slices.Sort(api.asked)
+	if !slices.Equal(api.asked, want) {
 		t.Errorf("asked for %q", api.asked)
 	}
 }

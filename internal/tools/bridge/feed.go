@@ -80,7 +80,8 @@ func (f *feed) address() *url.URL {
 func (f *feed) dial(ctx context.Context) (*websocket.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, f.silence)
 	defer cancel()
-	address, now := f.address(), time.Now()
+	address := f.address()
+	now := time.Now()
 	conn, response, err := websocket.Dial(ctx, address.String(), nil) //nolint:bodyclose // the library closes it
 	if err != nil {
 		temporary := response == nil || response.StatusCode >= 500 ||

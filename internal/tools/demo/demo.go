@@ -67,7 +67,9 @@ func (d Demo) Run(ctx context.Context, out *os.File, log *slog.Logger) error {
 	defer kafka.Close()
 
 	in := config.Defaults[config.Ingest]()
-	in.Kafka.Brokers, in.DataDir, in.Server.Listen = []string{kafka.Addr()}, filepath.Join(dir, "ingest"), "127.0.0.1:0"
+	in.Kafka.Brokers = []string{kafka.Addr()}
+	in.DataDir = filepath.Join(dir, "ingest")
+	in.Server.Listen = "127.0.0.1:0"
 	in.Server.TokenFile, in.Decay = d.Server.TokenFile, d.Decay
 	writer, err := d.openTopic(ctx, kafka.Cluster(), in.Topic)
 	if err != nil {
@@ -174,7 +176,8 @@ func (d Demo) openTopic(ctx context.Context, cluster stream.Cluster, topic strin
 	settings := map[string]*string{"retention.ms": new("-1")}
 	if d.Source.Endless {
 		// Memory is freed a segment at a time.
-		settings["retention.bytes"], settings["segment.bytes"] = new("20000000"), new("2000000")
+		settings["retention.bytes"] = new("20000000")
+		settings["segment.bytes"] = new("2000000")
 	}
 	if _, err := kadm.NewClient(client).CreateTopic(ctx, 4, 1, settings, topic); err != nil {
 		return nil, err

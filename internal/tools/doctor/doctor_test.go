@@ -27,7 +27,8 @@ var week = map[string]*string{"retention.ms": new("604800000")}
 // examine returns the findings, one a line, for the default settings with some edits.
 func examine(t *testing.T, kafka config.Kafka, edit func(*config.Ingest, *config.Seeder)) string {
 	in, seeder := config.Defaults[config.Ingest](), config.Defaults[config.Seeder]()
-	if in.Kafka, seeder.Kafka = kafka, kafka; edit != nil {
+	in.Kafka, seeder.Kafka = kafka, kafka
+	if edit != nil {
 		edit(&in, &seeder)
 	}
 	var text strings.Builder

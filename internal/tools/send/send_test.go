@@ -165,7 +165,8 @@ func TestWarningsOfLateStepsAndOfAJump(t *testing.T) {
 		for _, at := range c.times {
 			w.note(&step.Record{Source: "a", Target: "b", TargetTime: at})
 		}
-		if w.Finish(); !regexp.MustCompile(cmp.Or(c.want, "^$")).MatchString(out.String()) {
+		w.Finish()
+		if !regexp.MustCompile(cmp.Or(c.want, "^$")).MatchString(out.String()) {
 			t.Errorf("%v gave %q", c.times, out.String())
 		}
 	}

@@ -39,7 +39,8 @@ func TestShape(t *testing.T) {
 		deepest = max(deepest, depth[holder{r.Cascade, r.Target}])
 		all[r.Source]++
 		recent[r.Source]++
-		if i++; i%(n/10) == 0 {
+		i++
+		if i%(n/10) == 0 {
 			leaders[slices.MaxFunc(slices.Sorted(maps.Keys(recent)), func(a, b string) int { return recent[a] - recent[b] })] = true
 			clear(recent)
 		}

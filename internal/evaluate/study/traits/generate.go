@@ -48,7 +48,8 @@ func (n Network) tie(u, v int) bool {
 	if u == v || slices.Contains(n[u], uint32(v)) {
 		return false
 	}
-	n[u], n[v] = append(n[u], uint32(v)), append(n[v], uint32(u))
+	n[u] = append(n[u], uint32(v))
+	n[v] = append(n[v], uint32(u))
 	return true
 }
 

@@ -20,7 +20,8 @@ type Network [][]uint32
 func NewNetwork(g *diffusion.Graph) Network {
 	n := make(Network, g.Accounts())
 	for e := range g.All {
-		n[e.Source], n[e.Target] = append(n[e.Source], e.Target), append(n[e.Target], e.Source)
+		n[e.Source] = append(n[e.Source], e.Target)
+		n[e.Target] = append(n[e.Target], e.Source)
 	}
 	for u := range n {
 		slices.Sort(n[u])
@@ -41,7 +42,8 @@ func (n Network) Degrees() []float64 {
 // Constraints gives each account's constraint (Burt 2004), Σ_j (p_ij + Σ_q p_iq·p_qj)²
 // with p_ij = 1/degree(i). It is high where an account's few neighbours know one another.
 func (n Network) Constraints() []float64 {
-	constraints, share := make([]float64, len(n)), make([]float64, len(n))
+	constraints := make([]float64, len(n))
+	share := make([]float64, len(n))
 	for i := range n {
 		for _, q := range n[i] {
 			share[q] = 1 / float64(len(n[q]))

@@ -78,7 +78,8 @@ func (t Traits) Ranks() Traits { return Traits{ranks(t.Influence), ranks(t.Susce
 
 // ranks gives equal values the mean of their places.
 func ranks(values []float64) []float64 {
-	sorted, ranked := slices.Sorted(slices.Values(values)), make([]float64, len(values))
+	sorted := slices.Sorted(slices.Values(values))
+	ranked := make([]float64, len(values))
 	for u, value := range values {
 		first, _ := slices.BinarySearch(sorted, value)
 		end, _ := slices.BinarySearchFunc(sorted, value, func(x, y float64) int { return cmp.Or(cmp.Compare(x, y), -1) })
