@@ -18,19 +18,21 @@ var linkPath = regexp.MustCompile(`[a-zA-Z0-9]\.[a-zA-Z]{2,}(:\d+)?[/?][\p{Latin
 // It follows the rules that X publishes with twitter-text, but leaves out a last tag that the
 // platform may have cut short.
 func Hashtags(text string) (tags []string) {
-	if !hasSign(text) {
-		return nil
-	}
 	text, _ = splitCutTag(text)
-	for word := range strings.FieldsSeq(text) {
-		if hasSign(word) {
-			tags = appendHashtags(tags, word)
+	start := 0 // of the word
+	for at := 0; at < len(text); at++ {
+		if text[at] == ' ' {
+			start = at + 1
+		} else if text[at] == '#' || text[at] == "＃"[0] && strings.HasPrefix(text[at:], "＃") {
+			words, _, _ := strings.Cut(text[start:], " ") // there are other kinds of space
+			for word := range strings.FieldsSeq(words) {
+				tags = appendHashtags(tags, word)
+			}
+			at = start + len(words) - 1
 		}
 	}
 	return tags
 }
-
-func hasSign(text string) bool { return strings.Contains(text, "#") || strings.Contains(text, "＃") }
 
 func appendHashtags(tags []string, word string) []string {
 	if strings.ContainsAny(word, "/?") {

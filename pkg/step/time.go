@@ -68,7 +68,11 @@ func ParseTime(text string) (Time, error) {
 	if t, err := parseUnix(text); err != errNotTime { //nolint:errorlint // never wrapped, and this is the hot path
 		return t, err
 	}
-	t, err := time.Parse(time.RFC3339, text)
+	layout := time.RFC3339
+	if len(text) == len(time.DateTime) && text[len(time.DateOnly)] == ' ' { // as common, and a failed try is slow
+		layout = time.DateTime
+	}
+	t, err := time.Parse(layout, text)
 	if err != nil {
 		t, err = parseLoosely(text)
 		if err != nil {

@@ -2,7 +2,6 @@ package columns
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -193,14 +192,19 @@ func withinLimits(tags []string) []string {
 	return tags
 }
 
-var (
-	retweetPrefix = regexp.MustCompile(`^RT @\w+:? `)
-	entities      = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">")
-)
+var entities = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">")
 
 // originalOf undoes what X does to a post's text in a retweet.
 func originalOf(text string) string {
-	return entities.Replace(text[len(retweetPrefix.FindString(text)):])
+	if handle := retweeted(text); handle != "" {
+		if rest, found := strings.CutPrefix(strings.TrimPrefix(text[len(retweetMark)+len(handle):], ":"), " "); found {
+			text = rest
+		}
+	}
+	if at := strings.IndexByte(text, '&'); at >= 0 { // the replacer is slow, and most texts have nothing for it
+		return text[:at] + entities.Replace(text[at:])
+	}
+	return text
 }
 
 // needsOriginals reports whether some reshares name only the post that they reshare.

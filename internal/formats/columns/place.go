@@ -22,7 +22,7 @@ type choice struct {
 
 // functions take a part of a cell's text.
 var functions = map[string]func(string) string{
-	"retweeted":  submatch(`^RT @(\w+)`),
+	"retweeted":  retweeted,
 	"url_author": submatch(`^https?://[^/]+/(\w+)/status`),
 	"url_post":   submatch(`/status(?:es)?/(\d+)`),
 	"number":     func(text string) string { return strings.Trim(text, `x"'`) }, // tools wrap an id to keep Excel from rounding it
@@ -35,6 +35,18 @@ var functions = map[string]func(string) string{
 const fileName = "file()"
 
 var call = regexp.MustCompile(`^(\w+)\((.*)\)$`)
+
+const retweetMark = "RT @"
+
+// retweeted returns the handle that a retweet's text begins with.
+func retweeted(text string) string {
+	text, found := strings.CutPrefix(text, retweetMark)
+	if !found {
+		return ""
+	}
+	rest := strings.TrimLeft(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
+	return text[:len(text)-len(rest)]
+}
 
 func hashtags(text string) string {
 	tags := step.Hashtags(text)

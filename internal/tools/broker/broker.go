@@ -62,5 +62,8 @@ func (b *Broker) Addr() string { return b.fake.ListenAddrs()[0] }
 // Cluster says how to reach the broker.
 func (b *Broker) Cluster() stream.Cluster { return stream.Cluster{Brokers: b.fake.ListenAddrs()} }
 
+// ApplyRetention deletes at once what the next periodic run would.
+func (b *Broker) ApplyRetention() { b.fake.ApplyRetention() }
+
 // Close stops the broker.
 func (b *Broker) Close() { b.fake.Close() }

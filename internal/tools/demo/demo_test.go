@@ -27,7 +27,7 @@ import (
 )
 
 func TestAnEndlessSourceDoesNotFillTheMemory(t *testing.T) {
-	kafka, err := broker.Start(broker.Options{CleanEvery: 50 * time.Millisecond})
+	kafka, err := broker.Start(broker.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,16 +46,13 @@ func TestAnEndlessSourceDoesNotFillTheMemory(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
-		var heap runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&heap)
-		if heap.HeapAlloc < sent*3/4 {
-			return
-		}
-		if time.Now().After(deadline) {
-			t.Fatalf("the heap holds %d bytes after %.0f were sent", heap.HeapAlloc, sent)
-		}
+	kafka.ApplyRetention()
+	runtime.GC()
+	runtime.GC() // the second empties the pools of buffers
+	var heap runtime.MemStats
+	runtime.ReadMemStats(&heap)
+	if heap.HeapAlloc > sent*3/4 {
+		t.Fatalf("the heap holds %d bytes after %.0f were sent", heap.HeapAlloc, sent)
 	}
 }
 
