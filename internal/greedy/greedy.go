@@ -103,6 +103,3 @@ func (c *candidates[T]) Less(i, j int) bool {
 	}
 	return c.compare(a.item, b.item) < 0
 }
-
-// Tied reports whether two gains agree closely enough to count as equal.
-func Tied(a, b float64) bool { return rounded(a) == rounded(b) }

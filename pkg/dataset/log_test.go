@@ -155,6 +155,14 @@ func TestRepeatsAreFoundAcrossALargeLog(t *testing.T) {
 	}
 }
 
+func TestRepeatsBeforeAStepOutOfOrderAreCountedOnce(t *testing.T) {
+	const twice = "{'source':'a','target':'b','target_time':2} {'source':'a','target':'b','target_time':2} "
+	l := New(parse(t, twice+"{'source':'a','target':'b','target_time':3} "+twice)...)
+	if l.Len() != 2 || l.Repeated != 3 {
+		t.Errorf("%d rows are kept and %d repeated", l.Len(), l.Repeated)
+	}
+}
+
 func TestAPostThatNamesAnErasedAccountIsBlank(t *testing.T) {
 	set := New(parse(t, "{'source':'a','target':'b','target_time':1,'cascade':'at://z/post/1'} {'op':'erase','account':'z'}")...)
 	if steps := set.Load(voting.Params{}, false).Steps(); steps.Count() != 1 || steps.PostID(1) != "" || !steps.Removed("z") {

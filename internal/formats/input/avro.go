@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/avro/ocf"
 
 	"bellwether/internal/formats/columns"
+	"bellwether/internal/formats/rows"
 )
 
 // avro reads an object container file, whose records' fields are the columns. A record's number stands for its line.
@@ -94,7 +95,7 @@ func spell(value any) any {
 	case [16]byte:
 		return uuid.UUID(v).String()
 	case []byte:
-		return bytesText(v)
+		return rows.BytesText(v)
 	default:
 		return fmt.Sprint(v)
 	}

@@ -204,13 +204,13 @@ no step from h.xlsx, sheet Notes: not the columns of a step
 	}
 }
 
-func TestBinaryIDsInParquetAreHexadecimal(t *testing.T) {
+func TestBinaryIDsInParquetAreSpelledAsFromATopic(t *testing.T) {
 	type row struct {
 		Source []byte  `parquet:"source"`
 		Target [2]byte `parquet:"target"`
 		Time   int64   `parquet:"time"`
 	}
-	if got := summary(t, parquetOf(t, row{[]byte{0xff, 1}, [2]byte{0, 7}, 1}, row{[]byte("ada"), [2]byte{'b', 'o'}, 2}), File{}); got != "ff01>0007@1 ada>bo@2" {
+	if got := summary(t, parquetOf(t, row{[]byte{0xff, 1}, [2]byte{0, 7}, 1}, row{[]byte("ada"), [2]byte{0, 0x80}, 2}), File{}); got != "ff01>\x00\a@1 ada>0080@2" {
 		t.Errorf("got %s", got)
 	}
 }

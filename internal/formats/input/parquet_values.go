@@ -1,18 +1,16 @@
 package input
 
 import (
-	"bytes"
-	"encoding/hex"
-	"fmt"
 	"math"
 	"math/big"
 	"strconv"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
+	"github.com/google/uuid"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
+
+	"bellwether/internal/formats/rows"
 )
 
 // text spells a value as a table would.
@@ -30,19 +28,11 @@ func (c *parquetColumn) text(v parquet.Value) string {
 	case parquet.Double:
 		return floatText(v.Double(), 1<<53)
 	case parquet.ByteArray, parquet.FixedLenByteArray:
-		if c.kind.LogicalType() == nil {
-			return bytesText(v.ByteArray())
+		if c.kind.LogicalType() == nil { // older writers do not declare text
+			return rows.BytesText(v.ByteArray())
 		}
 	}
 	return v.String()
-}
-
-// bytesText spells bytes that are not declared to be text. Older writers declare none.
-func bytesText(value []byte) string {
-	if utf8.Valid(value) && !bytes.ContainsFunc(value, func(r rune) bool { return r < ' ' && !unicode.IsSpace(r) }) {
-		return string(value)
-	}
-	return hex.EncodeToString(value)
 }
 
 func (c *parquetColumn) logicalText(v parquet.Value) (_ string, known bool) {
@@ -57,8 +47,7 @@ func (c *parquetColumn) logicalText(v parquet.Value) (_ string, known bool) {
 	case *format.DateType:
 		return timeText(time.Unix(int64(v.Int32())*86400, 0)), true
 	case *format.UUIDType:
-		b := v.ByteArray()
-		return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:]), true
+		return uuid.UUID(v.ByteArray()).String(), true
 	case *format.DecimalType:
 		return decimalText(v, int(logical.Scale)), true
 	case *format.IntType:
@@ -86,18 +75,14 @@ func floatText(f, exactBelow float64) string {
 // decimalText spells a number from a warehouse, where even integers are decimals.
 func decimalText(v parquet.Value, scale int) string {
 	const maxScale = 76
-	n := new(big.Int)
+	var n *big.Int
 	switch v.Kind() {
 	case parquet.Int32:
-		n.SetInt64(int64(v.Int32()))
+		n = big.NewInt(int64(v.Int32()))
 	case parquet.Int64:
-		n.SetInt64(v.Int64())
+		n = big.NewInt(v.Int64())
 	default:
-		digits := v.ByteArray()
-		n.SetBytes(digits)
-		if len(digits) > 0 && digits[0] >= 0x80 { // two's complement
-			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(digits))))
-		}
+		n = rows.TwosComplement(v.ByteArray())
 	}
 	scale = min(max(scale, 0), maxScale)
 	return fractionText(new(big.Rat).SetFrac(n, new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)))

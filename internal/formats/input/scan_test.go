@@ -16,10 +16,11 @@ import (
 	"strings"
 	"testing"
 
-	"bellwether/config"
-	"bellwether/pkg/step"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
+
+	"bellwether/config"
+	"bellwether/pkg/step"
 )
 
 const (

@@ -106,10 +106,6 @@ func decimal(value any, scale string) any {
 	if err != nil || len(raw) == 0 || len(raw) > 32 {
 		return Other("a decimal that cannot be read")
 	}
-	n := new(big.Int).SetBytes(raw)
-	if raw[0] >= 0x80 {
-		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
-	}
-	x, _ := new(big.Rat).SetString(n.String() + "e" + strconv.FormatInt(-places, 10))
+	x, _ := new(big.Rat).SetString(TwosComplement(raw).String() + "e" + strconv.FormatInt(-places, 10))
 	return x
 }

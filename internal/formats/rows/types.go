@@ -64,10 +64,7 @@ func spell(field step.Field, value any) (string, error) {
 		}
 		return v, nil
 	case []byte:
-		if utf8.Valid(v) {
-			return string(v), nil
-		}
-		return hex.EncodeToString(v), nil
+		return BytesText(v), nil
 	case int32:
 		return strconv.Itoa(int(v)), nil
 	case int64:
@@ -96,6 +93,23 @@ func spell(field step.Field, value any) (string, error) {
 		return "", wrongType(field, string(v))
 	}
 	return "", wrongType(field, "a list, a map or a record")
+}
+
+// BytesText spells bytes that are not declared to be text. Files and topics share it, so that both give an account one id.
+func BytesText(value []byte) string {
+	if utf8.Valid(value) {
+		return string(value)
+	}
+	return hex.EncodeToString(value)
+}
+
+// TwosComplement reads the digits of a decimal, as Kafka Connect and Parquet write them.
+func TwosComplement(raw []byte) *big.Int {
+	n := new(big.Int).SetBytes(raw)
+	if len(raw) > 0 && raw[0] >= 0x80 {
+		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
+	}
+	return n
 }
 
 // spellFloat takes a number of 32 or 64 bits, unless it is too large to have kept its last whole digit.
