@@ -16,6 +16,17 @@ import (
 type carriers struct {
 	window reach.Window
 	links  []reach.Step
+	// The window numbers a subject's accounts afresh, so that its tables stay small.
+	numbers  []uint32 // by account, plus one
+	accounts []uint32 // by number
+}
+
+func (c *carriers) number(account uint32) uint32 {
+	if c.numbers[account] == 0 {
+		c.accounts = append(c.accounts, account)
+		c.numbers[account] = uint32(len(c.accounts))
+	}
+	return c.numbers[account] - 1
 }
 
 const (
@@ -79,20 +90,25 @@ func stepsOf(steps steplog.Steps, kind steplog.Subject, trends []Trend) [][]step
 // leading counts what lies downstream of some accounts and of the likeliest others. Counting it for all could take the square of the steps.
 func (c *carriers) leading(steps steplog.Steps, own []steplog.Step, accounts []uint32) []Carrier {
 	const tried, shown = 30, 5
-	c.links = c.links[:0]
+	for _, account := range c.accounts {
+		c.numbers[account] = 0
+	}
+	c.numbers = append(c.numbers, make([]uint32, max(0, steps.Accounts().Len()-len(c.numbers)))...)
+	c.accounts, c.links = c.accounts[:0], c.links[:0]
 	for _, x := range own {
-		c.links = append(c.links, reach.Step{Source: x.Source, Target: x.Target, Cascade: x.Post})
+		c.links = append(c.links, reach.Step{Source: c.number(x.Source), Target: c.number(x.Target), Cascade: x.Post})
 	}
 	c.window.Reset(c.links)
-	mostDirect := greedy.Falling(func(u uint32) float64 { return float64(c.window.Direct(u)) }, steps.Accounts().Compare)
-	for _, u := range greedy.First(slices.Values(c.window.Sources()), tried, mostDirect) {
-		if !slices.Contains(accounts, u) {
-			accounts = append(accounts, u)
+	byName := func(a, b uint32) int { return steps.Accounts().Compare(c.accounts[a], c.accounts[b]) }
+	likely := greedy.First(slices.Values(c.window.Sources()), tried, greedy.Falling(func(u uint32) float64 { return float64(c.window.Direct(u)) }, byName))
+	for _, account := range accounts {
+		if u := c.number(account); !slices.Contains(likely, u) {
+			likely = append(likely, u)
 		}
 	}
 	reached := map[uint32]int{}
-	for i, n := range c.window.Each(accounts) {
-		reached[accounts[i]] = n
+	for i, n := range c.window.Each(likely) {
+		reached[c.accounts[likely[i]]] = n
 	}
 	return leadingCarriers(steps, reached, shown)
 }

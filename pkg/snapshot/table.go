@@ -48,7 +48,7 @@ type Table struct {
 	ignored map[uint32]bool // targets whose pairs are held and not announced
 	merger  merger
 
-	lastVotes int // how many the last move had, as the next will have about as many
+	lastVotes int // a little more than the last move had, as the next will have about as many
 }
 
 // New returns an empty table.
@@ -108,7 +108,7 @@ func (t *Table) Follow(ctx context.Context, steps steplog.Steps, visit func([]Ch
 	for x := range steps.WithoutFollows().Between(min(was, m.recent), max(was, m.recent)).All() {
 		votes = m.appendVotes(votes, &steps, &x, ages)
 	}
-	t.lastVotes = min(len(votes), 1<<18)
+	t.lastVotes = min(len(votes)+len(votes)/2, 1<<18)
 	return t.cast(ctx, votes, visit)
 }
 
@@ -125,15 +125,17 @@ func (t *Table) Widen(ctx context.Context, steps, extra steplog.Steps, visit fun
 // cast takes some votes into the pairs.
 func (t *Table) cast(ctx context.Context, votes []vote, visit func([]Change)) error {
 	votes = byTarget(votes, len(t.pairs.places))
-	m := &t.merger
+	m, fetched := &t.merger, 0
 	for len(votes) > 0 {
 		target, n := votes[0].target, 1
 		for n < len(votes) && votes[n].target == target {
 			n++
 		}
-		if len(m.changes)%prefetched == 0 {
-			t.prefetch(votes[:min(len(votes), 2*prefetched)])
+		if fetched <= 0 {
+			fetched = min(len(votes), prefetched)
+			t.prefetch(votes[:fetched])
 		}
+		fetched -= n
 		m.merge(target, t.of(target), votes[:n])
 		votes = votes[n:]
 		if m.full() || len(votes) == 0 {
@@ -146,13 +148,21 @@ func (t *Table) cast(ctx context.Context, votes []vote, visit func([]Change)) er
 	return t.cast(ctx, t.recount(), visit)
 }
 
-const prefetched = 16
+const prefetched = 64
 
 // prefetch draws into the processor's cache the ends and the middle of the pairs that some votes are for.
+// Each loop is short, so that its waits for memory overlap.
 func (t *Table) prefetch(votes []vote) {
 	var read uint32
 	for i := range votes {
-		if pairs := t.pairs.of(votes[i].target); len(pairs) > 0 {
+		read += t.pairs.places[votes[i].target].len
+	}
+	var found [prefetched][]voting.Pair
+	for i := range votes {
+		found[i] = t.pairs.of(votes[i].target)
+	}
+	for _, pairs := range found[:len(votes)] {
+		if len(pairs) > 0 {
 			read += pairs[0].Source + pairs[len(pairs)/2].Source + pairs[len(pairs)-1].Source
 		}
 	}
