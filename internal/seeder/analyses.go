@@ -56,7 +56,7 @@ func (s *Seeder) withMoment(run func(context.Context, *view, *Moment) error) fun
 	}
 }
 
-// background is the context of an analysis that can wait. Go gives goroutines no priorities, but long work checks
+// background is the context of an analysis. Go gives goroutines no priorities, but long work checks
 // its context between pieces, so that is where an analysis leaves the cores to a refresh.
 type background struct {
 	context.Context
@@ -140,10 +140,9 @@ func (s *Seeder) runOnce(ctx context.Context, a analysis, v *view, canWait bool)
 			return nil
 		}
 		defer s.analysing.Unlock()
-		ctx = background{ctx, &s.refreshing}
 	}
 	now := s.state.read().find(v.Name) // the runs for other views may have taken long
-	if now == nil || now.graph == nil || now.findings != v.findings || a.run(ctx, now) != nil {
+	if now == nil || now.graph == nil || now.findings != v.findings || a.run(background{ctx, &s.refreshing}, now) != nil {
 		return nil
 	}
 	return now.graph.set

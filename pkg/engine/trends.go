@@ -146,7 +146,7 @@ type ranking struct {
 func (t *Trender) ranking(ctx context.Context, r *Reader, kind steplog.Subject) (ranking, error) {
 	tallies := [...]*forecast.Tally{steplog.Accounts: r.tally, steplog.Posts: t.posts.tally, steplog.Tags: t.tags.tally}
 	w, err := r.Weights(ctx, kind)
-	return ranking{Trender: t, reader: r, steps: r.Steps(), kind: kind, tally: tallies[kind], weights: w}, err
+	return ranking{Trender: t, reader: r, steps: r.Steps(), kind: kind, tally: tallies[kind], weights: w}, cmp.Or(err, ctx.Err())
 }
 
 // leading returns the first n subjects by some weights, of those that can be a trend.

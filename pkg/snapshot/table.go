@@ -138,11 +138,15 @@ func (t *Table) cast(ctx context.Context, votes []vote, visit func([]Change)) er
 		fetched -= n
 		m.merge(target, t.of(target), votes[:n])
 		votes = votes[n:]
-		if m.full() || len(votes) == 0 {
-			visit(t.keep(m.flush()))
+		if !m.full() && len(votes) > 0 {
+			continue
+		}
+		visit(t.keep(m.flush()))
+		if err := ctx.Err(); err != nil {
+			return err
 		}
 	}
-	if len(m.unknown) == 0 || ctx.Err() != nil {
+	if len(m.unknown) == 0 {
 		return ctx.Err()
 	}
 	return t.cast(ctx, t.recount(), visit)
