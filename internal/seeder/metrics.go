@@ -19,7 +19,7 @@ type metrics struct {
 	phi, churn, publishFailures     *prometheus.CounterVec
 	size, spread, bound, partial    *prometheus.GaugeVec
 	computed, published, publishing *prometheus.GaugeVec
-	reached, ratio                  *prometheus.GaugeVec
+	reached, ratio, resharersRatio  *prometheus.GaugeVec
 
 	byView []*prometheus.MetricVec
 }
@@ -75,6 +75,7 @@ func newMetrics(registry *prometheus.Registry, status func() Status, memoryLimit
 	m.publishing = gauges("publishing", "1 if this seeder publishes the view, 0 if it stands by.")
 	m.reached = gauges("score_reached_accounts", "Accounts reached over the rounds of the live score, by the seeds and by the aged count.", "by")
 	m.ratio = gauges("score_ratio", "Accounts that past sets reached, as a ratio to those that the aged count's did.")
+	m.resharersRatio = gauges("score_resharers_ratio", "The same ratio to the aged count of distinct resharers.")
 	return m
 }
 
@@ -83,6 +84,9 @@ func (m *metrics) observeScore(card score.Card) {
 	m.reached.WithLabelValues(card.View, "count").Set(float64(card.Count))
 	if card.Count > 0 {
 		m.ratio.WithLabelValues(card.View).Set(card.Ratio)
+	}
+	if card.Resharers > 0 {
+		m.resharersRatio.WithLabelValues(card.View).Set(card.ResharersRatio)
 	}
 }
 
