@@ -132,7 +132,7 @@ func (a *asking) readFlags(command *kong.Context) error {
 }
 
 func (f *askFlags) askFiles(ctx context.Context, a asking, w io.Writer) error {
-	source, all, err := f.load(ctx)
+	source, all, err := f.load(ctx, cmp.Or(a.query.To, a.series.To, a.query.AsOf))
 	if err != nil {
 		return err
 	}

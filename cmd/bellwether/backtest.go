@@ -98,7 +98,7 @@ func (c *backtestCommand) Run(ctx context.Context) error {
 	}
 	c.Model.K = *view.K
 	settings := backtest.Settings{
-		Params: fileParams(c.Decay, snapshot.Forecast, data.Usual), Ahead: view.Ahead,
+		Params: fileParams(c.Decay, snapshot.Forecast, data.Usual.HalfLife()), Ahead: view.Ahead,
 		Beta: *view.Beta, OwnBetas: c.Model.Beta == nil && *view.Beta == c.Model.BetaOrDefault(),
 	}
 	plan := backtest.Plan{Timeline: backtest.NewTimeline(data), Cuts: cuts, Window: cmp.Or(c.Window, view.Ahead), K: *view.K, Pin: view.Pin, Exclude: view.Exclude}

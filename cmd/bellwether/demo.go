@@ -91,7 +91,7 @@ func (c *demoCommand) source(ctx context.Context) (demo.Source, error) {
 		if err != nil {
 			return demo.Source{}, err
 		}
-		c.Decay.HalfLife = fileParams(c.Decay, snapshot.Model(c.Seeding.Model.Model), records.Span()).HalfLife
+		c.Decay.HalfLife = fileParams(c.Decay, snapshot.Model(c.Seeding.Model.Model), records.HalfLifeAt(records.Span().Middle)).HalfLife
 		return demo.Replay(filepath.Base(c.Paths[0]), records, c.Speed), nil
 	case c.Source == "bluesky":
 		feed := (&blueskyCommand{URL: c.URL, Quotes: c.Files.Quotes}).bridge()

@@ -49,7 +49,7 @@ func (f *graphFlags) load(ctx context.Context) (*graphs.Graph, config.Secret, er
 	g, err := graphs.Load(ctx, f.Graph, graphs.Options{
 		Probabilities: f.Probabilities, Undirected: f.Undirected, Token: token, Files: f.Files,
 		Spec: func(data *dataset.Set) engine.Spec {
-			return engine.Spec{Model: f.Model, Params: fileParams(f.Decay, f.Model, data.Usual), Beta: model.BetaOrDefault()}
+			return engine.Spec{Model: f.Model, Params: fileParams(f.Decay, f.Model, data.Usual.HalfLife()), Beta: model.BetaOrDefault()}
 		},
 	}, os.Stderr)
 	if err != nil {

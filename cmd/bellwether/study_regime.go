@@ -37,7 +37,7 @@ func (c *regimeCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return nil, err
 		}
-		spec := engine.Spec{Model: snapshot.Forecast, Params: fileParams(c.Decay, snapshot.Forecast, data.Usual)}
+		spec := engine.Spec{Model: snapshot.Forecast, Params: fileParams(c.Decay, snapshot.Forecast, data.Usual.HalfLife())}
 		r := study.Regime{Settings: c.Experiment.settings()}
 		bar := progress.New("studying", int64(r.Steps()))
 		defer bar.Close()

@@ -41,8 +41,8 @@ func (f *subjectFlags) view(model config.Model) (config.View, error) {
 	return config.View{}, cli.Usagef("there is no view %q in --views or the settings file", f.View)
 }
 
-// load reads the files as a source of answers.
-func (f *askFlags) load(ctx context.Context) (source question.Source, all question.Moment, err error) {
+// load reads the files as a source of answers up to some time.
+func (f *askFlags) load(ctx context.Context, end question.Time) (source question.Source, all question.Moment, err error) {
 	source.View, err = f.view(f.Model)
 	if err != nil {
 		return source, all, err
@@ -52,7 +52,8 @@ func (f *askFlags) load(ctx context.Context) (source question.Source, all questi
 		return source, all, err
 	}
 	model := snapshot.Model(f.Model.Model)
-	all.Spec = source.View.Spec(model, fileParams(f.Decay, model, records.Span()))
+	clock := records.Span().Clock
+	all.Spec = source.View.Spec(model, fileParams(f.Decay, model, records.HalfLifeAt(end.Or(clock, clock))))
 	if err := all.Spec.Validate(); err != nil {
 		return source, all, cli.Usagef("%w", err)
 	}
@@ -87,7 +88,7 @@ func noteOldSteps(all question.Moment) {
 }
 
 // fileParams settles the half-life for a file, and tells the user what it chose.
-func fileParams(decay config.Decay, model snapshot.Model, span dataset.Span) voting.Params {
+func fileParams(decay config.Decay, model snapshot.Model, usual duration.Duration) voting.Params {
 	switch {
 	case model.Static():
 		if !slices.Contains([]duration.Duration{0, duration.Off, config.DefaultHalfLife}, decay.HalfLife) { // a settings file implies the default
@@ -95,7 +96,7 @@ func fileParams(decay config.Decay, model snapshot.Model, span dataset.Span) vot
 		}
 		decay.HalfLife = duration.Off
 	case decay.HalfLife == 0:
-		decay.HalfLife = span.HalfLife()
+		decay.HalfLife = usual
 		why := "as the services have"
 		if decay.HalfLife < config.DefaultHalfLife {
 			why = "a sixth of the time that the steps span"

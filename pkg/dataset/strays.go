@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -15,6 +16,7 @@ type Span struct {
 	Before, After int       // the strays
 	Clock         step.Time // the time of the very last step, or step.NoTime
 	Enough        step.Time // the time from which on there are [enoughSteps], or else First
+	Middle        step.Time // the time of the middle step
 }
 
 // enoughSteps is how many a forecast should have within its horizon.
@@ -24,15 +26,17 @@ const enoughSteps = 1000
 // long as the next is no further off than the span so far. The fewer the steps, the further off a stray must be.
 func (l *Log) Span() Span {
 	if l.span == nil {
-		l.span = new(l.findSpan())
+		l.span = new(l.findSpan(math.MaxInt64))
 	}
 	return *l.span
 }
 
-func (l *Log) findSpan() Span {
+func (l *Log) findSpan(upTo step.Time) Span {
 	times := make([]step.Time, 0, l.rows.len)
 	for r := range l.steps() {
-		times = append(times, r.time)
+		if r.time <= upTo {
+			times = append(times, r.time)
+		}
 	}
 	slices.Sort(times)
 	n := len(times)
@@ -40,7 +44,7 @@ func (l *Log) findSpan() Span {
 		return Span{Clock: step.NoTime}
 	}
 	if l.KeepStrays {
-		return Span{First: times[0], Last: times[n-1], Clock: times[n-1], Enough: times[0]}
+		return Span{First: times[0], Last: times[n-1], Clock: times[n-1], Enough: times[0], Middle: times[n/2]}
 	}
 	const day = 24 * 3600e6
 	few := min(max(5, n/100), n/4)
@@ -52,7 +56,7 @@ func (l *Log) findSpan() Span {
 		case high < n-1 && float64(times[high+1]-times[high]) <= far:
 			high++
 		default:
-			return Span{times[low], times[high], low, n - 1 - high, times[n-1], times[max(low, n-enoughSteps)]}
+			return Span{times[low], times[high], low, n - 1 - high, times[n-1], times[max(low, n-enoughSteps)], times[n/2]}
 		}
 	}
 }
@@ -82,4 +86,13 @@ func (s Span) HalfLife() duration.Duration {
 	round := []int{1, 2, 3, 7, 14, 30, 60, 90, 180, (days + 364) / 365 * 365}
 	shortest, _ := slices.BinarySearch(round, days)
 	return duration.Duration(24 * time.Hour).Times(round[shortest])
+}
+
+// HalfLifeAt is the default for an answer about some time. A file whose steps tail off needs a long one only for its end.
+func (l *Log) HalfLifeAt(t step.Time) duration.Duration {
+	const day = duration.Duration(24 * time.Hour)
+	if span := l.Span(); span.HalfLife() <= day || t >= span.Clock {
+		return span.HalfLife()
+	}
+	return max(day, l.findSpan(t).HalfLife())
 }
