@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -35,7 +37,7 @@ const (
 
 var (
 	removable = []string{"did:planted-erased", "did:planted-hidden", "did:planted-purged"}
-	planted   = regexp.MustCompile(`planted-\w+`)
+	planted   = regexp.MustCompile(`(?i)planted-\w+`)
 )
 
 // plant has each account lead, carry a post and be boosted by a ring that it is in. Others pass on its posts, which
@@ -78,6 +80,17 @@ func removals() []step.Record {
 	}
 }
 
+// listingViews has a view whose lists name the accounts in every way, beside one that never was.
+func listingViews() string {
+	entries := []string{"user-0", "nobody"}
+	for _, id := range removable {
+		handle := strings.TrimPrefix(id, "did:") + ".example"
+		entries = append(entries, id, "@"+id, handle, "@"+strings.ToUpper(handle))
+	}
+	list, _ := json.Marshal(entries)
+	return fmt.Sprintf("{sport: {tags: sport, k: 2}, listing: {k: 20, watch: %s, pin: %[1]s}}", list)
+}
+
 // sightings is, by place, the planted words that were seen there.
 type sightings map[string][]string
 
@@ -102,10 +115,10 @@ func (s sightings) searchRoutes(t *testing.T, p *apitest.Pipeline) {
 		t.Fatal("cannot read the OpenAPI file", err)
 	}
 	values := map[string]string{"id": "user-0", "q": "planted", "limit": "100", "after": "0"}
-	variants := map[string][]string{"tag": {"sport"}, "as_of": {"1m"}, "format": {"csv", "table"}, "view": {"sport"}}
+	variants := map[string][]string{"tag": {"sport"}, "as_of": {"1m"}, "format": {"csv", "table"}, "view": {"sport", "listing"}}
 	bodies := map[string]string{
-		"/v1/evaluate": `{"accounts": ["user-0"]}`,
-		"/v1/plan":     fmt.Sprintf(`{"budget": 9, "candidates": [{"id": "user-0", "cost": 1}, {"id": %q, "cost": 1}, {"id": %q, "cost": 1}]}`, removable[0], removable[1]),
+		"/v1/evaluate": `{"accounts": ["user-0", "@planted-hidden.example"]}`,
+		"/v1/plan":     fmt.Sprintf(`{"budget": 9, "candidates": [{"id": "user-0", "cost": 1}, {"id": %q, "cost": 1}, {"id": %q, "cost": 1}]}`, removable[0], removable[2]),
 	}
 	for path, operations := range api.Paths {
 		for method, operation := range operations {
@@ -154,9 +167,9 @@ func (s sightings) searchCommands(t *testing.T, file string) {
 	costs := kafkatest.File(t, []byte("id,cost\nuser-0,1\n"+removable[0]+",1\n"+removable[1]+",1\n"))
 	for _, command := range []string{
 		"rank", "explain --id user-0", "post --id " + keptPost, "activity", "trends --limit 100", "rings", "rings --pairs", "communities",
-		"plan --budget 9 --costs " + costs, "report", "graph",
+		"plan --budget 9 --costs " + costs, "report", "graph", "activity --view listing", "rank --view listing",
 	} {
-		args := append(strings.Fields(command), file)
+		args := append(strings.Fields(command), file, "--views", listingViews())
 		if command != "graph" {
 			args = append(args, "--format", "json")
 		}
@@ -192,9 +205,9 @@ func (s sightings) none(when string) error {
 
 // receiver is a webhook's. It refuses messages until it is opened, so that they wait in the seeder.
 type receiver struct {
-	mu                sync.Mutex
-	open              bool
-	refused, received string
+	mu       sync.Mutex
+	open     bool
+	received string
 }
 
 func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
@@ -204,15 +217,14 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	if r.open {
 		r.received += string(body)
 	} else {
-		r.refused += string(body)
 		w.WriteHeader(http.StatusServiceUnavailable)
 	}
 }
 
-func (r *receiver) has(messages *string, text string) bool {
+func (r *receiver) has(text string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return strings.Contains(*messages, text)
+	return strings.Contains(r.received, text)
 }
 
 func TestRemovedAccountsShowNowhere(t *testing.T) {
@@ -226,16 +238,18 @@ func TestRemovedAccountsShowNowhere(t *testing.T) {
 	server := httptest.NewServer(hook)
 	defer server.Close()
 	settings := fmt.Sprintf("{team: {format: slack, every: 1s, per-hour: 0, top: 0, audience: 5, url-file: %s}}", kafkatest.File(t, []byte(server.URL)))
-	if err := p.Settings.Seeding.Webhooks.UnmarshalText([]byte(settings)); err != nil {
+	if err := errors.Join(p.Settings.Seeding.Webhooks.UnmarshalText([]byte(settings)), p.Settings.Seeding.Views.UnmarshalText([]byte(listingViews()))); err != nil {
 		t.Fatal(err)
 	}
 	p.Send(earlier)
 	reload(20 * time.Millisecond)
 	set := p.Send(plant())
-	kafkatest.Eventually(t, "every finding and a message have the planted steps", func() bool {
+	kafkatest.Eventually(t, "every finding and a waiting alert have the planted steps", func() bool {
 		trends, _ := p.Trends("all")
 		rings, _ := p.Rings("all")
-		return trends != nil && rings != nil && trends.AsOf.Equal(set.AsOf) && rings.AsOf.Equal(set.AsOf) && hook.has(&hook.refused, "planted")
+		waiting, _ := os.ReadFile(filepath.Join(p.Settings.DataDir, "history", ".alerts.json"))
+		return trends != nil && rings != nil && trends.AsOf.Equal(set.AsOf) && rings.AsOf.Equal(set.AsOf) &&
+			strings.Contains(string(waiting), `"post":"`+keptPost) && strings.Contains(string(waiting), `"id":"did:planted`)
 	})
 
 	before := sightings{}
@@ -268,12 +282,15 @@ func TestRemovedAccountsShowNowhere(t *testing.T) {
 	seen = sightings{}
 	seen.searchRoutes(t, p)
 	seen.searchCommands(t, stepsFile(t, slices.Concat(earlier, plant(), removals())))
-	kafkatest.Eventually(t, "the waiting alerts have come", func() bool { return hook.has(&hook.received, "status/1") })
-	if err := seen.none("after a refresh"); err != nil || hook.has(&hook.received, "planted") {
+	kafkatest.Eventually(t, "the waiting alerts have come", func() bool { return hook.has("status/1") })
+	if err := seen.none("after a refresh"); err != nil || hook.has("planted") {
 		t.Errorf("%v; the webhook got %s", err, hook.received)
 	}
 	if _, trends := fetch(t, http.MethodGet, p.Server.URL()+"/v1/trends", ""); !strings.Contains(trends, keptPost) {
 		t.Errorf("erasing the account called status took %s out of the trends", keptPost)
+	}
+	if _, watched := fetch(t, http.MethodGet, p.Server.URL()+"/v1/activity?view=listing", ""); !strings.Contains(watched, `"unknown":["nobody"]`) {
+		t.Errorf("the watchlist does not name just the entry that never was: %s", watched)
 	}
 	seedtest.Await(t, func() error {
 		seen = sightings{}

@@ -135,6 +135,13 @@ func TestFilesAndASeederGiveTheSameAnswers(t *testing.T) {
 			t.Errorf("%v in %q", err, want)
 		}
 	}
+	for _, question := range []string{"rank", "rank --tag kites", "trends", "explain --id user-0"} {
+		for _, source := range [][]string{files, {"--url", p.Server.URL()}} {
+			if out, ok := run(t, slices.Concat(strings.Fields(question+" --at 2025-03-09"), source)...); ok || !strings.Contains(out, "a forecast from then ends at 2025-03-05T1") {
+				t.Errorf("%s of %s, days after the last step, gives %s", question, source[0], out)
+			}
+		}
+	}
 	out, _ := exec.CommandContext(t.Context(), "bellwether", "activity", "--of", "user-1,nobödy", "--format", "csv", "--url", p.Server.URL()).CombinedOutput()
 	if !strings.Contains(string(out), "that no step names: nobödy.\nas of 2025-03-05T") {
 		t.Errorf("beside a seeder's CSV there is no word of its time, or of an unknown entry: %s", out)

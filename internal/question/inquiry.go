@@ -198,7 +198,7 @@ func (in *inquiry) removed() Removed {
 	if in.Service != nil {
 		return in.Service.Removed(in.made)
 	}
-	return Removed{in.Stream.Removed, func(id string) bool {
+	return Removed{Account: in.Stream.Removed, Entry: in.Stream.Gone, Post: func(id string) bool {
 		post, found := in.Stream.Find(steplog.Posts, id)
 		return found && in.Stream.PostID(post) == ""
 	}}

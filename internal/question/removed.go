@@ -11,7 +11,11 @@ import (
 )
 
 // Removed says, by id, which accounts and posts must be shown nowhere.
-type Removed struct{ Account, Post func(id string) bool }
+type Removed struct {
+	Account, Post func(id string) bool
+	// Entry is for what a user has listed and no step names. That may be a handle, or an account that was purged long ago.
+	Entry func(string) bool
+}
 
 // Shown returns a copy of any value without what is removed, or false if the value itself is about that.
 //
@@ -116,6 +120,8 @@ func (r Removed) filterFields(v reflect.Value, gone func(string) bool) (shown bo
 			test = gone
 		case field.Name == "Posts" || field.Name == "Stories":
 			test = r.Post
+		case field.Name == "Unknown":
+			test = r.Entry
 		case field.Name == "Tags":
 			test = never
 		}

@@ -135,7 +135,7 @@ func (s *Seeder) PostOmittedFrom(made time.Time) func(post string) bool {
 
 // Removed returns what must be left out of something made at some time.
 func (s *Seeder) Removed(made time.Time) question.Removed {
-	return question.Removed{Account: s.OmittedFrom(made), Post: s.PostOmittedFrom(made)}
+	return question.Removed{Account: s.OmittedFrom(made), Post: s.PostOmittedFrom(made), Entry: s.removals.Gone}
 }
 
 // applyRemovals takes newly deleted accounts out of the history's files, and them and hidden ones out of the served sets.

@@ -41,7 +41,7 @@ func (q question) evaluate(accounts []string, additions int) Evaluation {
 	x.Additions = append(x.Additions, seeds[len(list):]...)
 	seen := map[string]bool{}
 	for _, account := range accounts { // an unknown account keeps its place in the list, with no gain
-		if seen[account] || q.steps.Removed(account) {
+		if seen[account] || q.steps.Removed(account) || !slices.Contains(list, account) && q.steps.Gone(account) {
 			continue
 		}
 		seen[account] = true

@@ -102,6 +102,9 @@ func (s Steps) Numbers(accounts []string) (numbers []uint32) {
 // Removed reports whether an account is erased or hidden, so that nothing may show it.
 func (s Steps) Removed(account string) bool { return s.standings.Removed(account) }
 
+// Gone is [voting.Standings.Gone].
+func (s Steps) Gone(entry string) bool { return s.standings.Gone(entry) }
+
 // PostID returns the id of a post. It is empty for none, and for a post that is deleted or whose author is removed.
 func (s Steps) PostID(post uint32) string {
 	s, post = s.original(post)

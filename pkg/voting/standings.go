@@ -138,6 +138,15 @@ func (s *Standings) ofName(name string) Standing {
 	return standing.With(s.byHandle[table(handleHash(name))])
 }
 
+// Gone reports whether something that a user has listed, an id or a handle with or without @, is of an account that is removed or was purged.
+func (s *Standings) Gone(entry string) bool {
+	if !s.any.Load() {
+		return false
+	}
+	standing := s.ofName(strings.TrimPrefix(entry, "@")).With(s.Of(entry))
+	return standing.Removed() || standing.Deletes(step.NoTime)
+}
+
 // HidesPost reports whether a post whose first step has the given time must not be shown: it is
 // deleted, or the author in its URI is erased or hidden, or was purged at or after that time.
 func (s *Standings) HidesPost(post string, first step.Time) bool {

@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 	"slices"
+	"time"
 
 	"bellwether/config"
 	"bellwether/internal/process/httpd"
@@ -46,7 +47,8 @@ type view struct {
 func (a *api) views(grant *httpd.Grant) views {
 	seeding := a.Seeding()
 	all := views{Links: seeding.Links}
-	shown := func(accounts []string) []string { return slices.DeleteFunc(slices.Clone(accounts), a.Omitted) }
+	gone := a.Removed(time.Now()).Entry
+	shown := func(accounts []string) []string { return slices.DeleteFunc(slices.Clone(accounts), gone) }
 	for _, v := range seeding.AllViews() {
 		if grant.Allows(v.Name) {
 			all.Views = append(all.Views, view{v.Name, *v.K, *v.Beta, v.Ahead, v.Tags, shown(v.Pin), shown(v.Exclude), shown(v.Ignore), len(v.Watch)})
