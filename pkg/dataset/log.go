@@ -34,11 +34,10 @@ type Log struct {
 	tagLists    map[string]uint32 // row.tags, by the tags joined
 	tags        [][]string        // by row.tags less one
 	texts       []string          // the greatest of each post, by row.cascade, up to the last that has a text or a post record
-	names       []string          // a buffer
-	numbers     []uint32          // a buffer
-	list        []byte            // a buffer
-	slots       []uint32          // a buffer
-	span        *Span             // once it has been asked for
+	queues      struct{ accounts, cascades, ids, handles numbering }
+	list        []byte   // a buffer
+	slots       []uint32 // a buffer
+	span        *Span    // once it has been asked for
 
 	earliestCopies map[uint32]*row // by post: the earliest of its steps that a copy has superseded
 	outcome
@@ -75,13 +74,6 @@ func number(table *steplog.Names, text string) uint32 {
 	return table.Intern(text) + 1
 }
 
-func text(table *steplog.Names, number uint32) string {
-	if number == 0 {
-		return ""
-	}
-	return table.Name(number - 1)
-}
-
 func (l *Log) init() {
 	if l.accounts == nil {
 		l.accounts = new(steplog.Names)
@@ -95,44 +87,41 @@ func (l *Log) init() {
 // A step with a cascade and no source is an activation: see [Log.Settle].
 func (l *Log) Add(records ...*step.Record) {
 	l.init()
-	names := l.names[:0]
+	q := &l.queues
 	for _, record := range records {
-		if record.Source != "" {
-			names = append(names, record.Source)
-		}
-		if !record.Op.OnPost() {
-			names = append(names, record.Key())
-		}
+		q.accounts.queue(record.Source)
+		q.accounts.queue(targetOf(record))
+		q.cascades.queue(record.Cascade)
+		q.ids.queue(record.ID)
+		q.handles.queue(cmp.Or(record.SourceName, record.Reason))
+		q.handles.queue(cmp.Or(record.TargetName, record.Name))
 	}
-	split := len(names)
+	q.accounts.intern(l.accounts)
+	q.cascades.intern(l.cascades)
+	q.ids.intern(&l.ids)
+	q.handles.intern(&l.handles)
 	for _, record := range records {
-		if record.Cascade != "" {
-			names = append(names, record.Cascade)
-		}
-	}
-	l.numbers = slices.Grow(l.numbers[:0], len(names))[:len(names)]
-	accounts, cascades := l.numbers[:split], l.numbers[split:]
-	l.accounts.InternAll(names[:split], accounts)
-	l.cascades.InternAll(names[split:], cascades)
-	clear(names)
-	l.names = names
-
-	for _, record := range records {
-		r := row{time: record.TargetTime, sourceTime: record.SourceTime, source: nobody, target: nobody, op: record.Op}
-		if record.Source != "" {
-			r.source, accounts = accounts[0], accounts[1:]
-		}
-		if !record.Op.OnPost() {
-			r.target, accounts = accounts[0], accounts[1:]
-		}
-		if record.Cascade != "" {
-			r.cascade, cascades = cascades[0]+1, cascades[1:]
-		}
+		r := row{time: record.TargetTime, sourceTime: record.SourceTime, op: record.Op}
+		r.source = q.accounts.take(record.Source) - 1 // which is nobody for none
+		r.target = q.accounts.take(targetOf(record)) - 1
+		r.cascade = q.cascades.take(record.Cascade)
+		r.id = q.ids.take(record.ID)
+		r.sourceName = q.handles.take(cmp.Or(record.SourceName, record.Reason))
+		r.targetName = q.handles.take(cmp.Or(record.TargetName, record.Name))
+		r.tags = l.numberTags(record.Tags)
 		l.addRow(&r, record)
 	}
 }
 
-// addRow completes a row whose accounts and post are numbered.
+// targetOf returns the account that stands in a row's target, if any.
+func targetOf(record *step.Record) string {
+	if record.Op.OnPost() {
+		return ""
+	}
+	return record.Key()
+}
+
+// addRow takes a row whose names are numbered.
 func (l *Log) addRow(r *row, record *step.Record) {
 	if r.source == r.target && r.source != nobody {
 		r.fate = toItself
@@ -141,10 +130,6 @@ func (l *Log) addRow(r *row, record *step.Record) {
 		r.hasText = record.Text != ""
 		l.addText(r.cascade, record.Text)
 	}
-	r.id = number(&l.ids, record.ID)
-	r.sourceName = number(&l.handles, cmp.Or(record.SourceName, record.Reason))
-	r.targetName = number(&l.handles, cmp.Or(record.TargetName, record.Name))
-	r.tags = l.numberTags(record.Tags)
 	l.activations = l.activations || r.op == step.OpStep && r.source == nobody
 	if l.rows.len >= l.checkAt {
 		l.dropRepeats()

@@ -3,6 +3,7 @@ package dataset
 import (
 	"math/bits"
 	"math/rand/v2"
+	"runtime"
 
 	"bellwether/pkg/step"
 	"bellwether/pkg/voting"
@@ -83,15 +84,17 @@ func (l *Log) markRepeats(start, end int) {
 	slots := l.slots // each has some bits of the hash, above the row's place from start plus one
 	mask, rowMask := uint64(len(slots)-1), uint32(1<<rowBits-1)
 	rowOf := func(slot uint32) *row { return l.rows.at(start + int(slot&rowMask) - 1) }
+	var hashes [64]uint64
 	for i := start; i < end; i++ {
-		r := l.rows.at(i)
+		if (i-start)%len(hashes) == 0 {
+			l.hashAhead(hashes[:min(len(hashes), end-i)], i)
+		}
+		r, hash := l.rows.at(i), hashes[(i-start)%len(hashes)]
 		if r.fate == dropped {
 			continue
 		}
-		id := r.identity()
-		hash := id.hash(seed)
 		at, tag := hash&mask, uint32(hash>>32)&^rowMask
-		for slots[at] != 0 && (slots[at]&^rowMask != tag || rowOf(slots[at]).identity() != id) {
+		for slots[at] != 0 && (slots[at]&^rowMask != tag || rowOf(slots[at]).identity() != r.identity()) {
 			at = (at + 1) & mask
 		}
 		if slots[at] != 0 {
@@ -104,6 +107,18 @@ func (l *Log) markRepeats(start, end int) {
 		}
 		slots[at] = tag | uint32(i-start+1)
 	}
+}
+
+// hashAhead hashes the rows from some place on, and reads their slots, so that the waits for memory overlap.
+func (l *Log) hashAhead(hashes []uint64, from int) {
+	for i := range hashes {
+		hashes[i] = l.rows.at(from + i).identity().hash(seed)
+	}
+	var read uint32
+	for _, hash := range hashes {
+		read += l.slots[hash&uint64(len(l.slots)-1)]
+	}
+	runtime.KeepAlive(read)
 }
 
 func (l *Log) dropCopy(lost, stands *row) {
