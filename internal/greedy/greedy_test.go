@@ -16,7 +16,7 @@ func TestLazyGreedyEqualsPlainGreedy(t *testing.T) {
 	for range 1000 {
 		sets := make([]uint16, random.IntN(20))
 		for i := range sets {
-			sets[i] = uint16(random.Uint32()) & uint16(random.Uint32()) >> random.IntN(16)
+			sets[i] = uint16(random.Uint32()) >> random.IntN(16) << random.IntN(16)
 		}
 		k := random.IntN(9)
 		var covered uint16
