@@ -119,13 +119,8 @@ var microsOfLastDigit = [...]Time{1e6, 1e5, 1e4, 1e3, 100, 10, 1}
 
 // plainSeconds is a short cut for the commonest form: seconds, with up to six decimal places.
 func plainSeconds(text string) (t Time, ok bool) {
-	point, i := len(text), 0
-	if len(text) >= 8 {
-		if first, ok := eightDigits(word(text)); ok {
-			t, i = first, 8
-		}
-	}
-	for ; i < len(text); i++ {
+	point := len(text)
+	for i := range len(text) {
 		if digit := text[i] - '0'; digit <= 9 {
 			t = 10*t + Time(digit)
 		} else if text[i] == '.' && point == len(text) {
@@ -139,16 +134,6 @@ func plainSeconds(text string) (t Time, ok bool) {
 		return 0, false
 	}
 	return t * microsOfLastDigit[places], true
-}
-
-// eightDigits reads the bytes of a word as a number, by joining neighbours three times over.
-func eightDigits(bytes uint64) (_ Time, ok bool) {
-	const ones = 0x0101010101010101
-	n := bytes - '0'*ones
-	ok = (n|(bytes+(0x7f-'9')*ones))&(0x80*ones) == 0
-	n = (n*10 + n>>8) & 0x00ff00ff00ff00ff
-	n = (n*100 + n>>16) & 0x0000ffff0000ffff
-	return Time(uint32(n*10000 + n>>32)), ok
 }
 
 // parseUnix works on the decimal digits, because a float64 cannot hold a time in nanoseconds.
