@@ -2,9 +2,11 @@ package rows
 
 import (
 	"encoding/base64"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"math/big"
+	"math/bits"
 	"strconv"
 	"strings"
 	"time"
@@ -16,8 +18,7 @@ import (
 
 // ReadJSON is [Reader.Read] for JSON in one of the envelopes. It returns nil for any other value.
 func (r *Reader) ReadJSON(value string, latest step.Time) []decode.Outcome {
-	// Nearly every plain record is ruled out without being parsed.
-	if !strings.Contains(value, `payload"`) && !strings.Contains(value, `fter"`) && !strings.Contains(value, `__deleted"`) {
+	if !mayBeWrapped(value) {
 		return nil
 	}
 	parsed, _ := r.parser.Parse(value)
@@ -33,6 +34,25 @@ func (r *Reader) ReadJSON(value string, latest step.Time) []decode.Outcome {
 		return r.Read(o, latest)
 	}
 	return nil
+}
+
+// mayBeWrapped rules out nearly every plain record without parsing it, by the keys that it lacks. It takes
+// eight bytes at a time, as a search for each key would be a tenth of the work of ingest.
+func mayBeWrapped(value string) bool {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	zeros := func(x uint64) uint64 { return (x - ones) &^ x & highs } // it may mark further bytes too
+	for next := 0; next < len(value) && len(value) > 8; next += 8 {
+		i := min(next, len(value)-9)
+		letters := binary.LittleEndian.Uint64([]byte(value[i : i+8]))
+		followers := binary.LittleEndian.Uint64([]byte(value[i+1 : i+9]))
+		for ends := zeros(followers^'"'*ones) & (zeros(letters^'d'*ones) | zeros(letters^'r'*ones)); ends != 0; ends &= ends - 1 {
+			before := value[:i+1+bits.TrailingZeros64(ends)/8]
+			if strings.HasSuffix(before, "payload") || strings.HasSuffix(before, "fter") || strings.HasSuffix(before, "__deleted") {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // jsonObject is an object of JSON, with the schema that Kafka Connect wrote beside it, if any.
