@@ -147,7 +147,9 @@ func (t *txn) applyAll(entries []Entry, least map[int32]int64, counts *Counts) (
 		from, next := least[id], int64(0)
 		for ; i < len(entries) && entries[i].Partition == id; i++ {
 			if i%prefetchedAtOnce == 0 {
-				t.index.last().prefetch(t.scratch.identities[i:min(i+prefetchedAtOnce, len(entries))])
+				end := min(i+prefetchedAtOnce, len(entries))
+				t.index.last().prefetch(t.scratch.identities[i:end])
+				t.prefetchPosts(entries[i:end])
 			}
 			outcome := Duplicate
 			if e := &entries[i]; e.Offset >= from || e.Forwarded {

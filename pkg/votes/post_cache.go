@@ -38,6 +38,18 @@ func (c *postCache) get(cascade uint64) (_ knownPost, found bool) {
 	return *slot, slot.cascade == cascade
 }
 
+// lacks filters some cascades down to those that it has not got. No branch waits for a slot, so the reads overlap.
+func (c *postCache) lacks(cascades []uint64) []uint64 {
+	n := 0
+	for _, cascade := range cascades {
+		cascades[n] = cascade
+		if c.slot(cascade).cascade != cascade {
+			n++
+		}
+	}
+	return cascades[:n]
+}
+
 func (c *postCache) put(p knownPost) {
 	if 2*c.filled >= len(c.slots) {
 		c.grow()

@@ -18,7 +18,7 @@ type postRow struct {
 	voting.Post
 }
 
-// pack fits the row into the fields of a vote, for a block. The vote uses room, which may be nil.
+// pack fits the row into the fields of a vote, for a block. The vote uses room.
 func (r *postRow) pack(room []byte) Vote {
 	rest := binary.AppendVarint(room[:0], int64(r.until-r.First))
 	rest = appendBool(appendBool(appendBool(rest, r.Declared), r.Gone), r.Nameless)
@@ -124,12 +124,17 @@ func (t *txn) savePosts() error {
 		return nil
 	}
 	changed := slices.DeleteFunc(p.held, func(r heldPost) bool { return !r.changed })
-	for rows := range slices.Chunk(changed, lookupsAtOnce) {
+	for rows := range slices.Chunk(changed, prefetchedAtOnce) {
 		if err := t.reserveIndex(len(rows)); err != nil {
 			return err
 		}
+		var identities [prefetchedAtOnce]uint64
 		for i := range rows {
-			t.savePost(&rows[i])
+			identities[i] = t.postIdentity(rows[i].cascade)
+		}
+		t.index.last().prefetch(identities[:len(rows)])
+		for i := range rows {
+			t.savePost(identities[i], &rows[i])
 		}
 	}
 	clear(changed)
@@ -138,11 +143,12 @@ func (t *txn) savePosts() error {
 	return nil
 }
 
-func (t *txn) savePost(r *heldPost) {
+func (t *txn) savePost(identity uint64, r *heldPost) {
 	if r.entry != 0 {
 		t.blocks.replace(t.blocks.summary(r.entry.block()), r.entry.position())
 	}
-	identity, entry := t.postIdentity(r.cascade), r.pack(t.scratch.bytes)
+	var room [binary.MaxVarintLen64 + 3]byte
+	entry := r.pack(room[:])
 	t.index.put(identity, r.entry.block(), t.appendEntry(identity, opPost, &entry))
 	t.frame.add(step.OpPost, r.vote())
 }

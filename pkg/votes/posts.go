@@ -65,6 +65,25 @@ func (t *txn) remember(r *postRow) knownPost {
 	return known
 }
 
+// prefetchPosts draws into the processor's cache what [txn.notePost] will look at, for up to prefetchedAtOnce entries.
+func (t *txn) prefetchPosts(entries []Entry) {
+	if t.posts.known.neverUsed() {
+		return
+	}
+	var room [prefetchedAtOnce]uint64
+	cascades := room[:len(entries)]
+	for i := range entries {
+		cascades[i] = voting.Cascade(entries[i].Cascade)
+	}
+	identities := t.posts.known.lacks(cascades)
+	for i, cascade := range identities {
+		identities[i] = t.postIdentity(cascade)
+	}
+	for _, g := range t.index.segments {
+		g.prefetch(identities)
+	}
+}
+
 // notePost takes in what a step says of its post, and blanks the post's name if the author is gone.
 func (t *txn) notePost(v *Vote, staysStored bool) (err error) {
 	if v.Post == "" || v.Text == "" && t.posts.known.neverUsed() || !staysStored && t.standings.DeletesPost(v.Cascade, v.Time) {
