@@ -223,6 +223,7 @@ func (t *txn) announceVotes(affected *accountFilter) error {
 		return err
 	}
 	t.saveBlocks()
+	var block []byte
 	return scan(t.batch, table(tableAccounts), func(key, row []byte) error {
 		if !affected.matches(row) {
 			return nil
@@ -231,24 +232,41 @@ func (t *txn) announceVotes(affected *accountFilter) error {
 		if err != nil {
 			return err
 		}
+		block, err = get(t.batch, blockKey(s.table(), s.number), block[:0])
+		if err != nil {
+			return err
+		}
 		if s.posts {
-			return t.redactStoredPosts(s)
+			_, err = t.redactPosts(s, block)
+			return err
 		}
 		var failed error
-		err = t.eachVote(s, func(v *Vote) {
-			if !affected.hashes[accountHash(v.Source)] && !affected.hashes[accountHash(v.Target)] {
-				return
-			}
-			failed = cmp.Or(failed, t.learnHandles(v))
-			switch did, does := t.feedsCount(v), v.Time >= t.floor && t.standings.Judge(v) == voting.Counts; {
-			case does && !did:
-				t.addToFrame(step.OpStep, v)
-			case did && !does && !t.namesErased(&followRow{source: v.Source, target: v.Target}): // a reader drops those itself
-				t.addToFrame(step.OpRetract, v)
+		err = t.scratch.reader.eachVote(block, &s.replaced, func(v *Vote) {
+			if affected.hashes[accountHash(v.Source)] || affected.hashes[accountHash(v.Target)] {
+				failed = cmp.Or(failed, t.announceVote(v))
 			}
 		})
 		return cmp.Or(err, failed)
 	})
+}
+
+func (t *txn) announceVote(v *Vote) error {
+	if err := t.learnHandles(v); err != nil {
+		return err
+	}
+	if t.standings.Of(v.Source).Deletes(v.Time) { // it may be the first step of its post
+		if err := t.noteRemovedStep(*v); err != nil {
+			return err
+		}
+	}
+	did := t.feedsCount(v)
+	switch does := v.Time >= t.floor && t.standings.Judge(v) == voting.Counts; {
+	case does && !did:
+		t.addToFrame(step.OpStep, v)
+	case did && !does && !t.namesErased(&followRow{source: v.Source, target: v.Target}): // a reader drops those itself
+		t.addToFrame(step.OpRetract, v)
+	}
+	return nil
 }
 
 // Erased reports whether the account has been erased.

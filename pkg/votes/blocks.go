@@ -273,7 +273,7 @@ func (t *txn) readBlock(table byte, number uint64) (_ []byte, err error) {
 	return *row, err
 }
 
-// eachVote visits the votes of a block, whether or not they count.
+// eachVote visits the votes of a block, whether or not they count. The visitor must read no other block.
 func (t *txn) eachVote(s *summary, visit func(*Vote)) error {
 	block, err := t.readBlock(tableEntries, s.number)
 	if err != nil {

@@ -96,7 +96,7 @@ type scratch struct {
 	blocks     []uint64
 	bytes      []byte
 	rewritten  columns
-	swept      blockReader
+	reader     blockReader // for a pass that looks up posts as it goes
 }
 
 // lookupsAtOnce is how many entries are looked up in the index together.

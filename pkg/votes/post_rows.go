@@ -54,11 +54,13 @@ func (r *postRow) deleted(s *voting.Standings) bool {
 	return s.DeletesPost(r.cascade, min(r.First, r.until))
 }
 
-// vote is the row as a feed carries it.
-func (r *postRow) vote() *Vote {
-	v := r.Vote(r.cascade)
-	v.Time = r.until
-	return &v
+// addTo gives a frame the row, unless it has had neither a text nor a declared author.
+func (r *postRow) addTo(f *frame) {
+	if r.Name != "" || r.Nameless {
+		v := r.Vote(r.cascade)
+		v.Time = r.until
+		f.add(step.OpPost, &v)
+	}
 }
 
 // heldPost is a row that the txn has read or made. However often it changes, it is written once.
@@ -150,5 +152,5 @@ func (t *txn) savePost(identity uint64, r *heldPost) {
 	var room [binary.MaxVarintLen64 + 3]byte
 	entry := r.pack(room[:])
 	t.index.put(identity, r.entry.block(), t.appendEntry(identity, opPost, &entry))
-	t.frame.add(step.OpPost, r.vote())
+	r.addTo(t.frame)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"math"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -86,7 +87,10 @@ func (t *txn) prefetchPosts(entries []Entry) {
 
 // notePost takes in what a step says of its post, and blanks the post's name if the author is gone.
 func (t *txn) notePost(v *Vote, staysStored bool) (err error) {
-	if v.Post == "" || v.Text == "" && t.posts.known.neverUsed() || !staysStored && t.standings.DeletesPost(v.Cascade, v.Time) {
+	if v.Post == "" || !staysStored && t.standings.DeletesPost(v.Cascade, v.Time) {
+		return nil
+	}
+	if t.posts.known.neverUsed() && !t.mayChange(&knownPost{until: step.NoTime}, v, staysStored) {
 		return nil
 	}
 	known, found := t.posts.known.get(v.Cascade)
@@ -98,7 +102,11 @@ func (t *txn) notePost(v *Vote, staysStored bool) (err error) {
 		known = t.remember(&r.postRow)
 	}
 	if t.mayChange(&known, v, staysStored) {
-		known, err = t.updatePost(v.Cascade, voting.PostOf(v), v.Time)
+		news := voting.PostOf(v)
+		if v.Text == "" { // a row that has never had a text needs no name
+			news.Name = ""
+		}
+		known, err = t.updatePost(v.Cascade, news, v.Time)
 	}
 	if known.nameless {
 		v.Post = ""
@@ -106,11 +114,18 @@ func (t *txn) notePost(v *Vote, staysStored bool) (err error) {
 	return err
 }
 
+// noteRemovedStep is notePost for a step from a block, which is deleted or loses its post.
+func (t *txn) noteRemovedStep(v Vote) error {
+	v.Post = strings.Clone(v.Post) // a row outlasts the block's bytes
+	v.Source = strings.Clone(v.Source)
+	return t.notePost(&v, false)
+}
+
 // mayChange reports whether a step has anything to add to its post, as few have.
 func (t *txn) mayChange(known *knownPost, v *Vote, staysStored bool) bool {
 	switch {
-	case known.until == step.NoTime:
-		return v.Text != ""
+	case known.until == step.NoTime: // a text that is yet to come must go too, if this step shows that its author has
+		return v.Text != "" || !staysStored && voting.AuthorOf(v.Post) == "" && t.standings.Of(v.Source).Deletes(v.Time)
 	case v.Time > known.until || v.Text != "" && !known.gone && t.textHash(v.Text) != known.text:
 		return true
 	case v.Time > known.first || known.nameless:
@@ -161,32 +176,22 @@ func (t *txn) keepUntil(at step.Time) step.Time {
 // redactPosts applies the erasures and purges to the posts of a block, and returns the entries that this outdates.
 // For a declared author that cannot wait for the sweep, as the next step would give readers the post's name again.
 func (t *txn) redactPosts(s *summary, block []byte) (outdated positions, err error) {
-	var cascades []uint64
+	var failed error
 	err = eachPost(block, &s.replaced, func(i int, r *postRow) {
-		if t.standings.Redacted(r.Post) != r.Post {
+		if t.standings.Redacted(r.Post) != r.Post && !t.postIsOver(r) {
 			outdated.add(i)
-			cascades = append(cascades, r.cascade)
+			failed = cmp.Or(failed, t.redactPost(r.cascade))
 		}
 	})
-	if err != nil {
-		return outdated, err
-	}
-	for _, cascade := range cascades {
-		r, err := t.holdPost(cascade)
-		if err != nil {
-			return outdated, err
-		}
-		r.Post = t.standings.Redacted(r.Post)
-		r.changed = r.until != step.NoTime
-		t.remember(&r.postRow)
-	}
-	return outdated, nil
+	return outdated, cmp.Or(err, failed)
 }
 
-func (t *txn) redactStoredPosts(s *summary) error {
-	block, err := t.readBlock(tablePosts, s.number)
+func (t *txn) redactPost(cascade uint64) error {
+	r, err := t.holdPost(cascade)
 	if err == nil {
-		_, err = t.redactPosts(s, block)
+		r.Post = t.standings.Redacted(r.Post)
+		r.changed = true
+		t.remember(&r.postRow)
 	}
 	return err
 }

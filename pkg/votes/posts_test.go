@@ -245,3 +245,35 @@ func TestPostsDoNotDependOnWhatMemoryHolds(t *testing.T) {
 		wantLines(t, results[1], results[0]...)
 	}
 }
+
+func TestALateTextGoesIfItsPostBeganWithARemovedAccount(t *testing.T) {
+	began, late := saying(reshare("ada", "bo", epoch), "post-17", ""), saying(reshare("bo", "cy", epoch+5), "post-17", "what was said")
+	for i, records := range [][]step.Record{
+		{began, erase("ada"), late}, {erase("ada"), began, late}, {began, late, erase("ada")}, {began, about(step.OpPurge, "ada", epoch), late},
+	} {
+		for _, sweeps := range []bool{false, true} {
+			s := mustOpen(t, "store", testOptions(vfs.NewMem()))
+			for _, r := range records {
+				if sweeps {
+					must(t, s.Reclaim(t.Context()))
+				}
+				commit(t, s, 0, r)
+			}
+			if text := subscribe(t, s).text("post-17", epoch); text != "" {
+				t.Errorf("case %d, with sweeps %v: the text is %q", i, sweeps, text)
+			}
+		}
+	}
+}
+
+// Another ingester may have the post's true first step, and its text.
+func TestARemovedAccountsStepAloneSaysNothingOfItsPost(t *testing.T) {
+	dir := t.TempDir()
+	s := mustOpen(t, dir, testOptions(nil))
+	r := subscribe(t, s)
+	commit(t, s, 0, erase("ada"), saying(reshare("ada", "bo", epoch), "post-17", ""))
+	r.catchUp(s)
+	if texts := subscribe(t, s).texts; len(texts)+len(r.texts) > 0 || onDisk(t, dir, "post-17") {
+		t.Errorf("the feeds have %v and %v, or the files have the post", texts, r.texts)
+	}
+}

@@ -181,7 +181,7 @@ func (snap *snapshot) sendPosts() error {
 			if r.Nameless {
 				snap.nameless[r.cascade] = r.until
 			}
-			snap.add(step.OpPost, r.vote())
+			r.addTo(&snap.frame)
 		})
 	})
 }

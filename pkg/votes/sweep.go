@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"slices"
-	"strings"
 
 	"bellwether/pkg/step"
 	"bellwether/pkg/voting"
@@ -87,10 +86,7 @@ func (t *txn) sweepBlock(key, block []byte) error {
 	return t.rewriteBlock(s, block, func(_ int, op step.Op, v Vote) bool {
 		return op == step.OpStep && (t.standings.Judge(&v) == voting.Deleted || t.redact(&v))
 	}, func(position int, v *Vote) (step.Op, error) {
-		was := *v
-		was.Post = strings.Clone(v.Post) // a post's row outlasts the block's bytes
-		was.Source = strings.Clone(v.Source)
-		err := t.notePost(&was, false)
+		err := t.noteRemovedStep(*v)
 		if t.standings.Judge(v) != voting.Deleted {
 			v.Post = ""
 			return step.OpStep, err
@@ -134,7 +130,7 @@ func (t *txn) sweepPosts(key, block []byte) error {
 func (t *txn) rewriteBlock(s *summary, block []byte, stale func(position int, op step.Op, v Vote) bool, mend func(position int, v *Vote) (step.Op, error)) (err error) {
 	var v Vote
 	var mended positions
-	r := &t.scratch.swept
+	r := &t.scratch.reader
 	for r.start(block); r.next(); {
 		r.vote(&v)
 		if stale(r.index, r.op(), v) {
