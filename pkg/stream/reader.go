@@ -158,7 +158,9 @@ func (r *Reader) fetch(ctx context.Context, f fetch) ([]kmsg.FetchResponseTopicP
 	request := kmsg.NewPtrFetchRequest()
 	request.Topics = []kmsg.FetchRequestTopic{wanted}
 	request.ReplicaID, request.IsolationLevel = -1, 1 // a consumer, of committed records
-	request.MinBytes, request.MaxBytes, request.MaxWaitMillis = 1, int32(f.bytes), int32(f.wait.Milliseconds())
+	request.MinBytes = 1
+	request.MaxBytes = int32(f.bytes)
+	request.MaxWaitMillis = int32(f.wait.Milliseconds())
 	leader := f.topic.Partitions[f.partitions[0]].leader
 	response, err := r.withinQuota(ctx, leader, request)
 	if err != nil {

@@ -254,16 +254,19 @@ func (t *txn) announceVote(v *Vote) error {
 	if err := t.learnHandles(v); err != nil {
 		return err
 	}
-	if t.standings.Of(v.Source).Deletes(v.Time) { // it may be the first step of its post
+	source := t.standings.Of(v.Source) // each costs an HMAC if the account is removed
+	target := t.standings.Of(v.Target)
+	if source.Deletes(v.Time) { // it may be the first step of its post
 		if err := t.noteRemovedStep(*v); err != nil {
 			return err
 		}
 	}
 	did := t.feedsCount(v)
-	switch does := v.Time >= t.floor && t.standings.Judge(v) == voting.Counts; {
+	does := v.Time >= t.floor && voting.Judge(source, target, v.Time) == voting.Counts && !t.standings.DeletesPost(v.Cascade, v.Time)
+	switch {
 	case does && !did:
 		t.addToFrame(step.OpStep, v)
-	case did && !does && !t.namesErased(&followRow{source: v.Source, target: v.Target}): // a reader drops those itself
+	case did && !does && !source.Erased && !target.Erased: // a reader drops those itself
 		t.addToFrame(step.OpRetract, v)
 	}
 	return nil

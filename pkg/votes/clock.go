@@ -89,7 +89,8 @@ func (t *txn) noteArrivals(counts *Counts) error {
 	}
 	left, err := t.votesSince(t.st.Params.Floor(t.jumpTo))
 	if voting.ExpiresMost(before-left, left) {
-		a.Jump, t.st.SinceJump = &voting.Jump{At: t.now, From: t.jumpFrom.UTC(), To: t.jumpTo.UTC(), Expired: before - left}, left
+		a.Jump = &voting.Jump{At: t.now, From: t.jumpFrom.UTC(), To: t.jumpTo.UTC(), Expired: before - left}
+		t.st.SinceJump = left
 	}
 	return err
 }

@@ -89,8 +89,8 @@ func (r *followRow) counts(standing func(account string) voting.Standing) bool {
 	return !standing(r.source).Removed() && !standing(r.target).Removed()
 }
 
-func (t *txn) namesErased(r *followRow) bool {
-	return t.standings.Erased(r.source) || t.standings.Erased(r.target)
+func (t *txn) eitherErased(source, target string) bool {
+	return t.standings.Erased(source) || t.standings.Erased(target)
 }
 
 // pendingFollow is a follow or an unfollow of the commit under way.
@@ -104,7 +104,7 @@ func (t *txn) follow(e *Entry) Outcome {
 	switch {
 	case e.Source == e.Target:
 		return Self
-	case t.namesErased(&followRow{source: e.Source, target: e.Target}):
+	case t.eitherErased(e.Source, e.Target):
 		return Erased
 	}
 	t.follows = append(t.follows, pendingFollow{hashPair(t.st.Seed, e.Source, e.Target), e})
@@ -125,7 +125,9 @@ func (t *txn) applyFollows() error {
 	}
 	defer it.Close()
 	for rest := t.follows; len(rest) > 0; {
-		n, key, value := 1, append([]byte{tableFollows}, rest[0].hash[:]...), []byte(nil)
+		key := append([]byte{tableFollows}, rest[0].hash[:]...)
+		var value []byte
+		n := 1
 		for n < len(rest) && rest[n].hash == rest[0].hash {
 			n++
 		}

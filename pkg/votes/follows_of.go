@@ -63,7 +63,7 @@ func (t *txn) announceFollows(affected map[uint32]bool) error {
 			row, malformed := decodeFollowRow(value)
 			source := accountHash(row.source)
 			// A follow between two affected accounts is met twice, and told under its source.
-			if does := row.counts(t.standings.Of); does != row.counts(t.standingBefore) && !t.namesErased(&row) && (source == account || !affected[source]) {
+			if does := row.counts(t.standings.Of); does != row.counts(t.standingBefore) && !t.eitherErased(row.source, row.target) && (source == account || !affected[source]) {
 				t.frame.add(followOp(does), row.vote())
 			}
 			return cmp.Or(err, malformed)

@@ -53,7 +53,8 @@ func (t *txn) readHandle(account string) (key []byte, row handleRow, err error) 
 }
 
 func (t *txn) name(e *Entry) error {
-	order, standing := voting.OrderOf(&e.Record, t.sent(e), e.Offset), t.standings.Of(e.Account)
+	order := voting.OrderOf(&e.Record, t.sent(e), e.Offset)
+	standing := t.standings.Of(e.Account)
 	if !standing.OnlyUnhidden() {
 		if err := t.changeStanding(e.Account, voting.Called(e.Name)); err != nil || standing.Deletes(order.Time) {
 			return err
@@ -93,7 +94,10 @@ func (t *txn) learnGivenHandles(account string) error {
 
 func (t *txn) learnHandles(v *Vote) error {
 	for _, side := range [][2]string{{v.Source, v.SourceName}, {v.Target, v.TargetName}} {
-		if standing := t.standings.Of(side[0]); side[1] != "" && (standing.Removed() || standing.Deletes(v.Time)) {
+		if side[1] == "" {
+			continue
+		}
+		if standing := t.standings.Of(side[0]); standing.Removed() || standing.Deletes(v.Time) {
 			if err := t.changeStanding(side[0], voting.Called(side[1])); err != nil {
 				return err
 			}

@@ -78,7 +78,7 @@ func (t *txn) trimJournal(before time.Time) error {
 func (t *txn) sweepNotes(key, row []byte) error {
 	var kept []byte
 	err := eachNote(row, func(n note) {
-		if n.source == "" || !t.namesErased(&followRow{source: n.source, target: n.target}) {
+		if n.source == "" || !t.eitherErased(n.source, n.target) {
 			kept = n.append(kept)
 		}
 	})

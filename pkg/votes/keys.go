@@ -1,6 +1,7 @@
 package votes
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 
@@ -84,6 +85,23 @@ func scan(r pebble.Reader, s span, visit func(key, value []byte) error) error {
 	}
 	defer it.Close()
 	return each(it, s, visit)
+}
+
+var errSliceDone = errors.New("the slice is done")
+
+// scanSlice is scan until done reports true. It returns the key to go on from, or nil at the end.
+func scanSlice(r pebble.Reader, s span, done func() bool, visit func(key, value []byte) error) (next []byte, err error) {
+	err = scan(r, s, func(key, value []byte) error {
+		if done() {
+			next = bytes.Clone(key)
+			return errSliceDone
+		}
+		return visit(key, value)
+	})
+	if errors.Is(err, errSliceDone) {
+		err = nil
+	}
+	return next, err
 }
 
 // get appends the value of key to dst, or nothing if there is none.

@@ -9,10 +9,11 @@ import (
 
 // knownPost is enough of a [postRow] to tell that a step adds nothing to it.
 type knownPost struct {
-	cascade                    uint64 // 0 in a free slot
-	until, first               step.Time
-	text                       uint32 // a hash
-	gone, nameless, authorless bool
+	cascade        uint64 // 0 in a free slot
+	until, first   step.Time
+	text           uint32 // a hash
+	gone, nameless bool
+	authorless     bool // the row names no author, as when the URI does
 }
 
 // postCache spares most steps the reading of their post's row. Each post has one slot, and
@@ -83,15 +84,9 @@ func (c *postCache) forget(cascade uint64) {
 	}
 }
 
-func (c *postCache) forgetAll() {
-	clear(c.slots)
-	c.filled = 0
-}
-
-// forgetBefore forgets the posts that expire before a time.
-func (c *postCache) forgetBefore(from step.Time) {
+func (c *postCache) forgetIf(test func(*knownPost) bool) {
 	for i := range c.slots {
-		if p := &c.slots[i]; p.cascade != 0 && p.until < from {
+		if p := &c.slots[i]; p.cascade != 0 && test(p) {
 			c.forget(p.cascade)
 		}
 	}

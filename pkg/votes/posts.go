@@ -61,7 +61,10 @@ func (t *txn) remember(r *postRow) knownPost {
 	} else {
 		delete(t.posts.nameless, r.cascade)
 	}
-	known := knownPost{r.cascade, r.until, r.First, t.textHash(r.Text), r.Gone, r.Nameless, !r.Declared && !r.Gone && r.Author == ""}
+	known := knownPost{
+		cascade: r.cascade, until: r.until, first: r.First, text: t.textHash(r.Text),
+		gone: r.Gone, nameless: r.Nameless, authorless: !r.Gone && r.Author == "",
+	}
 	t.posts.known.put(known)
 	return known
 }
@@ -86,6 +89,7 @@ func (t *txn) prefetchPosts(entries []Entry) {
 }
 
 // notePost takes in what a step says of its post, and blanks the post's name if the author is gone.
+// staysStored says that a later sweep will find the step, with that name.
 func (t *txn) notePost(v *Vote, staysStored bool) (err error) {
 	if v.Post == "" || !staysStored && t.standings.DeletesPost(v.Cascade, v.Time) {
 		return nil
@@ -114,7 +118,7 @@ func (t *txn) notePost(v *Vote, staysStored bool) (err error) {
 	return err
 }
 
-// noteRemovedStep is notePost for a step from a block, which is deleted or loses its post.
+// noteRemovedStep is notePost for a stored step that is deleted or loses its post.
 func (t *txn) noteRemovedStep(v Vote) error {
 	v.Post = strings.Clone(v.Post) // a row outlasts the block's bytes
 	v.Source = strings.Clone(v.Source)
@@ -124,7 +128,7 @@ func (t *txn) noteRemovedStep(v Vote) error {
 // mayChange reports whether a step has anything to add to its post, as few have.
 func (t *txn) mayChange(known *knownPost, v *Vote, staysStored bool) bool {
 	switch {
-	case known.until == step.NoTime: // a text that is yet to come must go too, if this step shows that its author has
+	case known.until == step.NoTime: // if the author seems to be gone, a text that comes later must go too
 		return v.Text != "" || !staysStored && voting.AuthorOf(v.Post) == "" && t.standings.Of(v.Source).Deletes(v.Time)
 	case v.Time > known.until || v.Text != "" && !known.gone && t.textHash(v.Text) != known.text:
 		return true
@@ -137,7 +141,8 @@ func (t *txn) mayChange(known *knownPost, v *Vote, staysStored bool) bool {
 
 // declarePost applies a post record.
 func (t *txn) declarePost(e *Entry) error {
-	at, cascade := cmp.Or(e.TargetTime, t.sent(e)), voting.Cascade(e.Cascade)
+	at := cmp.Or(e.TargetTime, t.sent(e))
+	cascade := voting.Cascade(e.Cascade)
 	if e.Source == "" && e.Text == "" || t.standings.DeletesPost(cascade, at) {
 		return nil
 	}
@@ -201,7 +206,7 @@ func (t *txn) redactAllPosts() error {
 	if err := t.loadPosts(); err != nil {
 		return err
 	}
-	t.posts.known.forgetAll() // some may be deleted
+	t.posts.known.forgetIf(func(*knownPost) bool { return true }) // some may be deleted
 	return t.scanPosts(func(s *summary, block []byte) error {
 		_, err := t.redactPosts(s, block)
 		return err
@@ -210,6 +215,6 @@ func (t *txn) redactAllPosts() error {
 
 // forgetExpired leaves memory as it would be if it were loaded again.
 func (p *posts) forgetExpired(from step.Time) {
-	p.known.forgetBefore(from)
+	p.known.forgetIf(func(known *knownPost) bool { return known.until < from })
 	maps.DeleteFunc(p.nameless, func(_ uint64, until step.Time) bool { return until < from })
 }

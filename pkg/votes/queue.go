@@ -40,7 +40,8 @@ func (q *feedQueue) init(st *state, limit int64) {
 // SetClaims says how many partitions the topic has and which this ingester
 // owns. If that is news, the feeds end. The store works out [Claim.Partial].
 func (s *Store) SetClaims(partitions int, claims map[int32]Claim) {
-	old, claimed := s.state.Load().Homes, claimedHomes(partitions, claims)
+	old := s.state.Load().Homes
+	claimed := claimedHomes(partitions, claims)
 	if len(claims) > 0 && (partitions != old.Partitions || !slices.Equal(claimed.Claimed, old.Claimed)) {
 		s.feeds.setClaims(0, nil)
 		_ = s.write(pebble.Sync, func(t *txn) error { // a failure stops the store, and so is reported

@@ -78,19 +78,10 @@ func (s *Store) carryOver(old *pebble.DB) error {
 
 // copyRows passes rows of another database to copyRow, in batches of a bounded size.
 func (s *Store) copyRows(old *pebble.DB, keys span, copyRow func(t *txn, key, value []byte) error) error {
-	for more := true; more; {
-		err := s.write(pebble.Sync, func(t *txn) error {
-			err := scan(old, keys, func(key, value []byte) error {
-				if t.batch.Len() >= 4*sliceBytes {
-					keys.lower = append([]byte{}, key...)
-					return errSliceDone
-				}
-				return copyRow(t, key, value)
-			})
-			more = errors.Is(err, errSliceDone)
-			if more {
-				return nil
-			}
+	for keys.lower != nil {
+		err := s.write(pebble.Sync, func(t *txn) (err error) {
+			full := func() bool { return t.batch.Len() >= 4*sliceBytes }
+			keys.lower, err = scanSlice(old, keys, full, func(key, value []byte) error { return copyRow(t, key, value) })
 			return err
 		})
 		if err != nil {
@@ -102,7 +93,7 @@ func (s *Store) copyRows(old *pebble.DB, keys span, copyRow func(t *txn, key, va
 
 func (t *txn) copyFollow(key, value []byte) error {
 	row, err := decodeFollowRow(value)
-	if err != nil || t.namesErased(&row) {
+	if err != nil || t.eitherErased(row.source, row.target) {
 		return err
 	}
 	t.set(key, value)

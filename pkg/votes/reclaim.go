@@ -130,7 +130,8 @@ func (t *txn) expire() error {
 			if all[i].votes > 0 {
 				t.st.Lost = max(t.st.Lost, all[i].last)
 			}
-			t.st.Votes, t.st.Garbage = t.st.Votes-int64(all[i].votes), t.st.Garbage+int64(all[i].entries)
+			t.st.Votes -= int64(all[i].votes)
+			t.st.Garbage += int64(all[i].entries)
 		}
 		for _, name := range blockTables {
 			if i > first {

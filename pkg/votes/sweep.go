@@ -2,7 +2,6 @@ package votes
 
 import (
 	"bytes"
-	"errors"
 	"slices"
 
 	"bellwether/pkg/step"
@@ -14,8 +13,6 @@ type sweep struct {
 	Deletions int    `json:"deletions"` // as it began: so many it will have done
 	Next      []byte `json:"next"`      // the key to go on from
 }
-
-var errSliceDone = errors.New("the slice is done")
 
 // sweep does one slice of the sweep under way, or of a new one.
 func (t *txn) sweep() error {
@@ -38,20 +35,15 @@ func (t *txn) sweep() error {
 		} else if bytes.Compare(s.Next, pass.keys.lower) > 0 {
 			pass.keys.lower = s.Next
 		}
-		err := scan(t.db.DB, pass.keys, func(key, value []byte) error {
-			if read >= sliceBytes {
-				t.st.Sweep = &sweep{s.Deletions, bytes.Clone(key)}
-				return errSliceDone
-			}
+		next, err := scanSlice(t.db.DB, pass.keys, func() bool { return read >= sliceBytes }, func(key, value []byte) error {
 			read += 128 + len(value) // a key costs about as much as that many bytes
 			return pass.sweep(key, value)
 		})
 		if slices.ContainsFunc(t.posts.held, func(r heldPost) bool { return r.changed }) {
 			t.frame = t.feeds.newFrame() // only now, as a write that has a frame is synced
 		}
-		if errors.Is(err, errSliceDone) {
-			return nil
-		} else if err != nil {
+		if err != nil || next != nil {
+			t.st.Sweep = &sweep{s.Deletions, next}
 			return err
 		}
 	}
@@ -61,7 +53,7 @@ func (t *txn) sweep() error {
 
 func (t *txn) sweepFollow(key, value []byte) error {
 	row, err := decodeFollowRow(value)
-	if err == nil && row.standing().follows && t.namesErased(&row) {
+	if err == nil && row.standing().follows && t.eitherErased(row.source, row.target) {
 		t.countFollow(key, &row, false)
 		t.delete(key)
 	}
