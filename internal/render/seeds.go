@@ -100,10 +100,13 @@ func likely(r *seedset.Range) string {
 	return fmt.Sprintf("80%% range %s to %s", input.Commas(int(math.Round(r.Low))), input.Commas(int(math.Round(r.High))))
 }
 
-// Span writes a duration as a person would say it: rounded, and in days from two days on.
+// Span writes a duration as a person would say it: rounded, and in hours or days from two of them on.
 func Span(d duration.Duration) string {
-	if days := time.Duration(d).Hours() / 24; days >= 2 && d != duration.Off {
-		return fmt.Sprintf("%gd", math.Round(10*days)/10)
+	switch hours := time.Duration(d).Hours(); {
+	case hours >= 48 && d != duration.Off:
+		return fmt.Sprintf("%gd", math.Round(10*hours/24)/10)
+	case hours >= 2 && hours < 10:
+		return fmt.Sprintf("%gh", math.Round(10*hours)/10)
 	}
 	return d.Rough().String()
 }

@@ -26,4 +26,7 @@ func TestARangeIsRoundedAsOnThePageAndDaysShowAsDays(t *testing.T) {
 	if got := Summary(&set); !strings.Contains(got, "in the next 3.5d (80% range 913 to 1,214)") {
 		t.Errorf("got %q", got)
 	}
+	if got := About(duration.Duration(492 * time.Minute)); got != "8.2h" {
+		t.Errorf("492 minutes are %q", got)
+	}
 }

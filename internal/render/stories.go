@@ -72,7 +72,7 @@ func excerpt(text string) string {
 func storyForm(s *post.Story) form {
 	table := func(w io.Writer) {
 		fmt.Fprintf(w, "Post\t%s%s\nAuthor\t%s\n", Printable(s.ID), excerpt(s.Text), called(s.Author, s.AuthorName))
-		fmt.Fprintf(w, "Resharers\t%d, from %s to %s  %s\n", s.Resharers, clock(s.FirstAt), clock(s.LastAt), sparkline(s.Counts))
+		fmt.Fprintf(w, "Resharers\t%s, from %s to %s  %s\n", input.Commas(s.Resharers), clock(s.FirstAt), clock(s.LastAt), sparkline(s.Counts))
 		fmt.Fprintf(w, "Depth\t%s from the author\n", input.Plural(s.Depth, "hop"))
 		if s.Expected != nil {
 			fmt.Fprintf(w, "Expected\t%s in the next %s (%s)\n", input.Plural(int(math.Round(*s.Expected)), "account"), Span(s.Ahead), likely(s.Range))

@@ -32,17 +32,19 @@ type tab struct {
 }
 
 // stops end the browsers, which the tests share as starting one is slow.
-var stops []func()
+var stops = make(chan func(), 1000)
 
 func TestMain(m *testing.M) {
 	m.Run()
-	for _, stop := range stops {
+	close(stops)
+	for stop := range stops {
 		stop()
 	}
 }
 
-// TestInFirefox runs the main tests again. A test's name chooses its browser.
+// TestInFirefox runs the main tests again, one after another in one browser. A test's name chooses its browser.
 func TestInFirefox(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]func(*testing.T){
 		"page": TestThePage, "token": TestThePageWorksWithAToken, "labels": TestLabelsFitAndStandOut, "list": TestTheListStaysWhereItIsScrolled,
 		"time": TestTheSliderAndTheDateGoByTheStepsClock, "trends": TestTrendsShowWhatTakesOffAndWhoCarriesIt, "report": TestAReportStandsAlone,
@@ -68,9 +70,10 @@ func findBrowser(t *testing.T, variable string, names ...string) string {
 
 // newTab opens a tab of a laptop's size. The test fails if a script throws, or breaks the content security policy.
 func newTab(t *testing.T) *tab {
-	open := openChromium
-	if strings.HasPrefix(t.Name(), "TestInFirefox/") {
-		open = openFirefox
+	open := openFirefox
+	if !strings.HasPrefix(t.Name(), "TestInFirefox/") {
+		t.Parallel()
+		open = openChromium
 	}
 	b := &tab{open(t), t}
 	t.Cleanup(func() {

@@ -50,7 +50,8 @@ type chromiumTab struct {
 	ctx context.Context
 }
 
-var chromium context.Context
+// idleChromiums are those that no test is using. Each test has one to itself, since only one tab has the focus and the downloads.
+var idleChromiums = make(chan context.Context, 1000)
 
 func startChromium(t *testing.T) context.Context {
 	path := findBrowser(t, "BELLWETHER_TEST_CHROMIUM", "chromium", "chromium-browser", "google-chrome")
@@ -61,7 +62,7 @@ func startChromium(t *testing.T) context.Context {
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-smooth-scrolling", true),
 	)
 	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	stops = append(stops, stop)
+	stops <- stop
 	ctx, _ = chromedp.NewContext(ctx)
 	if err := chromedp.Do(ctx); err != nil {
 		t.Fatal(err)
@@ -70,9 +71,13 @@ func startChromium(t *testing.T) context.Context {
 }
 
 func openChromium(t *testing.T) driver {
-	if chromium == nil {
+	var chromium context.Context
+	select {
+	case chromium = <-idleChromiums:
+	default:
 		chromium = startChromium(t)
 	}
+	t.Cleanup(func() { idleChromiums <- chromium })
 	ctx, closeTab := chromedp.NewContext(chromium)
 	t.Cleanup(closeTab)
 	c := &chromiumTab{ctx: ctx}

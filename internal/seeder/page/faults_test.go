@@ -82,6 +82,8 @@ func TestTheListGoesOnWhileAnExplanationHangs(t *testing.T) {
 func TestOldFiguresComeWithAWarning(t *testing.T) {
 	d := start(t)
 	p := d.proxy()
+	d.Send(on(0, d.Fans("ada", 1)))
+	d.awaitRound()
 	d.sendTopics()
 	d.open(p.url)
 	d.says("#rising", "bo")

@@ -66,11 +66,11 @@ func startFirefox(t *testing.T) *bidi {
 	process := exec.CommandContext(context.Background(), path, "--headless", "--no-remote", "--profile", profile, "--remote-debugging-port", "0")
 	process.Env = append(os.Environ(), "TZ=UTC", "HOME="+profile)
 	check(process.Start())
-	stops = append(stops, func() {
+	stops <- func() {
 		_ = process.Process.Kill() // it may have ended already
 		_ = process.Wait()
 		_ = os.RemoveAll(profile)
-	})
+	}
 
 	var server struct {
 		Port int `json:"ws_port"`

@@ -74,6 +74,7 @@ func TestAPhoneShowsThatAListScrollsAndHasRoomForAFinger(t *testing.T) {
 	d.resize(360, 740)
 	d.visit("")
 	d.is("[seeds.scrollHeight > seeds.clientHeight, getComputedStyle(seeds).backgroundAttachment]", "true,local, local, scroll, scroll")
+	d.is(`(state.firstChild.textContent = "No new steps for 15 minutes", theme.offsetTop == pause.offsetTop)`, "true")
 	d.click("#seeds a")
 	d.is(`((box) => [box.width, box.height])(document.querySelector("[aria-label=Close]").getBoundingClientRect())`, "44,44")
 }

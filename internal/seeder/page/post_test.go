@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -95,6 +96,20 @@ func TestATreeOfAMillionResharersFitsAPhone(t *testing.T) {
 	d.is(`[...document.querySelectorAll("[data-key='How it travelled'] text")].map((e) => e.getBoundingClientRect()).some((a, _, all) =>
 		all.some((b) => a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom))`, "false")
 	d.legible()
+}
+
+func TestAFewResharersGetNoMoreMarksThanThereAreOfThem(t *testing.T) {
+	d := start(t)
+	steps := []step.Record{d.Step("ada", "bo")}
+	for range 4 {
+		steps = slices.Concat(steps, d.Fans("bo", 1), d.Fans("ada", 200))
+	}
+	for i := range steps {
+		steps[i].Cascade = "long"
+	}
+	d.Send(steps)
+	d.visit("post=long")
+	d.is(`document.querySelectorAll(".branch[data-key=bo] rect").length`, "4")
 }
 
 func TestThePanelNamesTheRingBehindAPost(t *testing.T) {

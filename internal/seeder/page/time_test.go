@@ -119,15 +119,20 @@ func TestAViewWithOnlyAHistoryHasATimeBar(t *testing.T) {
 	look("sport")
 }
 
+// awaitRound waits until the seeds are being scored, so that the next steps count as their outcome.
+func (d suite) awaitRound() {
+	kafkatest.Eventually(d.t, "a round opens", func() bool {
+		card, err := d.Scores("all")
+		return err == nil && len(card.Rounds) > 0
+	})
+}
+
 func TestAPastTimeShowsNoLaterOutcome(t *testing.T) {
 	d := start(t)
 	d.visit("range=7d")
 	d.Send(on(1, d.Fans("ada", 10)))
 	d.says(".score .blank", "scored on the steps")
-	kafkatest.Eventually(t, "a round opens", func() bool {
-		card, err := d.Scores("all")
-		return err == nil && len(card.Rounds) > 0
-	})
+	d.awaitRound()
 	d.Send(on(3, d.Fans("bo", 30)))
 	d.says(".score .summary", "0 of 1 fell")
 	d.press("t" + kb.Home)

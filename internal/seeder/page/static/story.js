@@ -41,7 +41,7 @@ export function storyPanel(story, links) {
 /** @param {Story} story */
 const extent = ({ resharers, depth, ahead, expected, range }) => [
   h("b", null, count(resharers, "account")), resharers === 1 ? " has" : " have", " reshared it", depth > 1 && `, up to ${depth} hops from the author`, ". ",
-  expected !== undefined && ["It is forecast to reach ", h("b", null, count(expected, "account")), ` ${within(ahead)}`,
+  expected !== undefined && ["It is forecast to reach ", h("b", null, `${whole(expected)} more`), ` ${within(ahead)}`,
     range ? ` (likely ${between(range)}).` : ", with no range yet."]];
 
 /** @param {Story} story @param {(community?: number) => string} tint */
@@ -52,6 +52,6 @@ function travel(story, tint) {
       "Some platforms, such as X, never say who passed a post on to whom."), treeChart(story, tint));
   }
   return section("How it travelled", "a line for each main carrier", treeChart(story, tint),
-    legend(["had", "Had it from that account, or by way of smaller carriers"], tree.some((node) => node.gap) && ["gap", "How it got there is not known"]),
+    legend(["had", "Had it from that account, or through smaller carriers"], tree.some((node) => node.gap) && ["gap", "How it got there is not known"]),
     story.communities.length > 1 && h("p.note", null, "The colours are those of the communities below."));
 }

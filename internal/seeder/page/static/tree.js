@@ -10,7 +10,7 @@ const LINES = 14, WIDTH = 380, LABEL = 112, RIGHT = 340, BIN = 4, FONT_SIZE = 11
 const MARKS = [SECOND, 5 * SECOND, 15 * SECOND, MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 7 * DAY, 30 * DAY, 365 * DAY];
 
 /** @param {Story} story @param {(community?: number) => string} tint */
-export function treeChart({ tree, first_at, resharers, depth }, tint) {
+export function treeChart({ tree, carriers, first_at, resharers, depth }, tint) {
   const order = lineOrder(tree), rowHeight = Math.max(22, 72 / order.length), floor = order.length * rowHeight;
   const accounts = order.map((index) => ({ id: tree[index].id ?? "", name: tree[index].name }));
   const labels = accounts.map((account) => fit(label(account), LABEL, FONT_SIZE));
@@ -28,22 +28,25 @@ export function treeChart({ tree, first_at, resharers, depth }, tint) {
   const fullest = Math.max(6, ...bins.flat().map((bin) => bin.accounts));
   const lines = order.map((index, row) => {
     const node = tree[index], account = accounts[row], start = x(age(node.at));
+    // The tree hangs an account from one source only, so a carrier may reach more than lie under it.
+    const downstream = carriers.find((carrier) => carrier.id === node.id)?.reach ?? node.below;
     const marks = bins[row].map((bin, i) => {
       const height = Math.min(4, 1 + 3 * bin.accounts) + (rowHeight - 6) * Math.sqrt(Math.max(0, bin.accounts - 1) / fullest);
       return bin.accounts > 0 && h("rect", { x: left + i * BIN + 0.5, width: BIN - 1, y: y(row) - height / 2, height, rx: 1.5, style: tint(bin.community) });
     });
     const end = Math.max(start, left + BIN * (1 + marks.findLastIndex(Boolean)), ...order.filter((i) => tree[i].parent === index).map((i) => x(age(tree[i].at))));
     return h("svg:a.branch", { "data-key": account.id, href: link({ account: account.id }), tabindex: -1, style: tint(node.community) },
-      h("title", null, `${label(account)}, from ${moment(node.at)}: ${count(node.below, "account")} downstream`),
+      h("title", null, `${label(account)}, from ${moment(node.at)}: ${count(downstream, "account")} downstream`),
       row > 0 && h("path.fork", { d: `M${start},${y(order.indexOf(node.parent))}V${y(row)}`, class: node.gap && "gap" }),
       h("path.fork", { d: `M${start},${y(row)}H${end}` }), h("circle.hollow", { cx: start, cy: y(row), r: 3 }), marks,
       h("text.end", { x: left - 9, y: y(row) }, labels[row]),
-      h("text.end", { x: WIDTH, y: y(row) }, compact(node.below)));
+      h("text.end", { x: WIDTH, y: y(row) }, compact(downstream)));
   });
   return chart({ width: WIDTH, height: floor + 40 }, `${count(resharers, "resharer")} over ${brief(length)}, up to ${count(depth, "hop")} from the author`,
     h("g.axis", null, axisMarks(length, x).map((ms) => [
       h("line", { x1: x(ms), x2: x(ms), y1: 0, y2: floor }), h("text.middle", { x: x(ms), y: floor + 10 }, ms ? brief(ms) : "0")]),
-    h("text.middle", { x: (left + RIGHT) / 2, y: floor + 26 }, "time since the first reshare")),
+    h("text.middle", { x: (left + RIGHT) / 2, y: floor + 26 }, "time since the first reshare"),
+    h("text.end", { x: WIDTH, y: floor + 26 }, "reach")),
     lines.reverse()); // the author's marks go on top of the forks that start from them
 }
 
@@ -81,7 +84,8 @@ function lineOrder(tree) {
 }
 
 /**
- * Counts the accounts that have no line into the bins of the nearest line above them. A group is spread evenly over its bins.
+ * Counts the accounts that have no line into the bins of the nearest line above them. A group is spread evenly over
+ * its bins, with no more marks than it has accounts.
  * @param {TreeNode[]} tree @param {number[]} order @param {number} length of a line, in bins @param {(time: string) => number} binAt
  */
 function binsOf(tree, order, length, binAt) {
@@ -93,8 +97,9 @@ function binsOf(tree, order, length, binAt) {
     rowOf.push(own < 0 ? rowOf[node.parent] : own);
     if (own >= 0) continue;
     const [first, last] = [node.at, node.until ?? node.at].map((time) => Math.min(length - 1, Math.floor(binAt(time))));
-    const each = node.accounts / (last - first + 1);
-    for (const bin of bins[rowOf[index]].slice(first, last + 1)) {
+    const marks = Math.min(node.accounts, last - first + 1), each = node.accounts / marks;
+    for (let mark = 0; mark < marks; mark++) {
+      const bin = bins[rowOf[index]][first + Math.round((mark * (last - first)) / Math.max(1, marks - 1))];
       bin.accounts += each;
       if (each > bin.most) Object.assign(bin, { most: each, community: node.community });
     }

@@ -36,7 +36,7 @@ export function watchlistSection({ model }, live) {
   const items = (answer?.items ?? []).toSorted((a, b) => (compared && Math.abs(changeOf(b)) - Math.abs(changeOf(a))) || b.resharers - a.resharers);
   const ticked = route().drawn ? entriesOf(route().drawn) : items.slice(0, DRAWN).map(entryOf);
   const drawn = ticked.flatMap((entry) => items.find((item) => entryOf(item) === entry) ?? []);
-  const lately = `the last ${span(parseDuration(period))}`;
+  const lately = `the ${span(parseDuration(period))}`;
   /** @param {string} key @param {string} title */
   const tab = (key, title) => h("a", { href: link({ list: key, of: "", drawn: "" }), "aria-current": key === list && "true" }, title);
 
@@ -66,7 +66,7 @@ const periodsOf = ({ horizon }) => PERIODS.filter((p, i) => i === 0 || !(2 * par
 /** @param {Activity} answer @param {boolean} leaders the view has no list @param {string} lately */
 const summary = ({ items, together, to, before }, leaders, lately) => [
   leaders && "This view has no watch setting, so these are its leading accounts. ",
-  `In ${lately} to ${moment(to)}, ${items.length === 1 ? "this" : `these ${whole(items.length)}`} reached `, h("b", null, count(together, "account")),
+  `In ${lately} up to ${moment(to)}, ${items.length === 1 ? "this" : `these ${whole(items.length)}`} reached `, h("b", null, count(together, "account")),
   before.partial ? ". Not all of the period before is held, so no change is given." : ". The largest changes from the period before come first."];
 
 /** @param {string} list @param {string[]} entries */
