@@ -30,7 +30,7 @@ func trendsForm(t *engine.Trends) form {
 		if !t.AsOf.IsZero() {
 			fmt.Fprintf(w, "Expected is the accounts forecast for the next %s, and audience those of the last half-life.\n"+
 				"Latest is those of the last %s, and growth sets that against what is usual. Surprise is how far beyond chance it is.\n"+
-				"The resharers run from %s. Carriers are of the last half-life or, with an audience under 50, of the whole horizon.\n",
+				"The resharers run from %s. A tag's carriers are of the last half-life or, with an audience under 50, of the whole horizon.\n",
 				Span(t.Ahead), Span(t.Window), clock(t.History.From))
 		}
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 
 	"bellwether/internal/greedy"
@@ -30,7 +31,8 @@ func (c *carriers) number(account uint32) uint32 {
 }
 
 const (
-	plentyOfResharers = 50     // with fewer of late, the older ones are needed to tell who carries a subject
+	carriersShown     = 5
+	plentyOfResharers = 50     // with fewer of late, the older ones are needed to tell who carries a tag
 	mostCarried       = 20_000 // the latest steps of a tag that are read; a common one has millions
 )
 
@@ -49,14 +51,14 @@ func (c *carriers) find(steps steplog.Steps, kind steplog.Subject, trends []Tren
 		if kind == steplog.Posts {
 			t.setAuthor(steps, own)
 			t.Tags = commonestTags(steps, own)
+			t.Carriers = c.ofPost(steps, own, t.Author, carriersShown)
+			continue
 		}
 		if t.Audience >= plentyOfResharers {
 			own = slices.DeleteFunc(own, func(x steplog.Step) bool { return x.Time <= recent })
 		}
-		t.Carriers = c.leading(steps, own, steps.Numbers([]string{t.Author}))
-		if kind == steplog.Tags {
-			origins[i] = originsOf(own)
-		}
+		t.Carriers = c.ofTag(steps, own)
+		origins[i] = originsOf(own)
 	}
 	return origins
 }
@@ -87,9 +89,34 @@ func stepsOf(steps steplog.Steps, kind steplog.Subject, trends []Trend) [][]step
 	return own
 }
 
-// leading counts what lies downstream of some accounts and of the likeliest others. Counting it for all could take the square of the steps.
-func (c *carriers) leading(steps steplog.Steps, own []steplog.Step, accounts []uint32) []Carrier {
-	const tried, shown = 30, 5
+// CarriersOf returns the n accounts that have most accounts downstream of them in the steps of one post. Its author may be among them.
+func CarriersOf(steps steplog.Steps, own []steplog.Step, author string, n int) []Carrier {
+	return new(carriers).ofPost(steps, own, author, n)
+}
+
+func (c *carriers) ofPost(steps steplog.Steps, own []steplog.Step, author string, n int) []Carrier {
+	c.link(steps, own)
+	var authors []uint32 // one, or none
+	for _, account := range steps.Numbers([]string{author}) {
+		authors = append(authors, c.number(account))
+	}
+	sizes, tangled := c.branches()
+	if slices.Contains(tangled, true) {
+		c.untangle(own, tangled, authors)
+		sizes, _ = c.branches()
+	}
+	c.window.Reset(c.links)
+	return c.leading(steps, slices.Concat(authors, c.likeliest(steps, c.window.Direct), c.likeliest(steps, func(u uint32) int { return sizes[u] })), n)
+}
+
+func (c *carriers) ofTag(steps steplog.Steps, own []steplog.Step) []Carrier {
+	c.link(steps, own)
+	c.window.Reset(c.links)
+	return c.leading(steps, c.likeliest(steps, c.window.Direct), carriersShown)
+}
+
+// link makes a link of each step.
+func (c *carriers) link(steps steplog.Steps, own []steplog.Step) {
 	for _, account := range c.accounts {
 		c.numbers[account] = 0
 	}
@@ -98,23 +125,76 @@ func (c *carriers) leading(steps steplog.Steps, own []steplog.Step, accounts []u
 	for _, x := range own {
 		c.links = append(c.links, reach.Step{Source: c.number(x.Source), Target: c.number(x.Target), Cascade: x.Post})
 	}
-	c.window.Reset(c.links)
-	byName := func(a, b uint32) int { return steps.Accounts().Compare(c.accounts[a], c.accounts[b]) }
-	likely := greedy.First(slices.Values(c.window.Sources()), tried, greedy.Falling(func(u uint32) float64 { return float64(c.window.Direct(u)) }, byName))
-	for _, account := range accounts {
-		if u := c.number(account); !slices.Contains(likely, u) {
-			likely = append(likely, u)
+}
+
+// branches sums, from the leaves up, the links below each account of one cascade. It also says which accounts lead to a cycle.
+func (c *carriers) branches() (sizes []int, tangled []bool) {
+	n := len(c.accounts)
+	sizes, tangled = make([]int, n), make([]bool, n)
+	unsummed := make([]uint32, n)
+	// The links to each account form a list. Both of these hold a link's place plus one, or 0.
+	firsts, next := make([]uint32, n), make([]uint32, len(c.links))
+	for i, l := range c.links {
+		unsummed[l.Source]++
+		tangled[l.Source] = true
+		next[i] = firsts[l.Target]
+		firsts[l.Target] = uint32(i + 1)
+	}
+	var summed []uint32
+	for u := range uint32(n) {
+		if !tangled[u] {
+			summed = append(summed, u)
 		}
 	}
+	for i := 0; i < len(summed); i++ {
+		for l := firsts[summed[i]]; l > 0; l = next[l-1] {
+			source := c.links[l-1].Source
+			sizes[source] = min(n, sizes[source]+1+sizes[summed[i]])
+			unsummed[source]--
+			if unsummed[source] == 0 {
+				tangled[source] = false
+				summed = append(summed, source)
+			}
+		}
+	}
+	return sizes, tangled
+}
+
+// untangle drops each link to a tangled account that already had the post. Otherwise
+// an account whose reshare the author passes on would have the whole cascade downstream of it.
+func (c *carriers) untangle(own []steplog.Step, tangled []bool, authors []uint32) {
+	had := slices.Repeat([]step.Time{math.MaxInt64}, len(c.accounts))
+	for _, u := range authors {
+		had[u] = step.NoTime
+	}
+	for i, l := range c.links {
+		had[l.Source] = min(had[l.Source], own[i].Time)
+		had[l.Target] = min(had[l.Target], own[i].Time)
+	}
+	kept := c.links[:0]
+	for i, l := range c.links {
+		if !tangled[l.Target] || own[i].Time == had[l.Target] {
+			kept = append(kept, l)
+		}
+	}
+	c.links = kept
+}
+
+// likeliest returns the sources that some measure puts first. To count what lies downstream of all could take the square of the steps.
+func (c *carriers) likeliest(steps steplog.Steps, measure func(uint32) int) []uint32 {
+	const tried = 30
+	byName := func(a, b uint32) int { return steps.Accounts().Compare(c.accounts[a], c.accounts[b]) }
+	return greedy.First(slices.Values(c.window.Sources()), tried, greedy.Falling(func(u uint32) float64 { return float64(measure(u)) }, byName))
+}
+
+// leading returns the n of some accounts that have most downstream of them.
+func (c *carriers) leading(steps steplog.Steps, likely []uint32, n int) []Carrier {
+	slices.Sort(likely)
+	likely = slices.Compact(likely)
 	reached := map[uint32]int{}
 	for i, n := range c.window.Each(likely) {
 		reached[c.accounts[likely[i]]] = n
 	}
-	return leadingCarriers(steps, reached, shown)
-}
-
-// leadingCarriers returns the n accounts that reached most.
-func leadingCarriers(steps steplog.Steps, reached map[uint32]int, n int) []Carrier {
 	found := []Carrier{}
 	for _, u := range greedy.First(maps.Keys(reached), n, greedy.Falling(func(u uint32) float64 { return float64(reached[u]) }, steps.Accounts().Compare)) {
 		if id := steps.ID(steplog.Accounts, u); id != "" && reached[u] > 0 {

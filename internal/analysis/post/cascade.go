@@ -2,7 +2,6 @@ package post
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 
 	"bellwether/internal/reach"
@@ -24,9 +23,6 @@ type cascade struct {
 	resharers   []uint32     // in order of time
 	descending  []uint32     // the holders, each after its parent
 	depth       int32
-
-	// The links from each holder form a list. Both of these hold a link's place plus one, or 0.
-	firsts, next []uint32
 }
 
 // holder is an account that has had the post.
@@ -92,23 +88,13 @@ func (c *cascade) place(account uint32) uint32 {
 	return c.places[account] - 1
 }
 
-// targets yields the holders that had the post from one, in order of time.
-func (c *cascade) targets(source uint32) iter.Seq[uint32] {
-	return func(yield func(uint32) bool) {
-		for l := c.firsts[source]; l > 0; l = c.next[l-1] {
-			if !yield(c.links[l-1].Target) {
-				return
-			}
-		}
-	}
-}
-
 // hang makes the tree, breadth first.
 func (c *cascade) hang() {
-	c.firsts, c.next = make([]uint32, len(c.holders)), make([]uint32, len(c.links))
+	// Each holder's links form a list, in order of time. Both of these hold a link's place plus one, or 0.
+	firsts, next := make([]uint32, len(c.holders)), make([]uint32, len(c.links))
 	for i, l := range slices.Backward(c.links) {
-		c.next[i] = c.firsts[l.Source]
-		c.firsts[l.Source] = uint32(i + 1)
+		next[i] = firsts[l.Source]
+		firsts[l.Source] = uint32(i + 1)
 	}
 	c.descending = append(make([]uint32, 0, len(c.holders)), root)
 	attach := func(i, parent uint32) bool {
@@ -123,8 +109,8 @@ func (c *cascade) hang() {
 	done := 0
 	descend := func() {
 		for ; done < len(c.descending); done++ {
-			for target := range c.targets(c.descending[done]) {
-				attach(target, c.descending[done])
+			for l := firsts[c.descending[done]]; l > 0; l = next[l-1] {
+				attach(c.links[l-1].Target, c.descending[done])
 			}
 		}
 	}
@@ -145,36 +131,6 @@ func (c *cascade) hang() {
 	for _, i := range slices.Backward(c.descending[1:]) {
 		c.holders[c.holders[i].parent].below += 1 + c.holders[i].below
 	}
-}
-
-// acyclic returns the links, but from a cycle onwards only those of the tree. Otherwise an account whose reshare
-// the author passes on again would have the whole cascade downstream of it.
-func (c *cascade) acyclic() []reach.Step {
-	unsettled := make([]uint32, len(c.holders)) // links to each holder from those that may lie on or below a cycle
-	for _, l := range c.links {
-		unsettled[l.Target]++
-	}
-	var settled []uint32
-	for i, n := range unsettled {
-		if n == 0 {
-			settled = append(settled, uint32(i))
-		}
-	}
-	for done := 0; done < len(settled); done++ {
-		for target := range c.targets(settled[done]) {
-			unsettled[target]--
-			if unsettled[target] == 0 {
-				settled = append(settled, target)
-			}
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(c.links), func(l reach.Step) bool {
-		return unsettled[l.Source] > 0 && (l.Target == root || c.holders[l.Target].parent != l.Source)
-	})
-}
-
-func (c *cascade) byName(a, b uint32) int {
-	return c.steps.Accounts().Compare(c.holders[a].account, c.holders[b].account)
 }
 
 func (c *cascade) byTime(a, b uint32) int {

@@ -112,7 +112,7 @@ func Tell(ctx context.Context, steps steplog.Steps, id string, partition *commun
 		ID: id, Author: author.ID, AuthorName: author.Name, Text: steps.Text(post), AsOf: steps.Clock().UTC(),
 		FirstAt: c.first.UTC(), LastAt: c.last.UTC(), Resharers: len(c.resharers), Depth: int(c.depth),
 		Star:  !slices.ContainsFunc(c.links, func(l reach.Step) bool { return l.Source != root }),
-		First: c.named(c.resharers, listed), Carriers: c.carriers(),
+		First: c.named(c.resharers, listed), Carriers: c.carriers(own, author.ID),
 		AuthorCommunity: c.holders[root].community, Communities: c.communities(), Rings: c.rings(found), Tree: c.tree(),
 	}
 	s.History, s.Counts = c.history()
@@ -155,27 +155,16 @@ func (c *cascade) history() (engine.Axis, []int) {
 	}
 }
 
-// carriers counts what lies downstream of the likeliest holders: those with most below them in the tree, and those
-// reshared most. That is exact if each account reshared the post once. To count for all could take the square of the steps.
-func (c *cascade) carriers() []Carrier {
-	const tried = 64
-	window := reach.NewWindow(c.acyclic())
-	sources := slices.DeleteFunc(slices.Clone(window.Sources()), func(i uint32) bool { return i == root })
-	by := func(value func(uint32) int) func(a, b uint32) int {
-		return greedy.Falling(func(i uint32) float64 { return float64(value(i)) }, c.byName)
-	}
-	likeliest := slices.Concat(
-		greedy.First(slices.Values(sources), tried, by(func(i uint32) int { return int(c.holders[i].below) })),
-		greedy.First(slices.Values(sources), tried, by(window.Direct)))
-	reached := map[uint32]int{}
-	for place, n := range window.Each(likeliest) {
-		reached[likeliest[place]] = n
-	}
+// carriers returns those that the trends give, and more, without the author.
+func (c *cascade) carriers(own []steplog.Step, author string) []Carrier {
 	carriers := []Carrier{}
-	for _, i := range greedy.First(maps.Keys(reached), listed, by(func(i uint32) int { return reached[i] })) {
-		carriers = append(carriers, Carrier{c.resharer(i), reached[i], c.holders[i].moved.UTC()})
+	for _, carrier := range engine.CarriersOf(c.steps, own, author, listed+1) {
+		account, _ := c.steps.Accounts().Find(carrier.ID)
+		if i := c.places[account] - 1; i != root {
+			carriers = append(carriers, Carrier{c.resharer(i), carrier.Reach, c.holders[i].moved.UTC()})
+		}
 	}
-	return carriers
+	return carriers[:min(listed, len(carriers))]
 }
 
 func (c *cascade) communities() []Community {

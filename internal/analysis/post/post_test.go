@@ -117,6 +117,31 @@ func TestACycleGivesACarrierNoCreditForThoseAboveIt(t *testing.T) {
 	}
 }
 
+func TestTrendsNameTheSameCarriers(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 1))
+	changes, _ := grow("bush", 600)
+	plain := tell(t, changes...).Carriers
+	for i := range 20 { // these close cycles, and are the only ones of the last half-life
+		changes = append(changes, reshare("p", fmt.Sprint(300+random.IntN(300)), "0", 9000+i))
+	}
+	spec := engine.Spec{Params: voting.Params{Tau: duration.Off, HalfLife: duration.Duration(time.Hour), Horizon: duration.Duration(7 * time.Hour)}}
+	reader, err := engine.Open(t.Context(), spec, engine.Choice{K: 1}, stepsOf(changes...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	trends, err := new(engine.Trender).Trends(t.Context(), reader, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []engine.Carrier{{ID: "0", Reach: 600}}
+	for _, carrier := range tell(t, changes...).Carriers[:4] {
+		want = append(want, engine.Carrier{ID: carrier.ID, Reach: carrier.Reach})
+	}
+	if got := trends.Posts[0].Carriers; !slices.Equal(got, want) || got[4].Reach != plain[3].Reach {
+		t.Errorf("the trends have %v, and the story %v", got, want)
+	}
+}
+
 func TestAPostThatIsNotThereAndACancelledCall(t *testing.T) {
 	steps := stepsOf(reshare("p", "ada", "bo", 1), reshare("", "ada", "cy", 9))
 	for id, steps := range map[string]steplog.Steps{"q": steps, "": steps, "p": steps.Between(2e6, 9e6)} {
