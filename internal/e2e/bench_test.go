@@ -58,7 +58,8 @@ func load(b *testing.B) *loaded {
 	l.ingester, l.peer = l.pipeline.ingester().start(), l.pipeline.ingester()
 	batches := *benchdata.Steps / 10_000
 	for i := range batches {
-		if l.sendNext(10_000); i == batches/2 {
+		l.sendNext(10_000)
+		if i == batches/2 {
 			l.ingester.kill()
 			l.ingester.start()
 		}
@@ -101,7 +102,8 @@ func reflects(set *seedset.Set, offsets map[int32]int64) bool {
 
 func (l *loaded) await() (set *seedset.Set) {
 	seedtest.Await(l.t, func() (err error) {
-		if set, err = l.seeder.seeds("all"); err == nil && (set.Stale || !reflects(set, l.offsets)) {
+		set, err = l.seeder.seeds("all")
+		if err == nil && (set.Stale || !reflects(set, l.offsets)) {
 			err = fmt.Errorf("the set is at %v, and the topic at %v", set.Offsets, l.offsets)
 		}
 		return err

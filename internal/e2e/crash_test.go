@@ -89,7 +89,8 @@ func TestOutage(t *testing.T) {
 	for end := time.Now().Add(*outage); ; time.Sleep(time.Second) {
 		set, err := seeder.seeds(config.DefaultView)
 		must(t, err)
-		if must(t, seedtest.Differ(set, p.rank(config.DefaultView, set))); !set.Stale {
+		must(t, seedtest.Differ(set, p.rank(config.DefaultView, set)))
+		if !set.Stale {
 			t.Fatal("the set is not marked as stale")
 		}
 		if time.Now().After(end) {

@@ -30,7 +30,8 @@ var bin string
 func TestMain(m *testing.M) {
 	_ = flag.Set("test.parallel", "8") // these tests mostly wait; the command line still overrides it
 	var err error
-	if bin, err = os.MkdirTemp("", "bellwether-e2e-"); err != nil {
+	bin, err = os.MkdirTemp("", "bellwether-e2e-")
+	if err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(bin)

@@ -119,7 +119,8 @@ func TestCorruptStoreNamesTheWayOut(t *testing.T) {
 	ingester.operate("verify") // opening the store turns its log into tables
 
 	tables, err := filepath.Glob(filepath.Join(ingester.dir, "db", "*.sst"))
-	if must(t, err); len(tables) == 0 {
+	must(t, err)
+	if len(tables) == 0 {
 		t.Fatal("the store has no table to damage")
 	}
 	for _, table := range tables {
@@ -133,7 +134,8 @@ func TestCorruptStoreNamesTheWayOut(t *testing.T) {
 
 	// A rebuild must not drop erasures that it cannot read, so it names the last resort.
 	refusal, err := command(t, "ingest", append([]string{"rebuild", "--accept-loss"}, ingester.args...)...).CombinedOutput()
-	if wantText(t, string(refusal), "follows and erasures", "move the directory away"); err == nil {
+	wantText(t, string(refusal), "follows and erasures", "move the directory away")
+	if err == nil {
 		t.Error("the rebuild went ahead")
 	}
 	must(t, os.Rename(ingester.dir, ingester.dir+".corrupt"))

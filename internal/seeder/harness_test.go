@@ -284,7 +284,8 @@ func (s *service) warns(kind, detail string) {
 		response, err := client.Get(s.Server.URL() + path)
 		must(s.t, err)
 		body, _ := io.ReadAll(response.Body)
-		if response.Body.Close(); !strings.Contains(string(body), want) {
+		response.Body.Close()
+		if !strings.Contains(string(body), want) {
 			s.t.Errorf("%s lacks %q: %.200s", path, want, body)
 		}
 	}

@@ -99,7 +99,8 @@ func TestPublishingOutlastsATenMinuteOutage(t *testing.T) {
 		latest, err := k.Latest(t.Context(), s.settings.OutTopic)
 		check(err)
 		var last seedset.Set
-		if check(json.Unmarshal(latest[v.Name], &last)); last.Version != v.set.Version {
+		check(json.Unmarshal(latest[v.Name], &last))
+		if last.Version != v.set.Version {
 			t.Errorf("the topic has version %d, want %d", last.Version, v.set.Version)
 		}
 		changes := map[string]bool{}

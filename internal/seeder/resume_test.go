@@ -58,7 +58,8 @@ func TestOldStepsCountAgainWhenTheNewestIsErased(t *testing.T) {
 		late := steps[len(steps)-1].TargetTime + step.Time(2*params.Horizon.Micros())
 		steps = append(steps, step.Record{Source: "probe", Target: "tester", SourceTime: step.NoTime, TargetTime: late})
 		in.read(steps...)
-		if s.serves(steps, ""); restart { // this one never has the old steps, so it cannot know that it lacks them
+		s.serves(steps, "")
+		if restart { // this one never has the old steps, so it cannot know that it lacks them
 			s.stop()
 			s = r.start()
 			s.serves(steps, "")

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"bellwether/internal/analysis/activity"
+	"bellwether/internal/analysis/rings"
 	"bellwether/internal/seeder/history"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/engine"
@@ -152,6 +153,18 @@ func TestAReportSaysWhatASeederNoLongerHas(t *testing.T) {
 		}
 		if d.Activity.Steps != c.steps || listed != c.steps || len(d.Rose)+len(d.Fell) > 0 || !strings.Contains(fmt.Sprint(d.Missing), c.want) {
 			t.Errorf("%+v: %d steps, %d in posts, %q rose, %q fell, and %q", c, d.Activity.Steps, listed, reaches(d.Rose), reaches(d.Fell), d.Missing)
+		}
+	}
+}
+
+func TestKeptRingsServeOnlyTheirOwnPeriod(t *testing.T) {
+	for asOf, want := range map[string]bool{"Mar 15 00:00": true, "Mar 14 23:00": true, "Mar 14 12:00": false, "Mar 21 00:00": false} {
+		for from, whole := range map[string]bool{"Mar 8 00:00": true, "Mar 10 00:00": false} {
+			q := secondWeek(threeWeeks().Steps())
+			q.From, q.Rings, q.RingsAsOf = at(from), new(rings.Report), at(asOf)
+			if got := must(Make(t.Context(), q)).Rings == q.Rings; got != (want && whole) {
+				t.Errorf("from %s, with rings as of %s: taken is %v", from, asOf, got)
+			}
 		}
 	}
 }
