@@ -37,7 +37,7 @@ func TestAReportStandsAlone(t *testing.T) {
 	d.open(d.value("location.href"))
 
 	d.says(".days tbody tr:first-child", "client")
-	d.is(texts(".days tbody td:nth-child(2) .name")+".slice(-3)", script+","+script+",bo")
+	d.is(texts(".days tbody td:nth-child(2) .name")+".slice(-3)", "client,"+script+",bo") // as from a file: the day of the erased account has no set
 	d.shows(".tile:first-child strong", "3,160 ")
 	d.shows(".leaders .name", "bo,cy,dee,"+script+",client")
 	d.says(".seeds", "The forecast at the end")
