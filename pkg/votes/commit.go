@@ -137,7 +137,7 @@ func (t *txn) lookUp(entries []Entry) error {
 	if err := t.reserveIndex(len(entries)); err != nil {
 		return err
 	}
-	return t.index.searchFull(s.identities, s.found)
+	return cmp.Or(t.index.searchFull(s.identities, s.found), t.readUncachedPosts(entries))
 }
 
 // applyAll skips entries below least, which it moves up. It looks there once for each run from one partition.
@@ -147,9 +147,7 @@ func (t *txn) applyAll(entries []Entry, least map[int32]int64, counts *Counts) (
 		from, next := least[id], int64(0)
 		for ; i < len(entries) && entries[i].Partition == id; i++ {
 			if i%prefetchedAtOnce == 0 {
-				end := min(i+prefetchedAtOnce, len(entries))
-				t.index.last().prefetch(t.scratch.identities[i:end])
-				t.prefetchPosts(entries[i:end])
+				t.index.last().prefetch(t.scratch.identities[i:min(i+prefetchedAtOnce, len(entries))])
 			}
 			outcome := Duplicate
 			if e := &entries[i]; e.Offset >= from || e.Forwarded {

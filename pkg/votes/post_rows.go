@@ -81,13 +81,10 @@ func (t *txn) holdPost(cascade uint64) (*heldPost, error) {
 	p := &t.posts
 	i, held := p.heldAt[cascade]
 	if !held {
-		row, err := t.readPost(cascade)
-		if err != nil {
+		i = len(p.held)
+		if err := t.readPosts([]uint64{cascade}); err != nil {
 			return nil, err
 		}
-		i = len(p.held)
-		p.heldAt[cascade] = i
-		p.held = append(p.held, row)
 	}
 	r := &p.held[i]
 	if r.until != step.NoTime && t.postIsOver(&r.postRow) {
@@ -96,27 +93,45 @@ func (t *txn) holdPost(cascade uint64) (*heldPost, error) {
 	return r, nil
 }
 
-func (t *txn) readPost(cascade uint64) (heldPost, error) {
-	none := heldPost{postRow: postRow{cascade: cascade, until: step.NoTime}}
-	if len(t.index.segments) == 0 { // outside a commit, it may have yet to be built
-		if err := t.reserveIndex(0); err != nil {
-			return none, err
+// readPosts makes the txn hold the rows of some posts, whether or not they are stored.
+func (t *txn) readPosts(cascades []uint64) error {
+	p := &t.posts
+	first := len(p.held)
+	var identities []uint64
+	for _, cascade := range cascades {
+		if _, held := p.heldAt[cascade]; !held {
+			p.heldAt[cascade] = len(p.held)
+			p.held = append(p.held, heldPost{postRow: postRow{cascade: cascade, until: step.NoTime}})
+			identities = append(identities, t.postIdentity(cascade))
 		}
 	}
-	l, found := lookup{identity: t.postIdentity(cascade), post: true}, [1][]uint64{}
-	if err := t.index.searchFull([]uint64{l.identity}, found[:]); err != nil {
-		return none, err
+	if len(t.index.segments) == 0 { // outside a commit, it may have yet to be built
+		if err := t.reserveIndex(0); err != nil {
+			return err
+		}
 	}
-	l.blocks = found[0]
+	found := make([][]uint64, len(identities))
+	err := t.index.searchFull(identities, found)
+	for i := 0; i < len(identities) && err == nil; i++ {
+		if i%prefetchedAtOnce == 0 {
+			t.index.last().prefetch(identities[i:min(i+prefetchedAtOnce, len(identities))])
+		}
+		err = t.readPost(lookup{identities[i], found[i], true}, &p.held[first+i])
+	}
+	return err
+}
+
+func (t *txn) readPost(l lookup, r *heldPost) (err error) {
 	var old stored
 	if err := t.find(l, &old); err != nil || old.block == nil {
-		return none, err
+		return err
 	}
-	r, err := unpackPost(&old.Vote)
+	r.entry = placeOf(old.block.number, old.position)
+	r.postRow, err = unpackPost(&old.Vote)
 	for _, text := range []*string{&r.Name, &r.Author, &r.Text} {
 		*text = strings.Clone(*text) // it outlasts the block's bytes
 	}
-	return heldPost{postRow: r, entry: placeOf(old.block.number, old.position)}, err
+	return err
 }
 
 // savePosts appends the rows that have changed, and tells the feeds.

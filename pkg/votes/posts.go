@@ -69,23 +69,18 @@ func (t *txn) remember(r *postRow) knownPost {
 	return known
 }
 
-// prefetchPosts draws into the processor's cache what [txn.notePost] will look at, for up to prefetchedAtOnce entries.
-func (t *txn) prefetchPosts(entries []Entry) {
+// readUncachedPosts reads the rows that [txn.notePost] will need. The index is quicker for many at once, above all from its file.
+func (t *txn) readUncachedPosts(entries []Entry) error {
 	if t.posts.known.neverUsed() {
-		return
+		return nil
 	}
-	var room [prefetchedAtOnce]uint64
-	cascades := room[:len(entries)]
+	cascades := make([]uint64, 0, len(entries))
 	for i := range entries {
-		cascades[i] = voting.Cascade(entries[i].Cascade)
+		if entries[i].Cascade != "" {
+			cascades = append(cascades, voting.Cascade(entries[i].Cascade))
+		}
 	}
-	identities := t.posts.known.lacks(cascades)
-	for i, cascade := range identities {
-		identities[i] = t.postIdentity(cascade)
-	}
-	for _, g := range t.index.segments {
-		g.prefetch(identities)
-	}
+	return t.readPosts(t.posts.known.lacks(cascades))
 }
 
 // notePost takes in what a step says of its post, and blanks the post's name if the author is gone.

@@ -107,7 +107,8 @@ func (w *twin) checkTexts(t testing.TB, l lastWords, r *replica) {
 		_, deleted := l.posts[v.Cascade]
 		if author == "" {
 			continue
-		} else if l.out(author, v.Time) {
+		}
+		if l.out(author, v.Time) {
 			want = ""
 		} else if deleted || l.deleted(author, step.NoTime) {
 			continue
