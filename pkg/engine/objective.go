@@ -42,21 +42,22 @@ type expectedReach struct {
 	state   *state
 	graph   *graph
 	weights forecast.Weights
+	scale   forecast.Scale
 }
 
-func (o expectedReach) signals(u lim.Account) forecast.Signals {
+func (o *expectedReach) signals(u lim.Account) forecast.Signals {
 	return o.state.tally.Signals(o.graph.accounts[u])
 }
 
-func (o expectedReach) Reach(u lim.Account) float64 { return o.weights.Reach(o.signals(u)) }
+func (o *expectedReach) Reach(u lim.Account) float64 { return o.weights.Reach(o.signals(u)) }
 
-func (o expectedReach) Audience(u lim.Account) float64 { return o.weights.Audience(o.signals(u)) }
-func (o expectedReach) Worth(vote float64, returned bool) float64 {
-	return o.weights.Worth(o.state.spec.scale(), vote, returned)
+func (o *expectedReach) Audience(u lim.Account) float64 { return o.weights.Audience(o.signals(u)) }
+func (o *expectedReach) Worth(vote float64, returned bool) float64 {
+	return o.weights.Worth(o.scale, vote, returned)
 }
-func (o expectedReach) Sources() int { return forecast.SourcesCounted }
+func (o *expectedReach) Sources() int { return forecast.SourcesCounted }
 
-func (o expectedReach) Ranked() iter.Seq2[lim.Account, float64] {
+func (o *expectedReach) Ranked() iter.Seq2[lim.Account, float64] {
 	return func(yield func(lim.Account, float64) bool) {
 		for account, reach := range o.state.tally.Ranked(o.weights, o.state.steps.Accounts().Compare) {
 			if !yield(o.graph.node(account), reach) {
@@ -66,11 +67,11 @@ func (o expectedReach) Ranked() iter.Seq2[lim.Account, float64] {
 	}
 }
 
-func (o expectedReach) forecast() lim.Forecast      { return o }
-func (o expectedReach) spread(sum float64) float64  { return o.weights.Spread(sum) }
-func (o expectedReach) learned() map[string]float64 { return o.weights.Map() }
+func (o *expectedReach) forecast() lim.Forecast      { return o }
+func (o *expectedReach) spread(sum float64) float64  { return o.weights.Spread(sum) }
+func (o *expectedReach) learned() map[string]float64 { return o.weights.Map() }
 
-func (o expectedReach) interval(spread float64) *seedset.Range { return rangeOf(o.weights, spread) }
+func (o *expectedReach) interval(spread float64) *seedset.Range { return rangeOf(o.weights, spread) }
 
 func rangeOf(w forecast.Weights, spread float64) *seedset.Range {
 	if low, high, known := w.Range(spread); known && spread > 0 {
@@ -79,7 +80,7 @@ func rangeOf(w forecast.Weights, spread float64) *seedset.Range {
 	return nil
 }
 
-func (o expectedReach) parts(u uint32, x *Explanation) []Part {
+func (o *expectedReach) parts(u uint32, x *Explanation) []Part {
 	parts := o.weights.Parts(o.signals(u))
 	for i := range parts { // crowding takes its share of each
 		parts[i].Gain *= x.Reach / max(o.Reach(u), lim.MinGain)

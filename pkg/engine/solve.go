@@ -20,7 +20,7 @@ type question struct {
 
 func (s *state) question(choice Choice, g *graph) question {
 	if s.spec.Model.Learns() {
-		return question{s, expectedReach{s, g, choice.Weights[steplog.Accounts]}, g, choice}
+		return question{s, &expectedReach{s, g, choice.Weights[steplog.Accounts], s.spec.scale()}, g, choice}
 	}
 	return question{s, knownReach{}, g, choice}
 }

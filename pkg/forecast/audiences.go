@@ -18,7 +18,6 @@ type audiences struct {
 	// sole is, by place, the mean share that an account has in its resharers: 1 if they reshare nobody else.
 	sole    []float64
 	sources []float64 // by resharer: how many of the pool it has reshared
-	places  []int     // by resharer: where it is in the latest audience that had it
 }
 
 // listed is a step of an account's audience. The resharers are numbered afresh.
@@ -54,27 +53,27 @@ func newAudiences(h *history) *audiences {
 			if !known {
 				number = uint32(len(numbers))
 				numbers[target] = number
-				a.places = append(a.places, 0)
 			}
 			a.steps[place] = append(a.steps[place], listed{resharer: number, time: c.Time[i]})
 		}
 	}
+	a.sources = make([]float64, len(numbers))
 	a.findSole()
 	return a
 }
 
 func (a *audiences) findSole() {
-	a.sources = make([]float64, len(a.places))
 	var audience []listed
+	places := make([]int, len(a.sources))
 	for place := range a.steps {
-		audience = a.appendAt(audience[:0], uint32(place), never)
+		audience = a.appendAt(audience[:0], places, uint32(place), never)
 		for _, x := range audience {
 			a.sources[x.resharer]++
 		}
 	}
 	a.sole = make([]float64, len(a.steps))
 	for place := range a.steps {
-		audience = a.appendAt(audience[:0], uint32(place), never)
+		audience = a.appendAt(audience[:0], places, uint32(place), never)
 		if len(audience) == 0 {
 			a.sole[place] = 1
 		}
@@ -85,14 +84,15 @@ func (a *audiences) findSole() {
 }
 
 // appendAt appends to an empty list the last step, up to a time, of each resharer of an account.
-func (a *audiences) appendAt(audience []listed, place uint32, time step.Time) []listed {
+// It notes in places, whose contents do not matter, where each resharer is in the list.
+func (a *audiences) appendAt(audience []listed, places []int, place uint32, time step.Time) []listed {
 	for _, x := range a.steps[place] {
-		switch i := a.places[x.resharer]; {
+		switch i := places[x.resharer]; {
 		case x.time > time:
 		case i < len(audience) && audience[i].resharer == x.resharer:
 			audience[i] = listed{x.resharer, true, max(audience[i].time, x.time)}
 		default:
-			a.places[x.resharer] = len(audience)
+			places[x.resharer] = len(audience)
 			audience = append(audience, x)
 		}
 	}
@@ -107,8 +107,7 @@ type claim struct {
 
 // claims divides an account's forecast at a time among its resharers. As in the search
 // for seeds, those that have more sources than they count for share what the others leave.
-func (a *audiences) claims(place uint32, time step.Time, w *Weights, s Signals) []claim {
-	audience := a.appendAt(nil, place, time)
+func (a *audiences) claims(audience []listed, time step.Time, w *Weights, s Signals) []claim {
 	claims := make([]claim, len(audience))
 	busy := func(resharer uint32) uint32 { return count(a.sources[resharer] > SourcesCounted) }
 	sums := [2]float64{tiny * tiny, tiny * tiny} // of the others, and of the busy
@@ -129,11 +128,12 @@ func (a *audiences) claims(place uint32, time step.Time, w *Weights, s Signals) 
 
 // lead picks the leaders of a lesson as the search for seeds would.
 func (a *audiences) lead(ls *lesson, w *Weights) (chosen []leader) {
-	claims, covers := make([][]claim, len(ls.places)), make([]lim.Cover, len(a.places))
+	claims, covers := make([][]claim, len(ls.places)), make([]lim.Cover, len(a.sources))
+	places := make([]int, len(a.sources))
 	queue := greedy.New(func(i int) float64 {
 		gain := w.Reach(ls.signals[i])
 		if claims[i] == nil {
-			claims[i] = a.claims(ls.places[i], ls.start, w, ls.signals[i])
+			claims[i] = a.claims(a.appendAt(nil, places, ls.places[i], ls.start), ls.start, w, ls.signals[i])
 		}
 		for _, c := range claims[i] {
 			gain -= a.oneIn * covers[c.resharer].Lost(c.worth)

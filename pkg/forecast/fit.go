@@ -3,6 +3,7 @@ package forecast
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -11,26 +12,26 @@ import (
 
 // fit returns the weights that the history teaches.
 func (t *teacher) fit(ctx context.Context) (Weights, error) {
-	var lessons []lesson
-	for i := range len(t.times) - 1 {
-		if ls := t.lesson(i); ctx.Err() == nil && t.count(&ls) {
-			lessons = append(lessons, ls)
-		}
-	}
+	lessons := make([]lesson, len(t.times)-1)
+	t.each(ctx, len(lessons), func(w *worker, i int) {
+		lessons[i] = t.lesson(i)
+		t.count(w, &lessons[i])
+	})
+	lessons = slices.DeleteFunc(lessons, func(ls lesson) bool { return ls.outcomes == nil })
 	now := t.lesson(len(t.times) - 1)
 	if len(lessons) == 0 {
 		return unlearned(&now), ctx.Err()
 	}
 	shape := Weights{signals: newRegression(lessons, 4*float64(t.scale.HalfLife)/float64(t.scale.Ahead)).fit()}
-	var past []summary
-	for i := range lessons {
-		if ctx.Err() != nil {
-			return Weights{}, ctx.Err()
-		}
-		t.lead(&lessons[i], &shape)
-		past = append(past, summarise(&lessons[i], &shape.signals))
+	past := make([]summary, len(lessons))
+	t.each(ctx, len(lessons), func(w *worker, i int) {
+		t.lead(w, &lessons[i], &shape)
+		past[i] = summarise(&lessons[i], &shape.signals)
+	})
+	if ctx.Err() != nil {
+		return Weights{}, ctx.Err()
 	}
-	t.lead(&now, &shape)
+	t.lead(nil, &now, &shape)
 	level := math.Exp(logLevel(past, summarise(&now, &shape.signals)))
 
 	var usual Signals

@@ -38,13 +38,14 @@ const never step.Time = math.MaxInt64
 // sum works out the signals in one pass over the steps.
 func (h *history) sum(ctx context.Context) error {
 	h.signals = make([]Signals, len(h.pool.subjects)*len(h.times))
+	lasting := make([]Signals, len(h.signals))
 	steps, rates := h.steps.For(h.subject), h.scale.rates()
 	if h.subject != steplog.Accounts { // what else an account reshares has no bearing on these
 		steps = steps.About(h.subject, h.pool.subjects...)
 	}
 	var mu sync.Mutex
 	var workers [steplog.Workers]resharer
-	return steps.ByTarget(ctx, func(worker int, targets iter.Seq[[]steplog.Step]) {
+	err := steps.ByTarget(ctx, func(worker int, targets iter.Seq[[]steplog.Step]) {
 		r := &workers[worker]
 		r.reshares = r.reshares[:0]
 		for own := range targets {
@@ -53,13 +54,15 @@ func (h *history) sum(ctx context.Context) error {
 		mu.Lock()
 		defer mu.Unlock()
 		for i := range r.reshares {
-			h.add(rates, &r.reshares[i])
+			h.add(rates, &r.reshares[i], lasting)
 		}
 	})
+	h.carry(rates, lasting)
+	return err
 }
 
-// add counts a reshare at each time that it spans.
-func (h *history) add(rates rates, r *reshare) {
+// add counts a reshare at each time that it spans. One that never ends goes into lasting, at the first of them only.
+func (h *history) add(rates rates, r *reshare, lasting []Signals) {
 	subject, account := h.pool.place(r.subject), nobody
 	if h.subject == steplog.Accounts {
 		account = h.pool.place(r.account)
@@ -67,17 +70,41 @@ func (h *history) add(rates rates, r *reshare) {
 	if subject == nobody && account == nobody {
 		return
 	}
+	first := 0
+	for _, time := range h.times {
+		first += int(count(time < r.time))
+	}
+	into, end := h.signals, len(h.times)
+	if r.end == never {
+		into, end = lasting, min(end, first+1)
+	}
 	var unused Signals
-	i, _ := slices.BinarySearch(h.times, r.time)
-	for ; i < len(h.times) && h.times[i] < r.end; i++ {
+	for i := first; i < end && h.times[i] < r.end; i++ {
 		s, own := &unused, &unused
 		if subject != nobody {
-			s = h.at(subject, i)
+			s = &into[int(subject)*len(h.times)+i]
 		}
 		if account != nobody {
-			own = h.at(account, i)
+			own = &into[int(account)*len(h.times)+i]
 		}
 		rates.add(s, own, h.times[i]-r.time, r.returned, 1)
+	}
+}
+
+// carry counts the lasting reshares at their first time, and at every later one.
+func (h *history) carry(rates rates, lasting []Signals) {
+	left := make([]Signals, len(h.times)) // of the time before
+	for i := 1; i < len(left); i++ {
+		rates.fade(&left[i], h.times[i]-h.times[i-1])
+	}
+	for from := 0; from < len(lasting); from += len(left) {
+		var sum Signals
+		for i := range left {
+			for j := range sum {
+				sum[j] = sum[j]*left[i][j] + lasting[from+i][j]
+				h.signals[from+i][j] += sum[j]
+			}
+		}
 	}
 }
 

@@ -1,7 +1,11 @@
 package forecast
 
 import (
+	"context"
+	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"bellwether/internal/greedy"
 	"bellwether/internal/reach"
@@ -13,8 +17,30 @@ import (
 type teacher struct {
 	history
 	audiences *audiences // nil unless the subjects are accounts
-	window    reach.Window
-	links     []reach.Step // a buffer
+	workers   []worker   // one for each goroutine
+}
+
+// worker is the memory that one goroutine works on lessons with.
+type worker struct {
+	window reach.Window
+	links  []reach.Step
+}
+
+// each calls work with every number below n, on several cores. It stops short if ctx ends.
+func (t *teacher) each(ctx context.Context, n int, work func(w *worker, i int)) {
+	if t.workers == nil {
+		t.workers = make([]worker, min(steplog.Workers, runtime.GOMAXPROCS(0)))
+	}
+	var next atomic.Int64
+	var working sync.WaitGroup
+	for d := range t.workers {
+		working.Go(func() {
+			for i := int(next.Add(1) - 1); i < n && ctx.Err() == nil; i = int(next.Add(1) - 1) {
+				work(&t.workers[d], i)
+			}
+		})
+	}
+	working.Wait()
 }
 
 // lesson returns that of the ith time, without outcomes. It has the subjects that lead by any of several signals, as only those can become seeds.
@@ -53,41 +79,41 @@ func (t *teacher) after(ls *lesson) steplog.Steps {
 	return t.steps.Between(ls.start, ls.start+t.scale.ahead())
 }
 
-func (t *teacher) openWindow(ls *lesson) {
-	t.links = t.links[:0]
-	for c := range t.after(ls).Chunks() {
+// open returns a window of some steps. It is valid until the next call.
+func (w *worker) open(steps steplog.Steps) *reach.Window {
+	w.links = slices.Grow(w.links[:0], steps.Count())
+	for c := range steps.Chunks() {
 		for i, source := range c.Source {
-			t.links = append(t.links, reach.Step{Source: source, Target: c.Target[i], Cascade: c.Post[i]})
+			w.links = append(w.links, reach.Step{Source: source, Target: c.Target[i], Cascade: c.Post[i]})
 		}
 	}
-	t.window.Reset(t.links)
+	w.window.Reset(w.links)
+	return &w.window
 }
 
-// count fills in a lesson's outcomes. It reports false if there is a gap in the stream, which says nothing about who is reshared.
-func (t *teacher) count(ls *lesson) bool {
+// count fills in a lesson's outcomes. It gives none if there is a gap in the stream, which says nothing about who is reshared.
+func (t *teacher) count(w *worker, ls *lesson) {
 	if _, found := t.after(ls).First(); !found || len(ls.places) == 0 {
-		return false
+		return
 	}
 	var reached []int
 	if t.subject == steplog.Accounts {
-		t.openWindow(ls)
-		reached = t.window.Each(t.pool.at(ls.places...))
+		reached = w.open(t.after(ls)).Each(t.pool.at(ls.places...))
 	} else { // a post or a tag reaches its own resharers and no further
 		reached = t.after(ls).Resharers(t.subject, t.pool.at(ls.places...))
 	}
 	for _, n := range reached {
 		ls.outcomes = append(ls.outcomes, float64(n))
 	}
-	return true
 }
 
 // lead fills in a lesson's leaders by some weights. Accounts lead as a set, in which an account that
 // several reach counts once, so that one fake adds at most one to the outcome. Posts and tags lead each alone.
-func (t *teacher) lead(ls *lesson, w *Weights) {
+func (t *teacher) lead(w *worker, ls *lesson, shape *Weights) {
 	if t.subject != steplog.Accounts {
 		values := make([]float64, len(ls.signals))
 		for i := range values {
-			values[i] = w.Reach(ls.signals[i])
+			values[i] = shape.Reach(ls.signals[i])
 		}
 		for _, i := range greedy.Top(values, leaders, func(a, b uint32) int { return int(a) - int(b) }) {
 			l := leader{index: int(i), share: 1}
@@ -98,16 +124,18 @@ func (t *teacher) lead(ls *lesson, w *Weights) {
 		}
 		return
 	}
-	ls.leaders = t.audiences.lead(ls, w)
+	ls.leaders = t.audiences.lead(ls, shape)
 	if ls.outcomes == nil {
 		return
 	}
-	t.openWindow(ls)
-	t.window.Begin()
-	for i, l := range ls.leaders {
-		account := t.pool.subjects[ls.places[l.index]]
-		ls.leaders[i].outcome = float64(t.window.Gain(account))
-		t.window.Add(account)
+	var accounts []uint32
+	for _, l := range ls.leaders {
+		accounts = append(accounts, t.pool.subjects[ls.places[l.index]])
+	}
+	before := 0
+	for i, reached := range w.open(t.after(ls)).Curve(accounts, len(accounts)) {
+		ls.leaders[i].outcome = float64(reached.Accounts - before)
+		before = reached.Accounts
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"bellwether/pkg/step"
 	"bellwether/pkg/steplog"
@@ -52,11 +53,14 @@ func NewStudy(ctx context.Context, scale Scale, kind steplog.Subject, steps step
 	}
 	t := teacher{history: history{scale: scale, subject: kind, steps: steps}}
 	t.times = append(t.plan(), steps.End())
-	if err := t.sum(ctx); err != nil {
-		return nil, err
-	}
+	var listing sync.WaitGroup
 	if kind == steplog.Accounts {
-		t.audiences = newAudiences(&t.history)
+		listing.Go(func() { t.audiences = newAudiences(&t.history) })
+	}
+	err := t.sum(ctx)
+	listing.Wait()
+	if err != nil {
+		return nil, err
 	}
 	w, err := t.fit(ctx)
 	return &Study{steps, w}, err

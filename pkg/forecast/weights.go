@@ -107,19 +107,15 @@ func (w Weights) Audience(s Signals) float64 { return floats.Dot(s[:ownLatest], 
 
 // Worth is what one resharer adds to [Weights.Audience], if the half-life has left so much of its vote.
 func (w *Weights) Worth(scale Scale, vote float64, returned bool) float64 {
-	var left Signals
-	left[standing], left[record] = vote, math.Sqrt(math.Sqrt(vote))
-	left[current] = vote * vote // which is right for the default time ahead, and saves a power
-	if halvings := float64(scale.HalfLife) / float64(scale.Ahead); halvings != 2 {
-		left[current] = math.Pow(vote, min(halvings, mostHalvings))
+	s, slow := &w.signals, math.Sqrt(math.Sqrt(vote))
+	f1 := vote * vote // which is right for the default time ahead, and saves a power
+	if scale.HalfLife != 2*scale.Ahead {
+		f1 = math.Pow(vote, min(float64(scale.HalfLife)/float64(scale.Ahead), mostHalvings))
 	}
-	left[recent] = fourth(left[current])
-	left[latest] = fourth(left[recent])
-	left[instant] = fourth(left[latest])
-	if returned {
-		left[returning], left[returningRecord] = left[current], left[record]
-	}
-	return left.dot(&w.signals)
+	f4 := fourth(f1)
+	f16 := fourth(f4)
+	again := float64(count(returned)) * (s[returning]*f1 + s[returningRecord]*slow)
+	return s[instant]*fourth(f16) + s[latest]*f16 + s[recent]*f4 + s[current]*f1 + s[standing]*vote + s[record]*slow + again
 }
 
 // mostHalvings keeps the rounding error of a vote that does not age from being taken for an age.

@@ -9,7 +9,7 @@ import (
 // idleSolves is how long a row that no solve reads is still patched.
 const idleSolves = 128
 
-// maxThreads bounds the scratch space, which takes up to 20 bytes an account for each.
+// maxThreads bounds the scratch space, which takes up to 28 bytes an account for each.
 const maxThreads = 4
 
 // cache holds the rows of φ that recent solves have needed.
@@ -23,8 +23,10 @@ type cache struct {
 
 // scratch is what one thread needs to bring a row up to date.
 type scratch struct {
-	sums sums
-	at   []int // where new entries go
+	sums      sums
+	at        []int     // where new entries go
+	direct    []float64 // by account: the share of its edge from the one that is being valued, and otherwise 0
+	resharers []resharer
 }
 
 // Work counts the entries of φ in the rows that one solve read.
@@ -84,9 +86,9 @@ func (c *cache) patchable(u Account, n int) *row {
 }
 
 // updateRows brings the rows that the last solve read up to date, on several threads. This one will read nearly the same.
-func (g *Graph) updateRows() {
+func (s *Search) updateRows() {
 	const rowsPerThread = 32
-	c := &g.cache
+	g, c := s.g, &s.g.cache
 	var next atomic.Int64
 	var working sync.WaitGroup
 	for i := range min(len(c.rows)/rowsPerThread, runtime.GOMAXPROCS(0), maxThreads) {
@@ -94,6 +96,7 @@ func (g *Graph) updateRows() {
 			for n := next.Add(1); int(n) <= len(c.rows); n = next.Add(1) {
 				if r := &c.rows[n-1]; r.used == g.solve-1 {
 					r.update(g, &c.scratch[i])
+					s.divide(r, &c.scratch[i])
 				}
 			}
 		})

@@ -1,5 +1,7 @@
 package lim
 
+import "math"
+
 // claimsCounted is how many seeds can have a part in one account. However many share an audience, they count as no more than these.
 const claimsCounted = 4
 
@@ -9,29 +11,36 @@ const mostClaimed = 2
 // repeated is the share of a claim that counts whatever other seeds claim. It lets a set be filled.
 const repeated = 1.0 / 64
 
-// Cover is the greatest claims that seeds have on one account, falling. The zero value has none.
+// Cover is the greatest claims that seeds have on one account. The zero value has none.
 // They are worth 2·(1 − Π (1 − x/2)), which is concave in a sum of the greatest few, and so submodular.
-type Cover [claimsCounted]float64
+type Cover struct {
+	claims [claimsCounted]float64 // falling
+	taken  float64                // 1 − Π (1 − x/2), of all but the last
+}
 
 // Lost returns how much of one more claim would add nothing.
 func (c *Cover) Lost(claim float64) float64 {
-	if c[0] == 0 {
-		return 0
+	if claim > mostClaimed {
+		claim = mostClaimed
 	}
-	claim = min(claim, mostClaimed)
-	added := max(0, claim-c[claimsCounted-1])
-	for _, other := range c[:claimsCounted-1] {
-		added *= 1 - other/mostClaimed
-	}
-	return (1 - repeated) * (claim - added)
+	over := claim - c.claims[claimsCounted-1]
+	over = (over + math.Abs(over)) / 2 // max(0, over), without a branch that would be hard to predict
+	return (1 - repeated) * (claim - over + over*c.taken)
 }
 
 // Add takes in the claim of a seed.
 func (c *Cover) Add(claim float64) {
-	claim = min(claim, mostClaimed)
-	for i := range c {
-		if claim > c[i] {
-			claim, c[i] = c[i], claim
-		}
+	if claim <= c.claims[claimsCounted-1] {
+		return
+	}
+	// The bits of numbers above zero are in the same order as the numbers, and compare without a branch.
+	rest := math.Float64bits(min(claim, mostClaimed))
+	for i, other := range &c.claims {
+		c.claims[i] = math.Float64frombits(max(rest, math.Float64bits(other)))
+		rest = min(rest, math.Float64bits(other))
+	}
+	c.taken = 0
+	for _, other := range c.claims[:claimsCounted-1] {
+		c.taken += (1 - c.taken) * (other / mostClaimed)
 	}
 }

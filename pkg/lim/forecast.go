@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"iter"
 	"math"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // Forecast says how many accounts each account will reach, most of them strangers to it.
@@ -13,6 +15,8 @@ import (
 //
 // A resharer's claim is what it adds to f(u), and the second hop has only a small share. So one more resharer,
 // however much it has in common with other seeds, takes little from the claims on the rest.
+//
+// All methods but Ranked may be called from several goroutines at once.
 type Forecast interface {
 	// Reach is f(u). It is never negative.
 	Reach(u Account) float64
@@ -38,67 +42,74 @@ func Mark(strength float64, marked bool) float64 {
 // mostSecondHop is the greatest share of a forecast that goes to the resharers of resharers.
 const mostSecondHop = 1.0 / 8
 
-// The three kinds of claim. A busy resharer has more sources than it counts for.
+// The two kinds of resharer. A busy one has more sources than it counts for.
 const (
 	light = iota
 	busy
-	secondHop
 )
 
-// claim is x(u,v).
-type claim struct {
-	on    Account
-	worth float64
+// resharer is an entry of a row that has an edge of its own.
+type resharer struct {
+	entry, kind uint32
+	worth       float64
 }
 
-// claimsOf returns those of u. With those that they stand for in a sample, they sum to at most its forecast.
+// divide works out the claims of a current row, unless this search has. With those that they stand
+// for in a sample, they sum to at most the forecast. It only reads the graph.
 //
 // The busy resharers that count for u stand for all the busy ones, so all of those share what the light ones leave.
-func (s *Search) claimsOf(u Account) []claim {
-	if claims, found := s.claims[u]; found {
-		return claims
+func (s *Search) divide(r *row, c *scratch) {
+	g := s.g
+	if s.forecast == nil || r.divided == g.solve {
+		return
 	}
-	g, r := s.g, s.g.row(u)
-	g.direct = extend(g.direct, len(g.in))
-	for _, e := range g.out[u] {
-		g.direct[e.to] = e.share
+	r.divided = g.solve
+	r.claims = extend(r.claims[:0], len(r.to))
+	c.direct = extend(c.direct, len(g.in))
+	for _, e := range g.out[r.u] {
+		c.direct[e.to] = e.share
 	}
-	var sums [3]float64
-	votes := 0.0
-	s.parts = s.parts[:0]
+	var worths [2]float64 // by kind
+	var votes, secondHop float64
+	resharers, mostLight, unit := c.resharers[:0], s.forecast.Sources(), s.perUnit/float64(one)
 	for i, v := range r.to {
-		var part [3]float64
-		perEntry := g.scale[v] * g.weight[v] * s.perUnit / float64(one)
-		first := path(1, g.direct[v])
+		share, perEntry := c.direct[v], g.scale[v]*g.weight[v]*unit
+		first := path(1, share)
+		r.claims[i] = float64(r.phi[i]-first) * perEntry
+		secondHop += r.claims[i]
 		if vote := float64(first) * perEntry; vote > 0 {
-			kind := light
-			if len(g.in[v]) > s.forecast.Sources() {
-				kind = busy
+			x := resharer{entry: uint32(i), worth: s.forecast.Worth(vote, math.Float64bits(share)&1 == 1)}
+			if len(g.in[v]) > mostLight {
+				x.kind = busy
 			}
-			part[kind] = s.forecast.Worth(vote, math.Float64bits(g.direct[v])&1 == 1)
-			sums[kind] += part[kind]
+			worths[x.kind] += x.worth
 			votes += vote
+			resharers = append(resharers, x)
 		}
-		part[secondHop] = float64(r.phi[i]-first) * perEntry
-		sums[secondHop] += part[secondHop]
-		s.parts = append(s.parts, part)
 	}
-	for _, e := range g.out[u] {
-		g.direct[e.to] = 0
+	for _, e := range g.out[r.u] {
+		c.direct[e.to] = 0
 	}
+	c.resharers = resharers
 
-	reach, audience := s.forecast.Reach(u)/s.oneIn, s.forecast.Audience(u)/s.oneIn
-	further := min(mostSecondHop, ratio(sums[secondHop], votes+sums[secondHop]))
+	reach, audience := s.forecast.Reach(r.u)/s.oneIn, s.forecast.Audience(r.u)/s.oneIn
+	further := min(mostSecondHop, ratio(secondHop, votes+secondHop))
 	perWorth := (1 - further) * ratio(reach, audience)
-	perLight := perWorth * min(1, ratio(audience, sums[light]))
-	perBusy := perWorth * min(1, ratio(max(0, audience-sums[light]), sums[busy]))
-	perSecond := further * ratio(reach, sums[secondHop])
-	claims := make([]claim, len(r.to))
-	for i, part := range s.parts {
-		claims[i] = claim{r.to[i], part[light]*perLight + part[busy]*perBusy + part[secondHop]*perSecond}
+	perKind := [2]float64{
+		light: perWorth * min(1, ratio(audience, worths[light])),
+		busy:  perWorth * min(1, ratio(max(0, audience-worths[light]), worths[busy])),
 	}
-	s.claims[u] = claims
-	return claims
+	floats.Scale(further*ratio(reach, secondHop), r.claims)
+	for _, x := range resharers {
+		r.claims[x.entry] += x.worth * perKind[x.kind]
+	}
+}
+
+// claimed returns the row of u with its claims. It is valid until the next call.
+func (s *Search) claimed(u Account) *row {
+	r := s.g.row(u)
+	s.divide(r, &s.g.cache.scratch[0])
+	return r
 }
 
 // ratio is 0 where there is nothing to divide by.
@@ -110,18 +121,19 @@ func ratio(a, b float64) float64 {
 }
 
 func (s *Search) forecastGain(u Account) float64 {
-	lost := 0.0
-	for _, c := range s.claimsOf(u) {
-		lost += s.g.cells.covers[c.on].Lost(c.worth)
+	r, covers, lost := s.claimed(u), s.g.cells.covers, 0.0
+	for i, v := range r.to {
+		lost += covers[v].Lost(r.claims[i])
 	}
 	return s.forecast.Reach(u) - s.oneIn*lost
 }
 
 func (s *Search) forecastCover(u Account) {
-	for _, c := range s.claimsOf(u) {
-		s.g.cells.covers[c.on].Add(c.worth)
-		s.g.cells.noteChanged(c.on)
+	r := s.claimed(u)
+	for i, v := range r.to {
+		s.g.cells.covers[v].Add(r.claims[i])
 	}
+	s.g.cells.noteChanged(r.to...)
 }
 
 // Share is one account's part in the reach of another.

@@ -59,8 +59,7 @@ type Graph struct {
 	solve  uint32   // counts searches
 	queued []uint32 // by account: the last search that queued it
 	cells  cells
-	direct []float64 // by account: the share of its edge from the one that is being valued, and otherwise 0
-	lowest float64   // the last gain that a search asked for
+	lowest float64 // the last gain that a search asked for
 }
 
 type inEdge struct {

@@ -21,6 +21,9 @@ type row struct {
 	phi   []fixed
 	zeros int // entries that patches have brought to nothing
 
+	claims  []float64 // x(u,v) for each entry, under a forecast
+	divided uint32    // the search that they are of
+
 	paths   int // summed to build it, which measures the cost of doing so again
 	pending []delta
 	stale   bool   // so much has changed that building it again is cheaper
@@ -49,7 +52,9 @@ func (r *row) update(g *Graph, s *scratch) {
 		r.changed += r.apply(s)
 	}
 	if cap(r.to) > 2*len(r.to)+16 { // its account has lost most of its audience
-		r.to, r.phi, r.pending = slices.Clone(r.to), slices.Clone(r.phi), nil
+		r.to = slices.Clone(r.to)
+		r.phi = slices.Clone(r.phi)
+		r.pending, r.claims = nil, nil
 	}
 }
 

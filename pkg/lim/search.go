@@ -9,8 +9,6 @@ type Search struct {
 	perUnit  float64
 	oneIn    float64
 	forecast Forecast
-	claims   map[Account][]claim // of the accounts that a search with a forecast has valued
-	parts    [][3]float64        // a buffer
 }
 
 // Begin starts a search with no seeds. Of the query it reads only Forecast, OneIn and Unit.
@@ -23,14 +21,15 @@ func (g *Graph) Begin(q Query) *Search {
 	}
 	g.index()
 	g.evict()
-	g.updateRows()
 	g.cache.work = Work{}
-	return g.search(q)
+	s := g.search(q)
+	s.updateRows()
+	return s
 }
 
 func (g *Graph) search(q Query) *Search {
 	g.resetCells(q.Forecast != nil)
-	return &Search{g, 1 / cmp.Or(q.Unit, 1), cmp.Or(q.OneIn, 1), q.Forecast, map[Account][]claim{}, nil}
+	return &Search{g: g, perUnit: 1 / cmp.Or(q.Unit, 1), oneIn: cmp.Or(q.OneIn, 1), forecast: q.Forecast}
 }
 
 // Restart takes out all the seeds. That is quicker than a new search.
