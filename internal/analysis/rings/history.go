@@ -59,30 +59,56 @@ func (p posts) histories(ctx context.Context, steps steplog.Steps, accounts []ui
 	return h, err
 }
 
-// common yields the source of each post that both accounts reshared, and whether they did so within a window.
-func (h histories) common(u, v uint32) iter.Seq2[uint32, bool] {
-	fewer, more := h.byAccount[u], h.byAccount[v]
+// match is a post that two accounts both reshared.
+type match struct {
+	source   uint32
+	together bool      // they did so within a window
+	lag      step.Time // of the second behind the first, if so
+}
+
+// common yields the posts that both accounts reshared.
+func (h histories) common(u, v uint32) iter.Seq[match] {
+	fewer, more, sign := h.byAccount[u], h.byAccount[v], step.Time(1)
 	if len(fewer) > len(more) {
-		fewer, more = more, fewer
+		fewer, more, sign = more, fewer, -1
 	}
-	return func(yield func(uint32, bool) bool) {
-		unpaired := more
+	return func(yield func(match) bool) {
+		next := 0 // the first of more that is not paired yet
 		for _, r := range fewer {
-			i, found := slices.BinarySearchFunc(unpaired, r.post, func(other reshare, post uint32) int { return cmp.Compare(other.post, post) })
-			unpaired = unpaired[i:]
+			i, found := slices.BinarySearchFunc(more[next:], r.post, func(other reshare, post uint32) int { return cmp.Compare(other.post, post) })
+			i += next
+			next = i
 			if found {
-				unpaired = unpaired[1:]
+				next++
 			}
-			together := found && h.within(more[len(more)-len(unpaired)-1], r)
 			if r.post >= h.cascades { // the accounts may have reshared this source many times
-				i, _ := slices.BinarySearchFunc(more, reshare{post: r.post, time: r.time - h.window}, byPost)
-				together = i < len(more) && h.within(more[i], r)
+				i, _ = slices.BinarySearchFunc(more, reshare{post: r.post, time: r.time - h.window}, byPost)
 			}
-			if (found || together) && !yield(r.source, together) {
+			m := match{source: r.source, together: i < len(more) && h.within(more[i], r)}
+			if m.together {
+				m.lag = sign * (more[i].time - r.time)
+			}
+			if (found || m.together) && !yield(m) {
 				return
 			}
 		}
 	}
+}
+
+// steadyLag returns how long v waits after u, which may be negative, if that varies by at most a second. Otherwise it returns 0.
+func (h histories) steadyLag(u, v uint32) step.Time {
+	const second = 1e6
+	least, most := h.window, -h.window
+	for m := range h.common(u, v) {
+		if m.together {
+			least = min(least, m.lag)
+			most = max(most, m.lag)
+		}
+		if most-least > second {
+			return 0
+		}
+	}
+	return (least + most) / 2
 }
 
 // within reports whether two reshares are of one post, and within a window of each other.
@@ -107,15 +133,15 @@ func (t tally) plus(together bool) tally {
 func (h histories) mostlyTogether(u, v uint32, minPosts int) bool {
 	passes := func(t tally) bool { return t.together >= minPosts && 2*t.together >= t.common }
 	var all tally
-	for _, together := range h.common(u, v) {
-		all = all.plus(together)
+	for m := range h.common(u, v) {
+		all = all.plus(m.together)
 	}
 	if passes(all) {
 		return true
 	}
 	bySource := map[uint32]tally{}
-	for source, together := range h.common(u, v) {
-		bySource[source] = bySource[source].plus(together)
+	for m := range h.common(u, v) {
+		bySource[m.source] = bySource[m.source].plus(m.together)
 	}
 	return slices.ContainsFunc(slices.Collect(maps.Values(bySource)), passes)
 }

@@ -7,6 +7,9 @@ import (
 	"bellwether/pkg/steplog"
 )
 
+// leastScript is the fewest accounts at steady lags that are taken for a script, and not for a few that copy the first.
+const leastScript = 5
+
 // members returns the suspects that have enough links, and that their partners do not merely copy.
 func (s *search) members(ctx context.Context, suspects []uint32) (members []uint32) {
 	c := newCounter(s.index, s.MinPosts, false)
@@ -22,8 +25,10 @@ func (s *search) members(ctx context.Context, suspects []uint32) (members []uint
 		}
 		turns := links.turns(c)
 		own := s.histories.byAccount[u]
+		echoed := links.echoed()
 		switch {
-		case !turns.copied(s.MinPosts):
+		case echoed && len(links.partners) < leastScript-1:
+		case !echoed && !turns.copied(s.MinPosts):
 			members = append(members, u)
 		case turns.shared == len(own) && !slices.ContainsFunc(own, func(r reshare) bool { return r.source != own[0].source }):
 			leaders = append(leaders, u)
@@ -71,6 +76,25 @@ func (l links) atLeast(n int) bool {
 		}
 	}
 	return false
+}
+
+// echoed reports whether the account has enough links only because some repeat it at a steady lag, while it repeats nobody so.
+// Otherwise a few fakes could make a ring of an account that is in step with just one other.
+func (l links) echoed() bool {
+	others := 0
+	for _, p := range l.partners {
+		if !l.to(p.account) {
+			continue
+		}
+		lag := l.histories.steadyLag(l.account, p.account)
+		if lag == 0 {
+			others++
+		}
+		if lag < 0 || others == l.leastLinks {
+			return false
+		}
+	}
+	return true
 }
 
 // turns counts the posts that an account shared with those linked to it, by who came first. A tie counts for neither.

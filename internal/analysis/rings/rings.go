@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"bellwether/internal/groups"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/step"
 	"bellwether/pkg/steplog"
@@ -88,8 +89,9 @@ func (s *search) suspects(ctx context.Context) (suspects, partners []uint32) {
 
 // rings joins the members that are linked, and returns the groups that are large enough.
 func (s *search) rings(ctx context.Context, members []uint32) (rings [][]uint32) {
-	c, groups := newCounter(s.index, s.MinPosts, false), newGroups(uint32(s.steps.Accounts().Len()))
-	isMember := make([]bool, len(groups))
+	c := newCounter(s.index, s.MinPosts, false)
+	joined := groups.New(s.steps.Accounts().Len())
+	isMember := make([]bool, len(joined))
 	for _, u := range members {
 		isMember[u] = true
 	}
@@ -98,14 +100,14 @@ func (s *search) rings(ctx context.Context, members []uint32) (rings [][]uint32)
 			return nil
 		}
 		for _, p := range c.unlikely(u) {
-			if v := p.account; isMember[v] && groups.root(u) != groups.root(v) && s.histories.mostlyTogether(u, v, s.MinPosts) {
-				groups.join(u, v)
+			if v := p.account; isMember[v] && joined.Root(u) != joined.Root(v) && s.histories.mostlyTogether(u, v, s.MinPosts) {
+				joined.Join(u, v)
 			}
 		}
 	}
 	byRoot := map[uint32][]uint32{}
 	for _, u := range members {
-		byRoot[groups.root(u)] = append(byRoot[groups.root(u)], u)
+		byRoot[joined.Root(u)] = append(byRoot[joined.Root(u)], u)
 	}
 	for _, group := range byRoot {
 		if len(group) >= s.MinAccounts {
@@ -114,24 +116,3 @@ func (s *search) rings(ctx context.Context, members []uint32) (rings [][]uint32)
 	}
 	return rings
 }
-
-// groups is a union–find structure: each account points towards the root of its group.
-type groups []uint32
-
-func newGroups(accounts uint32) groups {
-	g := make(groups, accounts)
-	for u := range accounts {
-		g[u] = u
-	}
-	return g
-}
-
-func (g groups) root(u uint32) uint32 {
-	for g[u] != u {
-		g[u] = g[g[u]]
-		u = g[u]
-	}
-	return u
-}
-
-func (g groups) join(u, v uint32) { g[g.root(v)] = g.root(u) }
