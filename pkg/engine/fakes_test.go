@@ -106,6 +106,23 @@ func hubs(n, fans int) pattern {
 	return pattern{fmt.Sprint(n, " hubs with the same ", fans, " fans"), n + fans, true, allOf(fakesFrom(fans, fans+n), 0, fans)}
 }
 
+// someOf has each of some fakes reshare a few of the sources, picked at random.
+func (t *target) someOf(sources []string, few, fakes int) (pairs []pair) {
+	for i := range fakes {
+		for _, j := range t.random.Perm(len(sources))[:few] {
+			pairs = append(pairs, allOf(sources[j:j+1], i, i+1)...)
+		}
+	}
+	return pairs
+}
+
+func (t *target) sparseClub(size, few int) pattern {
+	return pattern{fmt.Sprint("a club of ", size, " that each reshare ", few), size, true, t.someOf(fakesFrom(0, size), few, size)}
+}
+
+// lasting is the ages of a pattern that is kept up for days.
+var lasting = []step.Time{0, 8 * oneHour, 16 * oneHour, 24 * oneHour, 36 * oneHour, 60 * oneHour}
+
 // during casts some pairs at random within ten minutes, once for each of some ages.
 func (t *target) during(pairs []pair, ages ...step.Time) (steps []voting.Vote) {
 	for _, age := range ages {
@@ -121,8 +138,7 @@ func (t *target) someAge() step.Time {
 	return []step.Time{0, 0, 5 * oneHour, 13 * oneHour, 20 * oneHour, 40 * oneHour, 100 * oneHour}[t.random.IntN(7)]
 }
 
-// A fake raises a spread by at most three. One that reshares many real seeds also moves what is learned from them, and can buy four.
-func TestFakesRaiseASpreadByATenthAndAFewEachAtMost(t *testing.T) {
+func TestFakesRaiseASpreadByATenthAndThreeEachAtMost(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it is slow under the race detector, and other tests reach the same goroutines")
 	}
@@ -138,13 +154,11 @@ func TestFakesRaiseASpreadByATenthAndAFewEachAtMost(t *testing.T) {
 			{name: "fans of one seed", fakes: 10 * m, pairs: allOf(seeds[7:8], 0, 10*m)},
 			{name: "fans of 16 seeds", fakes: m, pairs: allOf(seeds[:16], 0, m)},
 			{name: "fans of every seed", fakes: m, pairs: allOf(seeds, 0, m)},
+			{name: "fans of any 16 seeds", fakes: m, pairs: honest.someOf(seeds, 16, m)},
+			{name: "fans of any 4 seeds", fakes: m, pairs: honest.someOf(seeds, 4, m)},
 		} {
-			each := 3.0
-			if !p.club && len(p.pairs) > p.fakes {
-				each = 4
-			}
-			for _, ages := range [][]step.Time{{honest.someAge()}, {0, 8 * oneHour, 16 * oneHour, 24 * oneHour, 36 * oneHour, 60 * oneHour}} {
-				if got := honest.with(honest.during(p.pairs, ages...)).Spread; got > 1.1*honest.clean.Spread+each*float64(p.fakes) {
+			for _, ages := range [][]step.Time{{honest.someAge()}, lasting} {
+				if got := honest.with(honest.during(p.pairs, ages...)).Spread; got > 1.1*honest.clean.Spread+3*float64(p.fakes) {
 					t.Errorf("seed %d: %s (%d fakes) at the ages %d took the spread from %.0f to %.0f", seed, p.name, p.fakes, ages, honest.clean.Spread, got)
 				}
 			}
@@ -160,12 +174,17 @@ func TestAClubOrAHitLeavesTheRealSeedsAlone(t *testing.T) {
 		honest := newTarget(seed)
 		client, size := honest.clean.Seeds[30].ID, 20+honest.random.IntN(200)
 		for _, p := range []pattern{
-			clubs(1, 3+size/10), clubs(1, size), clubs(2, size/2), hubs(8, 2*size),
+			clubs(1, 3+size/10), clubs(1, size), clubs(2, size/2), clubs(size/5, 5), hubs(24, size),
+			honest.sparseClub(size, 3+honest.random.IntN(14)),
 			{name: "a new account's hit", pairs: allOf([]string{"newcomer"}, 0, 5*size)},
 			{name: "a seed's hit", pairs: allOf([]string{client}, 0, 5*size)},
 		} {
-			for _, age := range []step.Time{0, 5*oneHour + honest.someAge()} {
-				set := honest.with(honest.during(p.pairs, age))
+			times := [][]step.Time{{0}, {5*oneHour + honest.someAge()}}
+			if p.club {
+				times = append(times, lasting)
+			}
+			for _, ages := range times {
+				set := honest.with(honest.during(p.pairs, ages...))
 				var before, after float64
 				for _, was := range honest.clean.Seeds[:10] {
 					before += was.Gain
@@ -174,10 +193,10 @@ func TestAClubOrAHitLeavesTheRealSeedsAlone(t *testing.T) {
 					}
 				}
 				if max(after/before, before/after) >= 1.5 {
-					t.Errorf("seed %d: %s at the age %d took the first real gains from %.0f to %.0f", seed, p.name, age, before, after)
+					t.Errorf("seed %d: %s at the ages %d took the first real gains from %.0f to %.0f", seed, p.name, ages, before, after)
 				}
 				if got, want := honest.reached(set), honest.reached(honest.clean); p.club && 5*got <= 4*want {
-					t.Errorf("seed %d: %s at the age %d cut the real reach from %d to %d", seed, p.name, age, want, got)
+					t.Errorf("seed %d: %s at the ages %d cut the real reach from %d to %d", seed, p.name, ages, want, got)
 				}
 			}
 		}

@@ -34,6 +34,7 @@ type plainGraph struct {
 	accounts map[string]subject
 	forecast bool
 	oneIn    float64
+	inClub   map[string]bool
 
 	steps    map[pair]int
 	halvings float64 // in a half-life, of what halves in the time ahead
@@ -218,7 +219,48 @@ func (t *twin) graph(choice Choice) plainGraph {
 	if paper {
 		g.self = 1
 	}
+	if oneIn == 1 {
+		g.inClub = g.clubs()
+	}
 	return g
+}
+
+// clubs returns the members of the groups that reshare only themselves.
+func (g plainGraph) clubs() map[string]bool {
+	sources, resharers := map[string][]string{}, map[string][]string{}
+	for e := range g.q {
+		sources[e.v] = append(sources[e.v], e.u)
+		resharers[e.u] = append(resharers[e.u], e.v)
+	}
+	inClub, seen, closed := map[string]bool{}, map[string]bool{}, 0
+	for e := range g.q {
+		var group []string
+		var fringe, mutual int
+		for next := []string{e.u}; len(next) > 0; next = next[1:] {
+			u := next[0]
+			if seen[u] {
+				continue
+			}
+			seen[u] = true
+			group = append(group, u)
+			next = slices.Concat(next, sources[u], resharers[u])
+			if len(sources[u])+len(resharers[u]) == 1 {
+				fringe++
+			} else if len(sources[u]) > 0 && len(resharers[u]) > 0 {
+				mutual++
+			}
+		}
+		if len(group) >= 3 && 10*fringe <= len(group) {
+			closed += len(group)
+			for _, u := range group {
+				inClub[u] = 2*mutual >= len(group)
+			}
+		}
+	}
+	if 4*closed > 3*len(seen) {
+		return nil
+	}
+	return inClub
 }
 
 // influence is all of φ.
@@ -290,13 +332,22 @@ func lostOf(claims []float64) float64 {
 			missed *= 1 - min(2, x)/2
 		}
 	}
-	return (sum - 2*(1-missed)) * 63 / 64
+	return (sum - 2*(1-missed)) * 1023 / 1024
 }
 
 // rawGain is σ(S ∪ {u}) − σ(S) before crowding, term by term so that a small gain is not lost in a large spread.
 func (g plainGraph) rawGain(phi map[pair]float64, seeds []string, u string) (gain float64) {
 	if g.forecast {
 		gain = g.accounts[u].reach
+		if g.inClub[u] {
+			greatest := 0.0
+			for _, s := range seeds {
+				if g.inClub[s] {
+					greatest = max(greatest, g.accounts[s].reach)
+				}
+			}
+			return gain - min(gain, greatest)*65535/65536
+		}
 		for v, x := range g.claims(phi, u) {
 			var others []float64
 			for _, s := range seeds {

@@ -40,7 +40,7 @@ func (t *teacher) fit(ctx context.Context) (Weights, error) {
 		usual.add(&s.signals)
 		reached += s.outcome
 	}
-	w := Weights{signals: blend(&shape.signals, level, &usual, reached), ceiling: t.ceiling()}
+	w := Weights{signals: blend(&shape.signals, level, &usual, reached), ceiling: t.ceiling}
 	if t.subject == steplog.Accounts { // whose gains could be bought
 		w.signals = withinLimit(w.signals, &usual)
 		w.margin = setMargin(past)

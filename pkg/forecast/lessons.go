@@ -17,7 +17,8 @@ import (
 type teacher struct {
 	history
 	audiences *audiences // nil unless the subjects are accounts
-	workers   []worker   // one for each goroutine
+	ceiling   float64
+	workers   []worker // one for each goroutine
 }
 
 // worker is the memory that one goroutine works on lessons with.
@@ -69,6 +70,7 @@ func (t *teacher) lesson(i int) lesson {
 			say = t.audiences.sole[place]
 		}
 		ls.signals = append(ls.signals, *t.at(place, i))
+		ls.fresh = append(ls.fresh, t.fresh[int(place)*len(t.times)+i])
 		ls.says = append(ls.says, say)
 	}
 	return ls
@@ -118,7 +120,7 @@ func (t *teacher) lead(w *worker, ls *lesson, shape *Weights) {
 		for _, i := range greedy.Top(values, leaders, func(a, b uint32) int { return int(a) - int(b) }) {
 			l := leader{index: int(i), share: 1}
 			if ls.outcomes != nil {
-				l.outcome = ls.outcomes[i]
+				l.outcome, l.alone = ls.outcomes[i], ls.outcomes[i]
 			}
 			ls.leaders = append(ls.leaders, l)
 		}
@@ -135,13 +137,14 @@ func (t *teacher) lead(w *worker, ls *lesson, shape *Weights) {
 	before := 0
 	for i, reached := range w.open(t.after(ls)).Curve(accounts, len(accounts)) {
 		ls.leaders[i].outcome = float64(reached.Accounts - before)
+		ls.leaders[i].alone = ls.outcomes[ls.leaders[i].index]
 		before = reached.Accounts
 	}
 }
 
 // ceiling is all the accounts that have reshared anything, and as many more as were new in the latest time ahead.
-func (t *teacher) ceiling() float64 {
-	all := t.steps.Distinct(steplog.Target)
-	earlier := t.steps.Between(step.NoTime, t.steps.End()-t.scale.ahead()).Distinct(steplog.Target)
+func ceiling(steps steplog.Steps, ahead step.Time) float64 {
+	all := steps.Distinct(steplog.Target)
+	earlier := steps.Between(step.NoTime, steps.End()-ahead).Distinct(steplog.Target)
 	return float64(all + all - earlier)
 }

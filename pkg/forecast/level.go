@@ -12,14 +12,14 @@ type summary struct {
 	lag               float64
 	signals           Signals
 	forecast, outcome float64
-	momentum          float64 // high when their latest resharers are many beside their forecast
+	momentum          float64 // high when their fresh resharers are many beside their forecast
 }
 
 // summarise counts no leader for more than the fifth, so that the level follows the typical leader.
 // A group with one audience takes up only a few ranks, as the rest of it has little share.
 func summarise(ls *lesson, shape *Signals) summary {
 	const rank, mostOver = 5, 4 // outcomes vary more than forecasts, and may be so many times the fifth
-	var forecasts, shares, outcomes []float64
+	var forecasts, shares, outcomes, alone []float64
 	for _, l := range ls.leaders {
 		forecasts = append(forecasts, ls.signals[l.index].dot(shape)+tiny*tiny)
 		shares = append(shares, l.share)
@@ -30,10 +30,11 @@ func summarise(ls *lesson, shape *Signals) summary {
 		shares[i] *= scale
 		floats.AddScaled(sum.signals[:], shares[i], ls.signals[l.index][:])
 		outcomes = append(outcomes, scale*l.outcome)
+		alone = append(alone, scale*l.alone)
 	}
-	greatest = mostOver * (1 + valueAt(rank, outcomes, nil))
-	for _, outcome := range outcomes {
-		sum.outcome += min(outcome, greatest)
+	greatest = mostOver * (1 + valueAt(rank, alone, nil))
+	for i, outcome := range outcomes {
+		sum.outcome += outcome * greatest / max(greatest, alone[i])
 	}
 	sum.forecast = sum.signals.dot(shape)
 	sum.momentum = momentum(ls, shape, shares)
@@ -41,13 +42,13 @@ func summarise(ls *lesson, shape *Signals) summary {
 }
 
 // momentum is that of a lesson's leaders, given the share of each that counts. Those with an audience of their own have most say, and
-// none has more latest resharers than the second. The constants keep a few fresh resharers from doubling it where there were none.
+// none has more fresh resharers than the second. The constants keep a few fresh resharers from doubling it where there were none.
 func momentum(ls *lesson, shape *Signals, shares []float64) float64 {
 	const rank, someLatest, someForecast, leastRatio = 2, 0.3, 3, 0.05
 	var latests, says []float64
 	var fresh, forecast float64
 	for i, l := range ls.leaders {
-		latests = append(latests, shares[i]*ls.signals[l.index][latest])
+		latests = append(latests, shares[i]*ls.fresh[l.index])
 		says = append(says, square(ls.says[l.index]))
 		forecast += says[i] * shares[i] * ls.signals[l.index].dot(shape)
 	}
@@ -82,17 +83,42 @@ func (s summary) miss() float64 { return math.Log((s.outcome + 1) / (s.forecast 
 // logLevel predicts the miss of a forecast from those of the lessons that had ended by its time, which come first.
 // It follows the latest misses, and allows for momentum by a ridge regression.
 func logLevel(past []summary, now summary) float64 {
-	const memory, ridge, usualSlope = 1.25, 0.03, 0.3
+	const memory, ridge, usualSlope, leastSize = 1.25, 0.1, 0.3, 0.5
+	past = toppedUp(past, leastSize*now.forecast)
 	say := func(s summary) float64 { return math.Exp2((past[len(past)-1].lag - s.lag) / memory) }
 	var total, x, y, xx, xy float64
 	for _, s := range past {
-		total, x, y = total+say(s), x+say(s)*s.momentum, y+say(s)*s.miss()
+		total += say(s)
+		x += say(s) * s.momentum
+		y += say(s) * s.miss()
 	}
 	x, y = x/total, y/total
 	for _, s := range past {
 		dx := s.momentum - x
-		xx, xy = xx+say(s)/total*dx*dx, xy+say(s)/total*dx*(s.miss()-y)
+		xx += say(s) / total * dx * dx
+		xy += say(s) / total * dx * (s.miss() - y)
 	}
 	slope := min(1, max(0, (xy+ridge*usualSlope)/(xx+ridge)))
 	return y + slope*(now.momentum-x)
+}
+
+// toppedUp fills each lesson whose forecast is below a size up to it, with a part of all the lessons together.
+// Otherwise a few accounts in a quiet past would set the level of a busy present.
+func toppedUp(past []summary, size float64) []summary {
+	var forecast, outcome, fresh float64
+	for _, s := range past {
+		forecast += s.forecast
+		outcome += s.outcome
+		fresh += s.forecast * math.Exp(s.momentum)
+	}
+	past = slices.Clone(past)
+	for i := range past {
+		if s := &past[i]; s.forecast < size && forecast > 0 {
+			part := (size - s.forecast) / forecast
+			s.momentum = math.Log((s.forecast*math.Exp(s.momentum) + part*fresh) / size)
+			s.outcome += part * outcome
+			s.forecast = size
+		}
+	}
+	return past
 }

@@ -37,7 +37,8 @@ func (p *pool) choose() {
 			if m.bits == 0 {
 				m.before = uint32(len(p.subjects))
 			}
-			m.bits, p.subjects = m.bits|1<<(subject%64), append(p.subjects, uint32(subject))
+			m.bits |= 1 << (subject % 64)
+			p.subjects = append(p.subjects, uint32(subject))
 		}
 	}
 	p.steps = nil

@@ -108,7 +108,8 @@ func withinLimit(w Signals, typical *Signals) Signals {
 		from, to := move[0], move[1]
 		if rate := typical[from] / typical[to]; rate < 1 {
 			amount := min(w[from], excess()/(1-rate))
-			w[from], w[to] = w[from]-amount, w[to]+amount*rate
+			w[from] -= amount
+			w[to] += amount * rate
 		}
 	}
 	floats.Scale(limit/(limit+excess()), w[:ownLatest])

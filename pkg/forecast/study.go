@@ -22,6 +22,7 @@ type lesson struct {
 	lag      float64  // how long ago, in units of the time ahead
 	places   []uint32 // of the subjects in the pool
 	signals  []Signals
+	fresh    []float64 // see [history.addFresh]
 	outcomes []float64
 	says     []float64 // how much each subject counts
 	leaders  []leader
@@ -31,6 +32,7 @@ type lesson struct {
 type leader struct {
 	index   int     // in the lesson
 	share   float64 // of its forecast, that it adds to the leaders before it
+	alone   float64 // the accounts that it reached
 	outcome float64 // the accounts that it adds to theirs
 }
 
@@ -52,8 +54,12 @@ func NewStudy(ctx context.Context, scale Scale, kind steplog.Subject, steps step
 		return &Study{steps, Untrained}, nil
 	}
 	t := teacher{history: history{scale: scale, subject: kind, steps: steps}}
-	t.times = append(t.plan(), steps.End())
+	if kind == steplog.Accounts {
+		t.steps = withoutClosed(steps)
+	}
 	var listing sync.WaitGroup
+	listing.Go(func() { t.ceiling = ceiling(steps, scale.ahead()) })
+	t.times = append(t.plan(), steps.End())
 	if kind == steplog.Accounts {
 		listing.Go(func() { t.audiences = newAudiences(&t.history) })
 	}

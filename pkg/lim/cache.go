@@ -50,7 +50,8 @@ func (c *cache) add(r row) *row {
 		c.place = map[Account]int{}
 	}
 	c.has[r.u/64] |= 1 << (r.u % 64)
-	c.place[r.u], c.rows = len(c.rows), append(c.rows, r)
+	c.place[r.u] = len(c.rows)
+	c.rows = append(c.rows, r)
 	return &c.rows[len(c.rows)-1]
 }
 

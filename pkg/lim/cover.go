@@ -9,7 +9,7 @@ const claimsCounted = 4
 const mostClaimed = 2
 
 // repeated is the share of a claim that counts whatever other seeds claim. It lets a set be filled.
-const repeated = 1.0 / 64
+const repeated = 1.0 / 1024
 
 // Cover is the greatest claims that seeds have on one account. The zero value has none.
 // They are worth 2·(1 − Π (1 − x/2)), which is concave in a sum of the greatest few, and so submodular.

@@ -121,6 +121,9 @@ func ratio(a, b float64) float64 {
 }
 
 func (s *Search) forecastGain(u Account) float64 {
+	if s.inClub(u) {
+		return s.clubGain(u)
+	}
 	r, covers, lost := s.claimed(u), s.g.cells.covers, 0.0
 	for i, v := range r.to {
 		lost += covers[v].Lost(r.claims[i])
@@ -129,6 +132,10 @@ func (s *Search) forecastGain(u Account) float64 {
 }
 
 func (s *Search) forecastCover(u Account) {
+	if s.inClub(u) {
+		s.ofClubs = max(s.ofClubs, s.forecast.Reach(u))
+		return
+	}
 	r := s.claimed(u)
 	for i, v := range r.to {
 		s.g.cells.covers[v].Add(r.claims[i])

@@ -51,6 +51,9 @@ type Graph struct {
 	bounds  []bound // nil until a search without a forecast needs them
 	cache   cache
 
+	clubs      []Account // their members, in order
+	knowsClubs bool      // those are current
+
 	effort   int     // spent on patches since the last query, in the units of rebuildEffort
 	budget   int     // what they may cost before starting afresh is cheaper
 	patches  int     // how many there were
@@ -97,6 +100,7 @@ func (g *Graph) SetScaled(v Account, weight, scale float64, in []Edge) {
 	g.edges += len(next) - len(g.in[v])
 	g.weight[v], g.scale[v] = weight, scale
 	g.cells.noteChanged(v)
+	g.knowsClubs = false
 	if len(next) < cap(g.in[v])/2 || len(next) > cap(g.in[v]) || len(next) == 0 {
 		g.in[v] = nil
 	}

@@ -53,7 +53,8 @@ func (g *Graph) Solve(q Query) Solution {
 	choose := func(u Account, gain float64) {
 		s.Choose(u)
 		c.queue.Expire()
-		answer.Seeds, answer.Spread = append(answer.Seeds, Seed{u, gain}), answer.Spread+gain
+		answer.Seeds = append(answer.Seeds, Seed{u, gain})
+		answer.Spread += gain
 	}
 	for _, u := range q.Pin {
 		if c.take(u) {

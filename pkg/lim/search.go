@@ -9,6 +9,7 @@ type Search struct {
 	perUnit  float64
 	oneIn    float64
 	forecast Forecast
+	ofClubs  float64 // the greatest forecast of a seed that is in a club
 }
 
 // Begin starts a search with no seeds. Of the query it reads only Forecast, OneIn and Unit.
