@@ -34,7 +34,10 @@ func (g *Graph) search(q Query) *Search {
 }
 
 // Restart takes out all the seeds. That is quicker than a new search.
-func (s *Search) Restart() { s.g.resetCells(s.forecast != nil) }
+func (s *Search) Restart() {
+	s.g.resetCells(s.forecast != nil)
+	s.ofClubs = 0
+}
 
 // Gain is what u would add to the seeds so far.
 func (s *Search) Gain(u Account) float64 {
