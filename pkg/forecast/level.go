@@ -83,8 +83,7 @@ func (s summary) miss() float64 { return math.Log((s.outcome + 1) / (s.forecast 
 // logLevel predicts the miss of a forecast from those of the lessons that had ended by its time, which come first.
 // It follows the latest misses, and allows for momentum by a ridge regression.
 func logLevel(past []summary, now summary) float64 {
-	const memory, ridge, usualSlope, leastSize = 1.25, 0.1, 0.3, 0.5
-	past = toppedUp(past, leastSize*now.forecast)
+	const memory, ridge, usualSlope = 1.25, 0.03, 0.3
 	say := func(s summary) float64 { return math.Exp2((past[len(past)-1].lag - s.lag) / memory) }
 	var total, x, y, xx, xy float64
 	for _, s := range past {
@@ -100,25 +99,4 @@ func logLevel(past []summary, now summary) float64 {
 	}
 	slope := min(1, max(0, (xy+ridge*usualSlope)/(xx+ridge)))
 	return y + slope*(now.momentum-x)
-}
-
-// toppedUp fills each lesson whose forecast is below a size up to it, with a part of all the lessons together.
-// Otherwise a few accounts in a quiet past would set the level of a busy present.
-func toppedUp(past []summary, size float64) []summary {
-	var forecast, outcome, fresh float64
-	for _, s := range past {
-		forecast += s.forecast
-		outcome += s.outcome
-		fresh += s.forecast * math.Exp(s.momentum)
-	}
-	past = slices.Clone(past)
-	for i := range past {
-		if s := &past[i]; s.forecast < size && forecast > 0 {
-			part := (size - s.forecast) / forecast
-			s.momentum = math.Log((s.forecast*math.Exp(s.momentum) + part*fresh) / size)
-			s.outcome += part * outcome
-			s.forecast = size
-		}
-	}
-	return past
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // leastScript is the fewest accounts at steady lags that are taken for a script, and not for a few that copy the first.
-const leastScript = 5
+const leastScript = 4
 
 // members returns the suspects that have enough links, and that their partners do not merely copy.
 func (s *search) members(ctx context.Context, suspects []uint32) (members []uint32) {
