@@ -328,7 +328,7 @@ func lostOf(claims []float64) float64 {
 	slices.Sort(claims)
 	for i, x := range claims {
 		sum += min(2, x)
-		if i >= len(claims)-4 {
+		if i >= len(claims)-6 {
 			missed *= 1 - min(2, x)/2
 		}
 	}

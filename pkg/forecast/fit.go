@@ -22,7 +22,11 @@ func (t *teacher) fit(ctx context.Context) (Weights, error) {
 	if len(lessons) == 0 {
 		return unlearned(&now), ctx.Err()
 	}
-	shape := Weights{signals: newRegression(lessons, 4*float64(t.scale.HalfLife)/float64(t.scale.Ahead)).fit()}
+	taught := slices.Clone(lessons)
+	if t.audiences != nil {
+		t.each(ctx, len(lessons), func(_ *worker, i int) { taught[i] = t.audiences.discounted(lessons[i], t.scale.ahead()) })
+	}
+	shape := Weights{signals: newRegression(taught, 4*float64(t.scale.HalfLife)/float64(t.scale.Ahead)).fit()}
 	past := make([]summary, len(lessons))
 	t.each(ctx, len(lessons), func(w *worker, i int) {
 		t.lead(w, &lessons[i], &shape)

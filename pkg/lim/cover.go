@@ -3,7 +3,7 @@ package lim
 import "math"
 
 // claimsCounted is how many seeds can have a part in one account. However many share an audience, they count as no more than these.
-const claimsCounted = 4
+const claimsCounted = 6
 
 // mostClaimed is the most that one account stands for: itself, and one stranger.
 const mostClaimed = 2
