@@ -32,8 +32,12 @@ const mostColumns = 1 << 16
 
 // sample returns the share of accounts, as one in so many, that have columns when so many have reshared.
 func (s Spec) sample(resharers int) (oneIn uint64) {
+	most := cmp.Or(s.columns, mostColumns)
+	if !s.Model.Learns() || resharers <= most {
+		return 1
+	}
 	oneIn = 1
-	for s.Model.Learns() && resharers > cmp.Or(s.columns, mostColumns)*int(oneIn) {
+	for 2*resharers > most*int(oneIn) { // half as many estimate as well, and halve the cost of a refresh
 		oneIn *= 2
 	}
 	return oneIn

@@ -147,7 +147,8 @@ func (t *twin) oneIn() uint64 {
 	for _, s := range t.counted(Choice{}) {
 		resharers[s.Target] = true
 	}
-	for t.spec.Model == snapshot.Forecast && len(resharers) > cmp.Or(t.spec.columns, mostColumns)*int(oneIn) {
+	most := cmp.Or(t.spec.columns, mostColumns)
+	for t.spec.Model == snapshot.Forecast && len(resharers) > most && 2*len(resharers) > most*int(oneIn) {
 		oneIn *= 2
 	}
 	return oneIn

@@ -17,18 +17,23 @@ type members struct {
 }
 
 // The pool takes every subject with plenty of steps. It then lowers that bar until it has enough subjects.
-const plenty, enoughSubjects = 254, 20_000
+// The leaders of a large stream stand further out, so it needs fewer.
+const plenty, enoughSubjects, enoughIfLarge = 254, 20_000, 5_000
 
 func (p *pool) count(subject uint32) { p.steps[subject] = min(plenty, p.steps[subject]+1) }
 
 // choose takes the subjects with most steps, once all have been counted.
-func (p *pool) choose() {
+func (p *pool) choose(large bool) {
+	enough := enoughSubjects
+	if large {
+		enough = enoughIfLarge
+	}
 	var having [plenty + 1]int // so many steps
 	for _, n := range p.steps {
 		having[n]++
 	}
 	least := uint8(plenty)
-	for ; least > 1 && having[least] < enoughSubjects; least-- {
+	for ; least > 1 && having[least] < enough; least-- {
 		having[least-1] += having[least]
 	}
 	p.members = make([]members, len(p.steps)/64+1)

@@ -122,7 +122,7 @@ func (h *history) plan() (starts []step.Time) {
 		bin.steps += len(subjects)
 		old += len(subjects)
 	}
-	h.pool.choose()
+	h.pool.choose(all > enoughSteps)
 
 	lags, passed, next := []float64{1, 1.5, 2, 2.5, 3, 3.5, 4, 5, 6, 7, 8, 10}, 0, 0
 	for _, bin := range bins {
