@@ -7,9 +7,6 @@ import (
 	"bellwether/pkg/steplog"
 )
 
-// leastScript is the fewest accounts at steady lags that are taken for a script, and not for a few that copy the first.
-const leastScript = 4
-
 // members returns the suspects that have enough links, and that their partners do not merely copy.
 func (s *search) members(ctx context.Context, suspects []uint32) (members []uint32) {
 	c := newCounter(s.index, s.MinPosts, false)
@@ -25,10 +22,8 @@ func (s *search) members(ctx context.Context, suspects []uint32) (members []uint
 		}
 		turns := links.turns(c)
 		own := s.histories.byAccount[u]
-		echoed := links.echoed()
 		switch {
-		case echoed && len(links.partners) < leastScript-1:
-		case !echoed && !turns.copied(s.MinPosts):
+		case !turns.copied(s.MinPosts) && !links.echoed():
 			members = append(members, u)
 		case turns.shared == len(own) && !slices.ContainsFunc(own, func(r reshare) bool { return r.source != own[0].source }):
 			leaders = append(leaders, u)

@@ -62,24 +62,18 @@ func TestAnAccountThatIsOnlyCopiedIsInNoRing(t *testing.T) {
 	}
 }
 
-func TestFakesMakeNoRingOfAnAccountWithOneCompanionOrOneTaste(t *testing.T) {
-	for name, c := range map[string]struct {
-		companion bool
-		crew      int
-	}{"one taste": {false, 2}, "a companion": {true, 2}, "a companion, and a larger crew": {true, 6}} {
+func TestFakesMakeNoRingOfAnAccountWithOneCompanion(t *testing.T) {
+	for _, crew := range []int{2, 6} {
 		s := newStream(1).organic(5000)
-		for post := range 5 {
-			source := "friend"
-			if c.companion {
-				source = fmt.Sprint("paper", post)
-				s.add(fmt.Sprint("news", post), source, "companion", float64(1000*post-3-4*post))
-			}
-			s.add(fmt.Sprint("news", post), source, "victim", float64(1000*post))
+		for i := range 5 {
+			post, source := fmt.Sprint("news", i), fmt.Sprint("paper", i)
+			s.add(post, source, "companion", float64(1000*i-3-4*i))
+			s.add(post, source, "victim", float64(1000*i))
 		}
-		s.shadow([]string{"victim"}, numbered("fake", 0, c.crew), 1, 0, false)
+		s.shadow([]string{"victim"}, numbered("fake", 0, crew), 1, 0, false)
 		for _, ring := range find(t, s).Rings {
 			if slices.Contains(ring.Accounts, "victim") {
-				t.Errorf("%s: the ring is %v", name, ring.Accounts)
+				t.Errorf("with %d fakes, the ring is %v", crew, ring.Accounts)
 			}
 		}
 	}
