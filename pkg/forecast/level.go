@@ -44,15 +44,19 @@ func summarise(ls *lesson, shape *Signals) summary {
 // momentum is that of a lesson's leaders, given the share of each that counts. Those with an audience of their own have most say, and
 // none has more fresh resharers than the second. The constants keep a few fresh resharers from doubling it where there were none.
 func momentum(ls *lesson, shape *Signals, shares []float64) float64 {
-	const rank, someLatest, someForecast, leastRatio = 2, 0.3, 3, 0.05
+	const rank, sayRank, someLatest, someForecast, leastRatio = 2, 5, 0.3, 3, 0.05
 	var latests, says []float64
 	var fresh, forecast float64
 	for i, l := range ls.leaders {
 		latests = append(latests, shares[i]*ls.fresh[l.index])
 		says = append(says, square(ls.says[l.index]))
+	}
+	mostSay := valueAt(sayRank, says, nil) // or one account with strangers for an audience would speak for a stream of regulars
+	for i, l := range ls.leaders {
+		says[i] = min(says[i], mostSay)
 		forecast += says[i] * shares[i] * ls.signals[l.index].dot(shape)
 	}
-	greatest := valueAt(rank, latests, says)
+	greatest := valueAt(rank*mostSay, latests, says)
 	for i := range latests {
 		fresh += says[i] * min(latests[i], greatest)
 	}
