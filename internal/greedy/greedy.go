@@ -9,6 +9,7 @@ import (
 	"container/heap"
 	"iter"
 	"math"
+	"slices"
 )
 
 // Queue holds the items not yet chosen. Gains that agree to about nine digits
@@ -27,6 +28,9 @@ func New[T any](gain func(T) float64, compare func(a, b T) int) *Queue[T] {
 
 // Add queues an item whose gain is at most bound.
 func (q *Queue[T]) Add(item T, bound float64) {
+	if n := len(q.heap.items); n == cap(q.heap.items) {
+		q.heap.items = slices.Grow(q.heap.items, n) // append alone would copy a long queue five times over
+	}
 	q.heap.items = append(q.heap.items, candidate[T]{item: item, round: -1, key: rounded(bound)})
 	heap.Fix(&q.heap, len(q.heap.items)-1)
 }

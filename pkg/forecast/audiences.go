@@ -2,6 +2,7 @@ package forecast
 
 import (
 	"cmp"
+	"context"
 
 	"bellwether/internal/greedy"
 	"bellwether/pkg/lim"
@@ -27,7 +28,7 @@ type listed struct {
 	time     step.Time
 }
 
-func newAudiences(h *history) *audiences {
+func newAudiences(ctx context.Context, h *history) *audiences {
 	const mostSteps = 1 << 17
 	oneIn := uint64(1)
 	for all := h.steps.Count(); all > mostSteps*int(oneIn); {
@@ -40,7 +41,7 @@ func newAudiences(h *history) *audiences {
 	}
 	a := &audiences{rates: h.scale.rates(), oneIn: float64(oneIn), steps: make([][]listed, len(h.pool.subjects))}
 	numbers := map[uint32]uint32{}
-	for c := range h.steps.Chunks() {
+	for c := range h.steps.ChunksUntil(ctx) {
 		for i, target := range c.Target {
 			if sampled[target/64]>>(target%64)&1 == 0 {
 				continue

@@ -15,7 +15,7 @@ func (t *teacher) fit(ctx context.Context) (Weights, error) {
 	lessons := make([]lesson, len(t.times)-1)
 	t.each(ctx, len(lessons), func(w *worker, i int) {
 		lessons[i] = t.lesson(i)
-		t.count(w, &lessons[i])
+		t.count(ctx, w, &lessons[i])
 	})
 	lessons = slices.DeleteFunc(lessons, func(ls lesson) bool { return ls.outcomes == nil })
 	now := t.lesson(len(t.times) - 1)
@@ -29,13 +29,13 @@ func (t *teacher) fit(ctx context.Context) (Weights, error) {
 	shape := Weights{signals: newRegression(taught, 4*float64(t.scale.HalfLife)/float64(t.scale.Ahead)).fit()}
 	past := make([]summary, len(lessons))
 	t.each(ctx, len(lessons), func(w *worker, i int) {
-		t.lead(w, &lessons[i], &shape)
+		t.lead(ctx, w, &lessons[i], &shape)
 		past[i] = summarise(&lessons[i], &shape.signals)
 	})
 	if ctx.Err() != nil {
 		return Weights{}, ctx.Err()
 	}
-	t.lead(nil, &now, &shape)
+	t.lead(ctx, nil, &now, &shape)
 	level := math.Exp(logLevel(past, summarise(&now, &shape.signals)))
 
 	var usual Signals

@@ -128,15 +128,19 @@ func (h *history) carry(rates rates, lasting []Signals) {
 type resharer struct {
 	reshares []reshare
 	subjects []uint32
-	latest   []uint32 // by subject: the place of its latest reshare, if that is among those of the account at hand
+	latest   []uint32 // by subject: the place of its latest reshare by the account at hand
 }
 
 // take appends the reshares in the steps of one account.
 func (r *resharer) take(h *history, steps []steplog.Step) {
+	if r.latest == nil {
+		r.latest = make([]uint32, h.steps.Len(h.subject))
+	}
 	start := len(r.reshares)
 	for i := range steps {
 		r.subjects = h.steps.AppendSubjects(r.subjects[:0], h.subject, &steps[i])
 		for _, subject := range r.subjects {
+			r.latest[subject] = nobody // unlike the reads below, these writes wait for memory all at once
 			r.reshares = append(r.reshares, reshare{time: steps[i].Time, end: never, next: never, subject: subject, account: steps[i].Target})
 		}
 	}
@@ -147,9 +151,6 @@ func (r *resharer) take(h *history, steps []steplog.Step) {
 		}
 		return h.steps.Draw(h.subject)(a.subject, b.subject)
 	})
-	if r.latest == nil {
-		r.latest = make([]uint32, h.steps.Len(h.subject))
-	}
 	open, oldest := 0, 0 // how many have not ended, and a place before which all have
 	lately := 0
 	for i := range own {
@@ -161,7 +162,7 @@ func (r *resharer) take(h *history, steps []steplog.Step) {
 		if i > 0 {
 			own[i-1].next = now.time
 		}
-		if last := int(r.latest[now.subject]); last < i && own[last].subject == now.subject {
+		if last := r.latest[now.subject]; last != nobody {
 			now.returned = true
 			open -= int(count(own[last].end == never))
 			own[last].end = min(own[last].end, now.time)

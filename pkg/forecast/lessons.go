@@ -82,9 +82,9 @@ func (t *teacher) after(ls *lesson) steplog.Steps {
 }
 
 // open returns a window of some steps. It is valid until the next call.
-func (w *worker) open(steps steplog.Steps) *reach.Window {
+func (w *worker) open(ctx context.Context, steps steplog.Steps) *reach.Window {
 	w.links = slices.Grow(w.links[:0], steps.Count())
-	for c := range steps.Chunks() {
+	for c := range steps.ChunksUntil(ctx) {
 		for i, source := range c.Source {
 			w.links = append(w.links, reach.Step{Source: source, Target: c.Target[i], Cascade: c.Post[i]})
 		}
@@ -94,13 +94,13 @@ func (w *worker) open(steps steplog.Steps) *reach.Window {
 }
 
 // count fills in a lesson's outcomes. It gives none if there is a gap in the stream, which says nothing about who is reshared.
-func (t *teacher) count(w *worker, ls *lesson) {
+func (t *teacher) count(ctx context.Context, w *worker, ls *lesson) {
 	if _, found := t.after(ls).First(); !found || len(ls.places) == 0 {
 		return
 	}
 	var reached []int
 	if t.subject == steplog.Accounts {
-		reached = w.open(t.after(ls)).Each(t.pool.at(ls.places...))
+		reached = w.open(ctx, t.after(ls)).Each(t.pool.at(ls.places...))
 	} else { // a post or a tag reaches its own resharers and no further
 		reached = t.after(ls).Resharers(t.subject, t.pool.at(ls.places...))
 	}
@@ -111,7 +111,7 @@ func (t *teacher) count(w *worker, ls *lesson) {
 
 // lead fills in a lesson's leaders by some weights. Accounts lead as a set, in which an account that
 // several reach counts once, so that one fake adds at most one to the outcome. Posts and tags lead each alone.
-func (t *teacher) lead(w *worker, ls *lesson, shape *Weights) {
+func (t *teacher) lead(ctx context.Context, w *worker, ls *lesson, shape *Weights) {
 	if t.subject != steplog.Accounts {
 		values := make([]float64, len(ls.signals))
 		for i := range values {
@@ -135,7 +135,7 @@ func (t *teacher) lead(w *worker, ls *lesson, shape *Weights) {
 		accounts = append(accounts, t.pool.subjects[ls.places[l.index]])
 	}
 	before := 0
-	for i, reached := range w.open(t.after(ls)).Curve(accounts, len(accounts)) {
+	for i, reached := range w.open(ctx, t.after(ls)).Curve(accounts, len(accounts)) {
 		ls.leaders[i].outcome = float64(reached.Accounts - before)
 		ls.leaders[i].alone = ls.outcomes[ls.leaders[i].index]
 		before = reached.Accounts

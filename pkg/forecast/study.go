@@ -59,9 +59,9 @@ func NewStudy(ctx context.Context, scale Scale, kind steplog.Subject, steps step
 	}
 	var listing sync.WaitGroup
 	listing.Go(func() { t.ceiling = ceiling(steps, scale.ahead()) })
-	t.times = append(t.plan(), steps.End())
+	t.times = append(t.plan(ctx), steps.End())
 	if kind == steplog.Accounts {
-		listing.Go(func() { t.audiences = newAudiences(&t.history) })
+		listing.Go(func() { t.audiences = newAudiences(ctx, &t.history) })
 	}
 	err := t.sum(ctx)
 	listing.Wait()
@@ -90,7 +90,7 @@ func onGrid(steps steplog.Steps, ahead step.Time) steplog.Steps {
 
 // plan fills the pool, and returns the starts of the lessons, rising: some at even times, and some where the steps are, so
 // that a burst is not missed. Each starts at a step, as a forecast does. Otherwise its fastest signals would be lower than a forecast's.
-func (h *history) plan() (starts []step.Time) {
+func (h *history) plan(ctx context.Context) (starts []step.Time) {
 	const (
 		binBits   = 9  // an age bin is 2⁻⁹ of its age wide
 		octaves   = 12 // ages beyond 2¹² times the time ahead share a bin
@@ -106,21 +106,23 @@ func (h *history) plan() (starts []step.Time) {
 	bins, all, old := make([]ageBin, octaves<<binBits), 0, 0
 	h.pool.steps = make([]uint8, h.steps.Len(h.subject))
 	var subjects []uint32
-	for x := range h.steps.For(h.subject).All() {
-		subjects = h.steps.AppendSubjects(subjects[:0], h.subject, &x)
-		for _, id := range subjects {
-			h.pool.count(id)
+	for c := range h.steps.ChunksUntil(ctx) {
+		for i, time := range c.Time {
+			subjects = h.steps.AppendSubjects(subjects[:0], h.subject, &steplog.Step{Source: c.Source[i], Post: c.Post[i], Tags: c.Tags[i]})
+			for _, id := range subjects {
+				h.pool.count(id)
+			}
+			all += len(subjects)
+			if end-time < ahead || len(subjects) == 0 {
+				continue
+			}
+			bin := &bins[min(int((math.Float64bits(lag(time))-math.Float64bits(1))>>(52-binBits)), len(bins)-1)]
+			if bin.steps == 0 || time > bin.latest {
+				bin.latest = time
+			}
+			bin.steps += len(subjects)
+			old += len(subjects)
 		}
-		all += len(subjects)
-		if end-x.Time < ahead || len(subjects) == 0 {
-			continue
-		}
-		bin := &bins[min(int((math.Float64bits(lag(x.Time))-math.Float64bits(1))>>(52-binBits)), len(bins)-1)]
-		if bin.steps == 0 || x.Time > bin.latest {
-			bin.latest = x.Time
-		}
-		bin.steps += len(subjects)
-		old += len(subjects)
 	}
 	h.pool.choose(all > enoughSteps)
 

@@ -36,11 +36,14 @@ func (g *Graph) resetCells(forecast bool) {
 			c.all[v] = cell{g.scale[v] / float64(one), g.weight[v]}
 		}
 	}
-	if c.listed && c.forecast == forecast {
+	switch {
+	case c.listed && c.forecast == forecast:
 		for _, v := range c.changed {
 			reset(v)
 		}
-	} else {
+	case forecast:
+		clear(c.covers)
+	default:
 		for v := range Account(len(c.all)) {
 			reset(v)
 		}

@@ -1,6 +1,7 @@
 package steplog
 
 import (
+	"context"
 	"iter"
 
 	"bellwether/pkg/step"
@@ -41,4 +42,15 @@ func gather[T any](buffer, column []T, rows []uint16) []T {
 		buffer = append(buffer, column[i])
 	}
 	return buffer
+}
+
+// ChunksUntil is [Steps.Chunks] for a long pass. It asks ctx before each chunk, and stops short if that has ended.
+func (s Steps) ChunksUntil(ctx context.Context) iter.Seq[Chunk] {
+	return func(yield func(Chunk) bool) {
+		for c := range s.Chunks() {
+			if ctx.Err() != nil || !yield(c) {
+				return
+			}
+		}
+	}
 }

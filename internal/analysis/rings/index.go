@@ -97,7 +97,7 @@ func newIndex(ctx context.Context, steps steplog.Steps, near step.Time) *index {
 	x := &index{posts: posts{uint32(steps.Len(steplog.Posts)), near}, start: make([]int32, accounts+1), reshares: make([]int32, accounts)}
 	var counting sync.WaitGroup
 	counting.Go(func() {
-		for c := range steps.Chunks() {
+		for c := range steps.ChunksUntil(ctx) {
 			for _, u := range c.Target {
 				x.reshares[u]++
 			}

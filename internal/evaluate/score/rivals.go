@@ -44,7 +44,7 @@ func Rivals(ctx context.Context, steps steplog.Steps, set *seedset.Set, pin, exc
 	// No account has more resharers than reshares. So they are counted for those
 	// with most reshares, and then for the others that have enough to beat one of those.
 	byWindow := voting.Params{HalfLife: windowOf(set)}
-	reshares, resharers := agedReshares(steps, byWindow, barred), make([]float64, names.Len())
+	reshares, resharers := agedReshares(ctx, steps, byWindow, barred), make([]float64, names.Len())
 	first := greedy.Top(reshares, k, names.Compare)
 	if err := addResharers(ctx, steps.Only(steplog.Source, first...), byWindow, resharers); err != nil {
 		return Picks{}, err
@@ -63,13 +63,14 @@ func Rivals(ctx context.Context, steps steplog.Steps, set *seedset.Set, pin, exc
 	if err := addResharers(ctx, steps.Only(steplog.Source, others...), byWindow, resharers); err != nil {
 		return Picks{}, err
 	}
-	return Picks{Count: pick(agedReshares(steps, steps.Params(), barred)), Resharers: pick(resharers)}, nil
+	count := agedReshares(ctx, steps, steps.Params(), barred)
+	return Picks{Count: pick(count), Resharers: pick(resharers)}, ctx.Err()
 }
 
-func agedReshares(steps steplog.Steps, ageing voting.Params, barred []uint32) []float64 {
+func agedReshares(ctx context.Context, steps steplog.Steps, ageing voting.Params, barred []uint32) []float64 {
 	counts := make([]float64, steps.Accounts().Len())
 	var worth []float64
-	for c := range steps.Chunks() {
+	for c := range steps.ChunksUntil(ctx) {
 		worth = worth[:0]
 		for _, time := range c.Time {
 			worth = append(worth, ageing.Fade(steps.Clock()-time))
