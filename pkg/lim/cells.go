@@ -8,9 +8,7 @@ type cell struct {
 
 // cells holds every account's. In a sparse graph a search changes few of them, so the next resets only those.
 type cells struct {
-	all      []cell
-	covers   []Cover // in their place, under a forecast
-	forecast bool
+	all []cell
 	// changed lists the accounts whose cells are not as a search starts with them, unless they are too many.
 	changed []Account
 	listed  bool
@@ -23,30 +21,18 @@ func (c *cells) noteChanged(accounts ...Account) {
 	}
 }
 
-// resetCells readies them for a search with or without a forecast.
-func (g *Graph) resetCells(forecast bool) {
+// resetCells readies them for a search without a forecast.
+func (g *Graph) resetCells() {
 	c := &g.cells
-	if forecast {
-		c.covers = extend(c.covers, len(c.all))
-	}
-	reset := func(v Account) {
-		if forecast {
-			c.covers[v] = Cover{}
-		} else {
-			c.all[v] = cell{g.scale[v] / float64(one), g.weight[v]}
-		}
-	}
-	switch {
-	case c.listed && c.forecast == forecast:
+	reset := func(v Account) { c.all[v] = cell{g.scale[v] / float64(one), g.weight[v]} }
+	if c.listed {
 		for _, v := range c.changed {
 			reset(v)
 		}
-	case forecast:
-		clear(c.covers)
-	default:
+	} else {
 		for v := range Account(len(c.all)) {
 			reset(v)
 		}
 	}
-	c.forecast, c.changed, c.listed = forecast, c.changed[:0], true
+	c.changed, c.listed = c.changed[:0], true
 }

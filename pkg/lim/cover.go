@@ -44,3 +44,23 @@ func (c *Cover) Add(claim float64) {
 		c.taken += (1 - c.taken) * (other / mostClaimed)
 	}
 }
+
+// covers holds every account's. Seeds claim few of the accounts, so those lie together, and stay in the processor's cache.
+type covers struct {
+	places []uint32 // by account
+	all    []Cover  // the first stands for every account that has no claim
+}
+
+func (c *covers) reset(accounts int) {
+	c.places = extend(c.places, accounts)
+	clear(c.places)
+	c.all = append(c.all[:0], Cover{})
+}
+
+func (c *covers) add(v Account, claim float64) {
+	if c.places[v] == 0 {
+		c.places[v] = uint32(len(c.all))
+		c.all = append(c.all, Cover{})
+	}
+	c.all[c.places[v]].Add(claim)
+}

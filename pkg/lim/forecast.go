@@ -124,9 +124,9 @@ func (s *Search) forecastGain(u Account) float64 {
 	if s.inClub(u) {
 		return s.clubGain(u)
 	}
-	r, covers, lost := s.claimed(u), s.g.cells.covers, 0.0
+	r, covers, lost := s.claimed(u), &s.g.covers, 0.0
 	for i, v := range r.to {
-		lost += covers[v].Lost(r.claims[i])
+		lost += covers.all[covers.places[v]].Lost(r.claims[i])
 	}
 	return s.forecast.Reach(u) - s.oneIn*lost
 }
@@ -138,9 +138,8 @@ func (s *Search) forecastCover(u Account) {
 	}
 	r := s.claimed(u)
 	for i, v := range r.to {
-		s.g.cells.covers[v].Add(r.claims[i])
+		s.g.covers.add(v, r.claims[i])
 	}
-	s.g.cells.noteChanged(r.to...)
 }
 
 // Share is one account's part in the reach of another.

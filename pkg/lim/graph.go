@@ -62,6 +62,7 @@ type Graph struct {
 	solve  uint32   // counts searches
 	queued []uint32 // by account: the last search that queued it
 	cells  cells
+	covers covers  // in their place, under a forecast
 	lowest float64 // the last gain that a search asked for
 }
 

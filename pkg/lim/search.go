@@ -29,13 +29,18 @@ func (g *Graph) Begin(q Query) *Search {
 }
 
 func (g *Graph) search(q Query) *Search {
-	g.resetCells(q.Forecast != nil)
-	return &Search{g: g, perUnit: 1 / cmp.Or(q.Unit, 1), oneIn: cmp.Or(q.OneIn, 1), forecast: q.Forecast}
+	s := &Search{g: g, perUnit: 1 / cmp.Or(q.Unit, 1), oneIn: cmp.Or(q.OneIn, 1), forecast: q.Forecast}
+	s.Restart()
+	return s
 }
 
 // Restart takes out all the seeds. That is quicker than a new search.
 func (s *Search) Restart() {
-	s.g.resetCells(s.forecast != nil)
+	if s.forecast == nil {
+		s.g.resetCells()
+		return
+	}
+	s.g.covers.reset(len(s.g.in))
 	s.ofClubs = 0
 }
 
