@@ -140,7 +140,6 @@ func (r *resharer) take(h *history, steps []steplog.Step) {
 	for i := range steps {
 		r.subjects = h.steps.AppendSubjects(r.subjects[:0], h.subject, &steps[i])
 		for _, subject := range r.subjects {
-			r.latest[subject] = nobody // unlike the reads below, these writes wait for memory all at once
 			r.reshares = append(r.reshares, reshare{time: steps[i].Time, end: never, next: never, subject: subject, account: steps[i].Target})
 		}
 	}
@@ -151,6 +150,9 @@ func (r *resharer) take(h *history, steps []steplog.Step) {
 		}
 		return h.steps.Draw(h.subject)(a.subject, b.subject)
 	})
+	for i := range own { // a short loop waits for memory once for all of them
+		r.latest[own[i].subject] = nobody
+	}
 	open, oldest := 0, 0 // how many have not ended, and a place before which all have
 	lately := 0
 	for i := range own {
