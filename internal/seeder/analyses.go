@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"bellwether/pkg/engine"
@@ -57,15 +56,15 @@ func (s *Seeder) withMoment(run func(context.Context, *view, *Moment) error) fun
 }
 
 // background is the context of an analysis. Go gives goroutines no priorities, but long work checks
-// its context between pieces, so that is where an analysis leaves the cores to a refresh.
+// its context between pieces, so that is where an analysis leaves the cores to more urgent work.
 type background struct {
 	context.Context
-	refreshing *atomic.Int32
+	needed func() bool // reports whether the cores are
 }
 
 func (b background) Err() error {
-	const longestWait = 250 // milliseconds, so that it gets on even if the refreshes never stop
-	for i := 0; i < longestWait && b.refreshing.Load() > 0; i++ {
+	const longestWait = 250 // milliseconds, so that it gets on even if they always are
+	for i := 0; i < longestWait && b.needed(); i++ {
 		time.Sleep(time.Millisecond)
 	}
 	return b.Context.Err()
@@ -133,7 +132,7 @@ func (s *Seeder) repeat(ctx context.Context, a analysis) {
 }
 
 // runOnce returns the set that it analysed, or nil if it did not run.
-// Runs that can wait go one at a time, since each takes the cores and much memory.
+// Runs that can wait go one at a time, since each takes the cores and much memory. They give way to questions too.
 func (s *Seeder) runOnce(ctx context.Context, a analysis, v *view, canWait bool) *seedset.Set {
 	if canWait {
 		if !s.analysing.TryLock() {
@@ -141,8 +140,9 @@ func (s *Seeder) runOnce(ctx context.Context, a analysis, v *view, canWait bool)
 		}
 		defer s.analysing.Unlock()
 	}
+	needed := func() bool { return s.refreshing.Load() > 0 || canWait && s.Answering.Load() > 0 }
 	now := s.state.read().find(v.Name) // the runs for other views may have taken long
-	if now == nil || now.graph == nil || now.findings != v.findings || a.run(background{ctx, &s.refreshing}, now) != nil {
+	if now == nil || now.graph == nil || now.findings != v.findings || a.run(background{ctx, needed}, now) != nil {
 		return nil
 	}
 	return now.graph.set

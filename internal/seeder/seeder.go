@@ -38,6 +38,8 @@ type Seeder struct {
 	Server *httpd.Server
 	// Source, if set before Run, describes the steps to the page. Any goroutine may call it.
 	Source func() Source
+	// Answering counts the questions that are reading the steps, so that slow analyses can give way to them.
+	Answering atomic.Int32
 
 	settings config.Seeder
 	log      *slog.Logger

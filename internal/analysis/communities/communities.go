@@ -42,11 +42,14 @@ func Find(ctx context.Context, steps steplog.Steps) (*Partition, error) {
 }
 
 func find(ctx context.Context, steps steplog.Steps, coreTies int) (*Partition, error) {
-	pairs := readPairs(steps)
+	pairs, err := readPairs(ctx, steps)
+	if err != nil {
+		return nil, err
+	}
 	p := &Partition{steps: steps, of: make([]uint32, steps.Accounts().Len())}
 	p.resharers, p.ties = pairs.degrees()
 	accounts := byTies(p.ties, steps.Accounts())
-	whole := pairs.graph(accounts, p.ties)
+	whole := pairs.graph(ctx, accounts, p.ties)
 	of, merged := split(ctx, whole, coreTies)
 	campOf, _ := louvain(ctx, merged, campResolution)
 	if ctx.Err() != nil {
@@ -65,9 +68,12 @@ func find(ctx context.Context, steps steplog.Steps, coreTies int) (*Partition, e
 		p.campOf[c] = camps[node]
 	}
 	var counting sync.WaitGroup
-	counting.Go(p.countSteps)
+	counting.Go(func() { p.countSteps(ctx) })
 	p.fellows = make([]uint32, len(p.of))
 	for node, u := range accounts {
+		if ended(ctx, node) {
+			break
+		}
 		end, fellows := whole.start[node+1], uint32(0)
 		for _, v := range whole.to[end-int(p.resharers[u]) : end] {
 			if of[v] == of[node] {
@@ -77,11 +83,11 @@ func find(ctx context.Context, steps steplog.Steps, coreTies int) (*Partition, e
 		p.fellows[u] = fellows
 	}
 	counting.Wait()
-	return p, nil
+	return p, ctx.Err()
 }
 
 // countSteps fills in the links, and what each account's own community has reshared of it.
-func (p *Partition) countSteps() {
+func (p *Partition) countSteps(ctx context.Context) {
 	var steps [listed + 1][listed + 1]int
 	of := make([]uint8, len(p.of)) // small, to stay in the processor's cache; 0 for a community that is not listed
 	for u, c := range p.of {
@@ -93,7 +99,7 @@ func (p *Partition) countSteps() {
 	p.recent = make([]float64, len(of))
 	var inside []int
 	var worth []float64
-	for c := range p.steps.Chunks() {
+	for c := range p.steps.ChunksUntil(ctx) {
 		inside = slices.Grow(inside[:0], len(c.Time))[:len(c.Time)]
 		n := 0
 		for i, u := range c.Source {

@@ -200,10 +200,10 @@ func TestNoSteps(t *testing.T) {
 // BenchmarkLouvain sets gonum on a whole graph beside gonum on what the first levels leave.
 func BenchmarkLouvain(b *testing.B) {
 	steps := stepsOf(camps(4, 1000))
-	pairs := readPairs(steps)
+	pairs, _ := readPairs(b.Context(), steps)
 	_, ties := pairs.degrees()
-	g := pairs.graph(byTies(ties, steps.Accounts()), ties)
-	g = g.merge(identity(g.nodes()))
+	g := pairs.graph(b.Context(), byTies(ties, steps.Accounts()), ties)
+	g = g.merge(b.Context(), identity(g.nodes()))
 	b.Run("whole", func(b *testing.B) {
 		for b.Loop() {
 			g.modularize(1, rand.New(rand.NewPCG(1, 1)))

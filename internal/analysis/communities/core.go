@@ -20,7 +20,7 @@ func split(ctx context.Context, whole *graph, ties int) ([]uint32, *graph) {
 	whole.sweep(ctx, of, len(core))
 	whole.sweep(ctx, of, 0)
 	// Nodes that are far from the core have formed small groups of their own, which may belong to larger ones.
-	larger, merged := louvain(ctx, whole.merge(of), 1)
+	larger, merged := louvain(ctx, whole.merge(ctx, of), 1)
 	for u := range of {
 		of[u] = larger[of[u]]
 	}

@@ -1,6 +1,7 @@
 package communities
 
 import (
+	"context"
 	"runtime"
 	"slices"
 	"sync"
@@ -32,6 +33,9 @@ func (g *graph) linked() (n int) {
 
 // batch is how many nodes are fetched at a time.
 const batch = 128
+
+// ended reports whether ctx has, but looks only at every few thousandth node.
+func ended(ctx context.Context, node int) bool { return node%(32*batch) == 0 && ctx.Err() != nil }
 
 // fetch draws the groups of some nodes' neighbours into the processor's cache.
 // A loop that only reads waits for many cache misses at once, where one that writes waits for each in turn.
@@ -111,8 +115,8 @@ func renumber(group []uint32) (members []uint32, ends []int) {
 	return members, ends
 }
 
-// merge returns the graph with one node for each group. It renumbers the groups from 0, in place.
-func (g *graph) merge(group []uint32) *graph {
+// merge returns the graph with one node for each group. It renumbers the groups from 0, in place. It stops short if ctx ends.
+func (g *graph) merge(ctx context.Context, group []uint32) *graph {
 	members, ends := renumber(group)
 	n := len(ends)
 	merged := &graph{start: make([]int, n+1), degree: sumBy(group, g.degree, n), inside: sumBy(group, g.inside, n), total: g.total}
@@ -129,7 +133,7 @@ func (g *graph) merge(group []uint32) *graph {
 			if first*workers/len(members) != worker {
 				continue
 			}
-			for i := first; i < end; i++ {
+			for i := first; i < end && !ended(ctx, i); i++ {
 				if i%batch == 0 {
 					g.fetch(members[i:min(i+batch, len(members))], group)
 				}

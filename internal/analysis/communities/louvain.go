@@ -23,19 +23,19 @@ func louvain(ctx context.Context, whole *graph, resolution float64) ([]uint32, *
 	for done := false; !done; {
 		group := identity(g.nodes())
 		if g.linked() <= gonumNodes {
-			group = g.merge(group).modularize(resolution, random) // merging adds up repeated ties
+			group = g.merge(ctx, group).modularize(resolution, random) // merging adds up repeated ties
 			done = true
 		} else {
 			done = !g.moveNodes(ctx, group, resolution, random)
 		}
-		g = g.merge(group)
+		g = g.merge(ctx, group)
 		for u := range of {
 			of[u] = group[of[u]]
 		}
 	}
 	// An account that an early level put in a small group may fit another of the final communities better.
 	whole.moveNodes(ctx, of, resolution, random)
-	return of, whole.merge(of)
+	return of, whole.merge(ctx, of)
 }
 
 func identity(n int) []uint32 {
@@ -54,7 +54,8 @@ func (g *graph) moveNodes(ctx context.Context, group []uint32, resolution float6
 	random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
 	for range maxSweeps {
 		moves := 0
-		for nodes := range slices.Chunk(order, batch) {
+		for first := 0; first < len(order) && !ended(ctx, first); first += batch {
+			nodes := order[first:min(first+batch, len(order))]
 			g.fetch(nodes, group)
 			for _, u := range nodes {
 				if g.move(u, g.bestGroup(u, group, degree, resolution, &w), group, degree) {

@@ -1,6 +1,7 @@
 package communities
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -10,12 +11,12 @@ import (
 // pairs says who has reshared whom. The distinct sources of target u are sources[start[u]:start[u+1]].
 type pairs struct{ start, sources []uint32 }
 
-func readPairs(steps steplog.Steps) pairs {
+func readPairs(ctx context.Context, steps steplog.Steps) (pairs, error) {
 	// The steps are dealt into parts by the high bits of their targets, so that each part can be sorted within the processor's cache.
 	const partBits = 12
 	accounts := steps.Accounts().Len()
 	ends, total := make([]int, accounts>>partBits+1), 0
-	for c := range steps.Chunks() {
+	for c := range steps.ChunksUntil(ctx) {
 		for _, u := range c.Target {
 			ends[u>>partBits]++
 		}
@@ -25,7 +26,7 @@ func readPairs(steps steplog.Steps) pairs {
 		total += n
 	}
 	sources, targets := make([]uint32, total), make([]uint16, total)
-	for c := range steps.Chunks() {
+	for c := range steps.ChunksUntil(ctx) {
 		for i, u := range c.Target {
 			end := &ends[u>>partBits]
 			sources[*end], targets[*end] = c.Source[i], uint16(u%(1<<partBits))
@@ -36,6 +37,9 @@ func readPairs(steps steplog.Steps) pairs {
 	var sorted []uint32
 	listed, first := make([]uint64, accounts/64+1), 0
 	for _, end := range ends {
+		if ctx.Err() != nil {
+			return pairs{}, ctx.Err()
+		}
 		var next [1<<partBits + 1]int
 		for _, u := range targets[first:end] {
 			next[u+1]++
@@ -56,7 +60,7 @@ func readPairs(steps steplog.Steps) pairs {
 		first = end
 	}
 	p.start = p.start[:accounts+1]
-	return p
+	return p, nil
 }
 
 // add appends the next target. listed has a bit for each source, and is left as clear as it was found.
@@ -107,7 +111,8 @@ func byTies(ties []uint32, names *steplog.Names) []uint32 {
 }
 
 // graph has a node for each of the accounts, in their order, and a tie for each pair. A node's resharers are its last neighbours.
-func (p pairs) graph(accounts, ties []uint32) *graph {
+// It stops short if ctx ends.
+func (p pairs) graph(ctx context.Context, accounts, ties []uint32) *graph {
 	type place struct{ node, next uint32 }
 	g := &graph{start: make([]int, len(accounts)+1), degree: make([]uint32, len(accounts)), total: 2 * float64(len(p.sources))}
 	places := make([]place, len(ties))
@@ -119,7 +124,7 @@ func (p pairs) graph(accounts, ties []uint32) *graph {
 	g.to = make([]uint32, g.start[len(accounts)])
 	// Finding where each tie goes, in a loop of its own, lets the cache misses overlap.
 	var found []place
-	for first := 0; first < len(ties); first += batch {
+	for first := 0; first < len(ties) && !ended(ctx, first); first += batch {
 		last := min(first+batch, len(ties))
 		found = found[:0]
 		for _, u := range p.sources[p.start[first]:p.start[last]] {

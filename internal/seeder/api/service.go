@@ -29,6 +29,7 @@ func (s *service) present(ctx context.Context) (question.Moment, error) {
 			return question.Moment{}, errBusy
 		}
 		s.reading = true
+		s.api.Answering.Add(1)
 	}
 	m, err := s.api.Moment(ctx, s.request.view)
 	if err != nil {
@@ -42,6 +43,7 @@ func (s *service) present(ctx context.Context) (question.Moment, error) {
 func (s *service) release() {
 	if s.reading {
 		s.api.questions.leave(s.request)
+		s.api.Answering.Add(-1)
 	}
 }
 
