@@ -131,7 +131,8 @@ func (w *walk) change() {
 			u, v = fmt.Sprint("a", 1+w.IntN(w.accounts)), "a0"
 		}
 		vote := voting.Vote{Source: u, Target: v, Weight: w.Float64(), Cascade: uint64(w.IntN(6))}
-		if vote.Tags = [][]string{nil, nil, {"x"}, {"Y", "x"}, {"y", "z"}}[w.IntN(5)]; vote.Cascade != 0 {
+		vote.Tags = [][]string{nil, nil, {"x"}, {"Y", "x"}, {"y", "z"}}[w.IntN(5)]
+		if vote.Cascade != 0 {
 			vote.Post = fmt.Sprint("p", vote.Cascade)
 		}
 		vote.Time = w.now + step.Time(w.Int64N(int64(micros/20)))
@@ -233,7 +234,8 @@ func checkSet(t *testing.T, g plainGraph, choice Choice, set seedset.Set) {
 	phi, ids, spread := g.influence(), set.IDs(), 0.0
 	for i, seed := range set.Seeds {
 		want := g.gain(phi, ids[:i], seed.ID)
-		if spread += want; !near(seed.Gain, want) || seed.Pinned != (i < len(choice.Pin)) || seed.Audience != g.accounts[seed.ID].audience {
+		spread += want
+		if !near(seed.Gain, want) || seed.Pinned != (i < len(choice.Pin)) || seed.Audience != g.accounts[seed.ID].audience {
 			t.Fatalf("seed %+v; want gain %v and %+v", seed, want, g.accounts[seed.ID])
 		}
 		want = g.rawGain(phi, ids[:i], seed.ID)

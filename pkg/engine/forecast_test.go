@@ -120,7 +120,8 @@ func TestCascadesAndDelaysDoNotChangeAGain(t *testing.T) {
 	steps, choice := week(1), withGiven(Choice{K: 20})
 	want := opened(daily, choice, steps).Seeds()
 	for i := range steps {
-		if steps[i].Weight = float64(i % 2); i%3 == 0 {
+		steps[i].Weight = float64(i % 2)
+		if i%3 == 0 {
 			steps[i].Cascade, steps[i].Post = 0, ""
 		}
 	}

@@ -44,7 +44,8 @@ func TestPlansAreNearlyAsGoodAsBruteForce(t *testing.T) {
 			best++
 		}
 	}
-	if t.Logf("%d of %d plans are the best there is", best, cases); best < cases*9/10 {
+	t.Logf("%d of %d plans are the best there is", best, cases)
+	if best < cases*9/10 {
 		t.Fail()
 	}
 }

@@ -128,7 +128,8 @@ func TestALogEqualsAPlainListThroughRetractionsExpiryAndRestarts(t *testing.T) {
 		}
 		if round%5 == 4 {
 			old = steplog.Steps{}
-			if log, err = steplog.Restore(options, state); err != nil {
+			log, err = steplog.Restore(options, state)
+			if err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -29,7 +29,7 @@ func TestNoHeaderHidesAnEffect(t *testing.T) {
 	}
 	for _, root := range []string{"cmd", "config", "examples", "internal", "pkg"} {
 		err := filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
-			if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+			if err != nil || !strings.HasSuffix(path, ".go") {
 				return err
 			}
 			file, err := parser.ParseFile(files, path, nil, 0)
