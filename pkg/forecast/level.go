@@ -13,6 +13,7 @@ type summary struct {
 	signals           Signals
 	forecast, outcome float64
 	momentum          float64 // high when their fresh resharers are many beside their forecast
+	wholeMiss         float64 // see [summary.miss], but with every leader counted in full
 }
 
 // summarise counts no leader for more than the fifth, so that the level follows the typical leader.
@@ -25,7 +26,9 @@ func summarise(ls *lesson, shape *Signals) summary {
 		shares = append(shares, l.share)
 	}
 	sum, greatest := summary{lag: ls.lag}, valueAt(rank, forecasts, shares)
+	whole := summary{forecast: floats.Dot(shares, forecasts)}
 	for i, l := range ls.leaders {
+		whole.outcome += l.outcome
 		scale := min(1, greatest/forecasts[i])
 		shares[i] *= scale
 		floats.AddScaled(sum.signals[:], shares[i], ls.signals[l.index][:])
@@ -37,6 +40,7 @@ func summarise(ls *lesson, shape *Signals) summary {
 		sum.outcome += outcome * greatest / max(greatest, alone[i])
 	}
 	sum.forecast = sum.signals.dot(shape)
+	sum.wholeMiss = whole.miss()
 	sum.momentum = momentum(ls, shape, shares)
 	return sum
 }

@@ -38,13 +38,14 @@ func trials(past []summary) iter.Seq[trial] {
 }
 
 // setMargin returns that of a set's spread, by a t-interval on the trials' errors, or 0 if they are too few.
+// The level follows the typical leader, but an error is that of the whole set, which may be off the same way every time.
 func setMargin(past []summary) float64 {
 	var errors int
 	var total, sum, windows float64
 	for t := range trials(past) {
 		errors++
 		total += t.say
-		sum += t.say * math.Abs(past[t.index].miss()-t.logLevel)
+		sum += t.say * math.Abs(past[t.index].wholeMiss-t.logLevel)
 		windows += min(1, past[t.index-1].lag-past[t.index].lag) // lessons that overlap are not independent
 	}
 	if errors < leastTrials {
