@@ -26,7 +26,7 @@ test: ## Run every test that needs only Go
 # The tag keeps Pebble on the compressor that the programs ship with, in spite of cgo.
 test-race: ## Run the race detector on the packages that use goroutines or locks (needs a C compiler)
 	CGO_ENABLED=1 go test -race -short -tags pebblegozstd \
-		$$(grep -rlE --include='*.go' --exclude='*_test.go' '^[[:space:]]*go |\.Go\(|sync\.' ./internal ./pkg | sed 's|/[^/]*$$||' | sort -u)
+		$$(grep -rlE --include='*.go' --exclude='*_test.go' '^[[:space:]]*go |\.Go\(|sync\.|parallel\.' ./internal ./pkg | sed 's|/[^/]*$$||' | sort -u)
 
 test-kafka: ## Run the tests that use a broker on Apache Kafka (needs Java and Maven), or on BELLWETHER_TEST_BROKERS
 	go run ./scripts/kafka go test -count=1 -p=1 ./internal/seeder/api \

@@ -2,12 +2,10 @@ package forecast
 
 import (
 	"context"
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"bellwether/internal/greedy"
+	"bellwether/internal/parallel"
 	"bellwether/internal/reach"
 	"bellwether/pkg/step"
 	"bellwether/pkg/steplog"
@@ -18,7 +16,7 @@ type teacher struct {
 	history
 	audiences *audiences // nil unless the subjects are accounts
 	ceiling   float64
-	workers   []worker // one for each goroutine
+	workers   [steplog.Workers]worker // one for each goroutine
 }
 
 // worker is the memory that one goroutine works on lessons with.
@@ -29,19 +27,9 @@ type worker struct {
 
 // each calls work with every number below n, on several cores. It stops short if ctx ends.
 func (t *teacher) each(ctx context.Context, n int, work func(w *worker, i int)) {
-	if t.workers == nil {
-		t.workers = make([]worker, min(steplog.Workers, runtime.GOMAXPROCS(0)))
-	}
-	var next atomic.Int64
-	var working sync.WaitGroup
-	for d := range t.workers {
-		working.Go(func() {
-			for i := int(next.Add(1) - 1); i < n && ctx.Err() == nil; i = int(next.Add(1) - 1) {
-				work(&t.workers[d], i)
-			}
-		})
-	}
-	working.Wait()
+	parallel.Jobs(ctx, len(t.workers), n, func(w int) func(int) {
+		return func(i int) { work(&t.workers[w], i) }
+	})
 }
 
 // lesson returns that of the ith time, without outcomes. It has the subjects that lead by any of several signals, as only those can become seeds.

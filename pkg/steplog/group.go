@@ -7,10 +7,10 @@ import (
 	"math/bits"
 	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"bellwether/internal/greedy"
+	"bellwether/internal/parallel"
 )
 
 // Workers is the most goroutines that [Steps.ByTarget] uses.
@@ -26,7 +26,7 @@ func (s Steps) ByTarget(ctx context.Context, visit func(worker int, targets iter
 	g := grouping{segments: s.segments(), leftOut: s.leftOut, accounts: s.values(Target)}
 	workers := g.deal(s)
 	var next atomic.Int64
-	inParallel(workers, func(worker int) {
+	parallel.All(workers, func(worker int) {
 		var b batch
 		for n := next.Add(1) - 1; n < 1<<g.shift && ctx.Err() == nil; n = next.Add(1) - 1 {
 			visit(worker, runs(b.load(&g, int(n))))
@@ -34,16 +34,6 @@ func (s Steps) ByTarget(ctx context.Context, visit func(worker int, targets iter
 	})
 	runtime.KeepAlive(g.segments) // or their files might be unmapped
 	return ctx.Err()
-}
-
-// inParallel calls work with each number below n, all at once.
-func inParallel(n int, work func(i int)) {
-	var working sync.WaitGroup
-	for i := 1; i < n; i++ {
-		working.Go(func() { work(i) })
-	}
-	work(0)
-	working.Wait()
 }
 
 // grouping is the selected rows, dealt into batches by their targets.
@@ -78,7 +68,7 @@ func (g *grouping) deal(s Steps) (workers int) {
 	workers = workersFor(g.segments)
 	const mostShift = 10 // beyond it, too few rows of a batch would share a page of memory
 	g.shift = min(mostShift, bits.Len(uint(total/batchSteps)))
-	inParallel(workers, func(worker int) {
+	parallel.All(workers, func(worker int) {
 		var rows []uint16
 		var keys []uint32
 		for n := worker; n < len(g.segments); n += workers {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"bellwether/internal/parallel"
 	"bellwether/pkg/step"
 )
 
@@ -35,7 +36,7 @@ func (s Steps) scan() iter.Seq2[*segment, []uint16] {
 func (s Steps) picked() iter.Seq2[*segment, []uint16] {
 	segments := s.segments()
 	rows, workers := make([][]uint16, len(segments)), workersFor(segments)
-	inParallel(workers, func(worker int) {
+	parallel.All(workers, func(worker int) {
 		for n := worker; n < len(segments); n += workers {
 			s.withRows(segments[n], func(found []uint16) { rows[n] = slices.Clone(found) })
 		}

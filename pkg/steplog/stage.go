@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"bellwether/internal/parallel"
 	"bellwether/pkg/step"
 	"bellwether/pkg/voting"
 )
@@ -25,7 +26,7 @@ func (l *Log) number(changes []voting.Change) {
 	clear(l.stage.rows[:len(changes)])
 	jobs := []func([]voting.Change){l.numberAccounts, l.numberPosts}
 	if len(changes) > 4*prefetched {
-		inParallel(len(jobs), func(i int) { jobs[i](changes) })
+		parallel.All(len(jobs), func(i int) { jobs[i](changes) })
 	} else {
 		l.numberAccounts(changes)
 		l.numberPosts(changes)

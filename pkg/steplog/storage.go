@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"bellwether/internal/parallel"
 	"bellwether/pkg/step"
 	"bellwether/pkg/voting"
 )
@@ -190,7 +191,7 @@ func Restore(o Options, state []byte) (*Log, error) {
 	}
 	l.lost, l.dropped, l.clockStale = c.Lost, c.Dropped, true
 	var errs [2]error
-	inParallel(2, func(i int) {
+	parallel.All(2, func(i int) {
 		errs[i] = []func(*checkpoint) error{l.restoreTables, l.restoreDictionaries}[i](&c)
 	})
 	if err := errors.Join(errs[:]...); err != nil {

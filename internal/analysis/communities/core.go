@@ -3,6 +3,8 @@ package communities
 import (
 	"context"
 	"sync/atomic"
+
+	"bellwether/internal/parallel"
 )
 
 // coreTies is the most ties that go through the Louvain method whole.
@@ -65,7 +67,7 @@ func (g *graph) sweep(ctx context.Context, group []uint32, from int) {
 		}
 		size := min(batch, 1+(to-from)/16)
 		var taken atomic.Int64
-		inParallel(len(scratch), func(worker int) {
+		parallel.All(len(scratch), func(worker int) {
 			w := weights{toward: scratch[worker]}
 			for {
 				first := from + size*int(taken.Add(1)-1)

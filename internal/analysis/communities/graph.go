@@ -4,8 +4,8 @@ import (
 	"context"
 	"runtime"
 	"slices"
-	"sync"
 
+	"bellwether/internal/parallel"
 	"bellwether/pkg/steplog"
 )
 
@@ -123,7 +123,7 @@ func (g *graph) merge(ctx context.Context, group []uint32) *graph {
 	// Each worker takes the groups that begin within its share of the nodes.
 	workers := workers()
 	to, weight := make([][]uint32, workers), make([][]uint32, workers)
-	inParallel(workers, func(worker int) {
+	parallel.All(workers, func(worker int) {
 		w := weights{toward: make([]uint32, n)}
 		for in, end := range ends {
 			first := 0
@@ -159,15 +159,6 @@ func (g *graph) merge(ctx context.Context, group []uint32) *graph {
 }
 
 func workers() int { return min(steplog.Workers, runtime.GOMAXPROCS(0)) }
-
-// inParallel calls work with each number below n, all at once.
-func inParallel(n int, work func(i int)) {
-	var working sync.WaitGroup
-	for i := range n {
-		working.Go(func() { work(i) })
-	}
-	working.Wait()
-}
 
 // modularity is that of the partition in which each node of a merged graph is a community of its own.
 func (g *graph) modularity() (q float64) {

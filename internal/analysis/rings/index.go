@@ -2,11 +2,10 @@ package rings
 
 import (
 	"context"
-	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 
+	"bellwether/internal/parallel"
 	"bellwether/pkg/step"
 	"bellwether/pkg/steplog"
 )
@@ -76,21 +75,6 @@ func (x *index) with(reshares int) (accounts int) {
 	return accounts
 }
 
-// inParallel shares n jobs among goroutines, each of which first calls start. It stops short if ctx ends.
-func inParallel(ctx context.Context, n int, start func() (do func(job int))) {
-	var next atomic.Int64
-	var working sync.WaitGroup
-	for range min(n, steplog.Workers, runtime.GOMAXPROCS(0)) {
-		working.Go(func() {
-			do := start()
-			for job := int(next.Add(1) - 1); job < n && ctx.Err() == nil; job = int(next.Add(1) - 1) {
-				do(job)
-			}
-		})
-	}
-	working.Wait()
-}
-
 // newIndex sorts the steps a part at a time, so that it never holds a copy of them all.
 func newIndex(ctx context.Context, steps steplog.Steps, near step.Time) *index {
 	accounts := steps.Accounts().Len()
@@ -105,7 +89,7 @@ func newIndex(ctx context.Context, steps steplog.Steps, near step.Time) *index {
 	})
 	parts, next := x.divide(steps)
 	counting.Wait()
-	inParallel(ctx, len(parts), func() func(int) {
+	parallel.Jobs(ctx, steplog.Workers, len(parts), func(int) func(int) {
 		s := &sorter{posts: x.posts, steps: steps, next: next, reshares: x.reshares, seen: make([]uint64, accounts/64+1)}
 		return func(n int) { s.sort(&parts[n]) }
 	})

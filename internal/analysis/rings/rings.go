@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"bellwether/internal/groups"
+	"bellwether/internal/parallel"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/step"
 	"bellwether/pkg/steplog"
@@ -62,7 +63,7 @@ func (s *search) suspects(ctx context.Context) (suspects, partners []uint32) {
 	accounts := s.steps.Accounts().Len()
 	listed := make([]bool, accounts)
 	var mu sync.Mutex
-	inParallel(ctx, (accounts+batch-1)/batch, func() func(int) {
+	parallel.Jobs(ctx, steplog.Workers, (accounts+batch-1)/batch, func(int) func(int) {
 		c := newCounter(s.index, s.MinPosts, false)
 		return func(job int) {
 			from, to := job*batch, min(accounts, (job+1)*batch)

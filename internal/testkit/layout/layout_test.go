@@ -17,7 +17,7 @@ const (
 
 // pure is the public packages that hold the model. A program that uses them links no store, client or file reader.
 var pure = []string{
-	"pkg/dataset", "pkg/duration", "pkg/engine", "pkg/forecast", "internal/greedy", "internal/groups", "pkg/lim", "internal/paged", "pkg/steplog",
+	"pkg/dataset", "pkg/duration", "pkg/engine", "pkg/forecast", "internal/greedy", "internal/groups", "internal/parallel", "pkg/lim", "internal/paged", "pkg/steplog",
 	"internal/reach", "pkg/seedset", "pkg/snapshot", "pkg/step", "pkg/voting",
 }
 
@@ -62,7 +62,7 @@ func TestPackagesKnowOnlyWhatTheyShould(t *testing.T) {
 var flow = [][]string{
 	// Plumbing and terms that every stage shares.
 	{
-		"config", "schema", "internal/process", "internal/greedy", "internal/groups", "internal/paged", "internal/rawjson", "internal/retry", "internal/sheet",
+		"config", "schema", "internal/process", "internal/greedy", "internal/groups", "internal/parallel", "internal/paged", "internal/rawjson", "internal/retry", "internal/sheet",
 		"pkg/duration", "pkg/step", "pkg/voting",
 	},
 	{"internal/formats"},
@@ -109,7 +109,7 @@ func TestNothingImportsALaterStage(t *testing.T) {
 }
 
 func TestPublicPackagesImportOnlyLeavesOfInternal(t *testing.T) {
-	leaves := []string{"greedy", "groups", "paged", "rawjson", "reach", "retry"}
+	leaves := []string{"greedy", "groups", "paged", "parallel", "rawjson", "reach", "retry"}
 	for _, imported := range list(t, "Deps", "pkg/...") {
 		name, internal := strings.CutPrefix(imported, "bellwether/internal/")
 		if internal && !slices.Contains(leaves, name) || within(imported, "bellwether/config") {
