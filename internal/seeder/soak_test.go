@@ -13,7 +13,6 @@ import (
 	"bellwether/internal/testkit/seedtest"
 	"bellwether/pkg/duration"
 	"bellwether/pkg/step"
-	"bellwether/pkg/votes"
 )
 
 func liveHeap() int64 {
@@ -30,7 +29,7 @@ func TestMemoryIsFlatOverTwentyHorizons(t *testing.T) {
 	if testing.Short() {
 		t.Skip("under the race detector, which -short goes with, Pebble keeps stack traces on the heap")
 	}
-	const horizons, settled, perHorizon = 20, 5, 20_000
+	const horizons, settled, perHorizon = 20, 6, 20_000
 	horizon, model := step.Time(params.Horizon.Micros()), seedtest.Steps(perHorizon)
 	read := func(in *source, h int) {
 		steps := slices.Clone(model)
@@ -56,36 +55,41 @@ func TestMemoryIsFlatOverTwentyHorizons(t *testing.T) {
 				in.setLag(1, false)
 			}
 			s := r.start()
-			var heaps []int64
-			for h := range horizons {
-				read(in, h)
-				kafkatest.Eventually(t, "the seeder has the horizon", func() bool { return s.metric("changes_total") >= float64((h+1)*perHorizon) })
-				if h < settled+3 {
-					heaps = append(heaps, liveHeap())
+			// Both readings are of a seeder at rest, as what it holds while it works varies by several horizons' worth.
+			heapAfter := func(from, to int) int64 {
+				for h := from; h < to; h++ {
+					read(in, h)
+					kafkatest.Eventually(t, "the seeder has the horizon", func() bool { return s.metric("changes_total") >= float64((h+1)*perHorizon) })
 				}
+				now := model[0].TargetTime + step.Time(to)*horizon
+				awaitCheckpoint(t, s, in, now)
+				if !catchingUp {
+					awaitAnalyses(t, s, in, now)
+				}
+				return leastHeap()
 			}
+			early := heapAfter(0, settled)
+			late := heapAfter(settled, settled+horizons)
 			if stale := s.Status().Stale; (stale != "") != catchingUp {
 				t.Fatalf("the seeder is stale for %q", stale)
 			}
-			// A seeder lets go of expired steps at a checkpoint, which it makes only after something new.
-			since := time.Now()
-			read(in, horizons)
-			kafkatest.Eventually(t, "the seeder has made a checkpoint", func() bool {
-				file, err := os.Stat(filepath.Join(r.settings.DataDir, ".cache", "latest"))
-				return err == nil && file.ModTime().After(since) && s.metric("changes_total") >= (horizons+1)*perHorizon
-			})
-			if !catchingUp {
-				awaitAnalyses(t, s, in, model[0].TargetTime+(horizons+1)*horizon)
-			}
-			const queue = votes.MinMemory / 16 // the store in this process keeps so much of its feed, for a reader that resumes
-			early := slices.Min(heaps[settled-2:])
-			perStep := (leastHeap() - early - queue) / ((horizons - settled) * perHorizon)
+			perStep := (late - early) / (horizons * perHorizon)
 			t.Logf("%d bytes stay for each step that has expired, on top of %d KiB", perStep, early>>10)
 			if perStep > 8 {
 				t.Error("that is too many")
 			}
 		})
 	}
+}
+
+// awaitCheckpoint waits for the seeder to let go of expired steps, which it does at a checkpoint after something new.
+func awaitCheckpoint(t *testing.T, s *service, in *source, now step.Time) {
+	since := time.Now()
+	in.read(step.Record{Source: "last", Target: "checkpoint", SourceTime: step.NoTime, TargetTime: now})
+	kafkatest.Eventually(t, "the seeder has made a checkpoint", func() bool {
+		file, err := os.Stat(filepath.Join(s.settings.DataDir, ".cache", "latest"))
+		return err == nil && file.ModTime().After(since)
+	})
 }
 
 // leastHeap is the least of a fixed number of readings, as buffers come and go.
