@@ -1,11 +1,15 @@
 package groups
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 // group counts some accounts that reshares join.
 type group struct {
 	accounts int32
 	fringe   int32 // those in only one pair
+	sources  int32 // those that are reshared
 	mutual   int32 // those that both reshare and are reshared
 }
 
@@ -29,6 +33,25 @@ func (a *account) meet(partner uint32) {
 // pair. A real audience has a far wider fringe. A club is a closed group in which at least half both reshare and are reshared.
 // If closed groups have over three quarters of the accounts, that is what the stream is like, and none is returned.
 func Closed(n int, pairs iter.Seq2[uint32, uint32]) (members, ofClubs []uint32) {
+	return find(n, pairs, group.closed)
+}
+
+// Fans finds, in order, the accounts that reshare only some hubs which nobody else reshares. They and their hubs would be a
+// closed group but for what the hubs themselves reshare. There are at least four of them to a hub.
+func Fans(n int, pairs iter.Seq2[uint32, uint32]) []uint32 {
+	apart := func(yield func(uint32, uint32) bool) { // a source is taken for another account than the one that reshares
+		for source, resharer := range pairs {
+			if !yield(uint32(n)+source, resharer) {
+				return
+			}
+		}
+	}
+	members, _ := find(2*n, apart, func(g group) bool { return g.closed() && 5*g.sources <= g.accounts })
+	fans, _ := slices.BinarySearch(members, uint32(n))
+	return members[:fans]
+}
+
+func find(n int, pairs iter.Seq2[uint32, uint32], wanted func(group) bool) (members, ofClubs []uint32) {
 	joined, accounts := New(n), make([]account, n)
 	for u, v := range pairs {
 		joined.Join(u, v)
@@ -43,6 +66,9 @@ func Closed(n int, pairs iter.Seq2[uint32, uint32]) (members, ofClubs []uint32) 
 		}
 		g := &byRoot[joined.Root(uint32(u))]
 		g.accounts++
+		if a.reshared {
+			g.sources++
+		}
 		if a.reshares && a.reshared {
 			g.mutual++
 		} else if !a.several {
@@ -52,7 +78,7 @@ func Closed(n int, pairs iter.Seq2[uint32, uint32]) (members, ofClubs []uint32) 
 	all := 0
 	for u := range uint32(n) {
 		all += int(byRoot[u].accounts)
-		if g := byRoot[joined.Root(u)]; g.closed() {
+		if g := byRoot[joined.Root(u)]; wanted(g) {
 			members = append(members, u)
 			if 2*g.mutual >= g.accounts {
 				ofClubs = append(ofClubs, u)

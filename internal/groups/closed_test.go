@@ -29,3 +29,28 @@ func TestClosed(t *testing.T) {
 		}
 	}
 }
+
+func TestFans(t *testing.T) {
+	var hubs [][2]uint32
+	for fan := range uint32(8) {
+		hubs = append(hubs, [2]uint32{20, fan}, [2]uint32{21, fan})
+	}
+	star := [][2]uint32{{10, 11}, {10, 12}, {10, 13}, {10, 14}}
+	for name, c := range map[string]struct {
+		more [][2]uint32
+		fans int
+	}{
+		"the hubs reshare others": {[][2]uint32{{10, 20}, {10, 21}}, 8},
+		"a fan reshares others":   {[][2]uint32{{10, 0}}, 0},
+		"too many hubs":           {[][2]uint32{{22, 0}, {22, 1}}, 0},
+	} {
+		fans := Fans(30, func(yield func(u, v uint32) bool) {
+			for _, p := range slices.Concat(star, hubs, c.more) {
+				yield(p[0], p[1])
+			}
+		})
+		if !slices.Equal(fans, []uint32{0, 1, 2, 3, 4, 5, 6, 7}[:c.fans]) {
+			t.Errorf("%s: got %v", name, fans)
+		}
+	}
+}

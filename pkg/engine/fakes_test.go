@@ -25,9 +25,14 @@ type target struct {
 
 // newTarget makes a week of posts whose audiences have a heavy tail and mostly come within hours. Some resharers are regulars of
 // the author. The seed sets the week's size and how many of them there are, from a crowd of strangers to a small forum.
+// From seed 3 on, the week is quiet until a few posts take off in its last hours, and some resharers are reshared in turn.
 func newTarget(seed uint64) *target {
 	t := &target{random: rand.New(rand.NewPCG(seed, 1)), now: 168 * oneHour}
 	posts, regulars := []int{1100, 2400}[seed%2], []float64{0.05, 0.3, 0.6}[seed%3]
+	if seed >= 3 {
+		posts /= 8
+		t.burst()
+	}
 	for post := range posts {
 		author, posted := int(300*math.Pow(t.random.Float64(), 2)), t.random.Int64N(int64(216*oneHour))
 		for range int(min(100, 12/math.Sqrt(float64(1+author))/math.Pow(t.random.Float64(), 0.6))) {
@@ -42,6 +47,19 @@ func newTarget(seed uint64) *target {
 	t.clean = t.with(nil)
 	t.now = step.Time(t.clean.AsOf.UnixMicro())
 	return t
+}
+
+func (t *target) burst() {
+	for star := range 3 {
+		for i := range 1500 >> star {
+			source := fmt.Sprint("star", star)
+			if i%4 == 3 {
+				source = fmt.Sprint("passer", star, "-", t.random.IntN(i))
+			}
+			age := step.Time(t.random.Int64N(int64(5 * oneHour)))
+			t.steps = append(t.steps, voting.Vote{Source: source, Target: fmt.Sprint("passer", star, "-", i), Cascade: uint64(1e6 + star), Time: t.now - age})
+		}
+	}
 }
 
 // with returns the set that is learned and chosen with some more steps.
@@ -142,7 +160,7 @@ func TestFakesRaiseASpreadByATenthAndThreeEachAtMost(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it is slow under the race detector, and other tests reach the same goroutines")
 	}
-	for seed := range uint64(3) {
+	for seed := range uint64(5) {
 		honest := newTarget(seed)
 		seeds, m := honest.clean.IDs(), 2+honest.random.IntN(40)
 		spread := pattern{name: "one fake for each seed", fakes: len(seeds)}
@@ -153,6 +171,8 @@ func TestFakesRaiseASpreadByATenthAndThreeEachAtMost(t *testing.T) {
 			clubs(1, m), clubs(4, m/2+1), hubs(16, 5*m), spread,
 			{name: "fans of one seed", fakes: 10 * m, pairs: allOf(seeds[7:8], 0, 10*m)},
 			{name: "fans of 16 seeds", fakes: m, pairs: allOf(seeds[:16], 0, m)},
+			{name: "fans of 3 seeds", fakes: 3 * m, pairs: allOf(seeds[:3], 0, 3*m)},
+			{name: "three fans of every seed", fakes: 3, pairs: allOf(seeds, 0, 3)},
 			{name: "fans of every seed", fakes: m, pairs: allOf(seeds, 0, m)},
 			{name: "fans of any 16 seeds", fakes: m, pairs: honest.someOf(seeds, 16, m)},
 			{name: "fans of any 4 seeds", fakes: m, pairs: honest.someOf(seeds, 4, m)},
@@ -222,6 +242,24 @@ func TestMoreResharersCostNoSeedItsPlace(t *testing.T) {
 			if i := slices.Index(after.IDs(), victim); i < 0 || after.Seeds[i].Gain < was.Gain/1.5 {
 				t.Errorf("seed %d: reshared by %s, %+v is at %d in %v", seed, name, was, i, after.Seeds)
 			}
+		}
+	}
+}
+
+func TestHubsThatReshareASeedLeaveASmallForumAlone(t *testing.T) {
+	forum := &target{random: rand.New(rand.NewPCG(1, 3)), now: 168 * oneHour}
+	member := rand.NewZipf(forum.random, 1.1, 20, 400)
+	for range 5000 {
+		forum.steps = append(forum.steps, voting.Vote{
+			Source: fmt.Sprint("member", member.Uint64()), Target: fmt.Sprint("member", forum.random.IntN(400)), Time: step.Time(forum.random.Int64N(int64(forum.now))),
+		})
+	}
+	forum.steps = slices.DeleteFunc(forum.steps, func(v voting.Vote) bool { return v.Source == v.Target })
+	clean, crowd := forum.with(nil), hubs(12, 1000)
+	set := forum.with(slices.Concat(forum.during(crowd.pairs, lasting...), forum.during(allOf(clean.IDs()[20:21], 1000, crowd.fakes), 0)))
+	for _, was := range clean.Seeds[:5] {
+		if i := slices.Index(set.IDs(), was.ID); i < 0 || max(set.Seeds[i].Gain/was.Gain, was.Gain/set.Seeds[i].Gain) >= 1.5 {
+			t.Errorf("%+v is at %d in %v", was, i, set.Seeds)
 		}
 	}
 }

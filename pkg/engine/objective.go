@@ -51,10 +51,12 @@ func (o *expectedReach) signals(u lim.Account) forecast.Signals {
 
 func (o *expectedReach) Reach(u lim.Account) float64 { return o.weights.Reach(o.signals(u)) }
 
-func (o *expectedReach) Audience(u lim.Account) float64 { return o.weights.Audience(o.signals(u)) }
-func (o *expectedReach) Worth(vote float64, returned bool) float64 {
-	return o.weights.Worth(o.scale, vote, returned)
+func (o *expectedReach) Audience(u lim.Account) (float64, func(float64, bool) float64) {
+	s := o.signals(u)
+	w := o.weights.For(s)
+	return w.Audience(s), func(vote float64, returned bool) float64 { return w.Worth(o.scale, vote, returned) }
 }
+
 func (o *expectedReach) Sources() int { return forecast.SourcesCounted }
 
 func (o *expectedReach) Ranked() iter.Seq2[lim.Account, float64] {

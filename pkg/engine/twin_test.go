@@ -47,15 +47,16 @@ type size struct{ Steps, Accounts, Edges, Kept int }
 // subject is what the twin makes of an account, a post or a tag.
 type subject struct {
 	reach               float64
+	kept, excess        float64 // the shares of its learned and its plain forecast that count
 	worths              float64 // of the resharers that count for it
 	audience, resharers int
 }
 
-// given has a weight for every signal, and one large enough for the limit to bind.
+// given has a weight for every signal, and one large enough for the limit to bind. The larger subjects pass its knee and its threshold.
 var given = map[string]float64{
 	"resharers_instant": 0.3, "resharers_latest": 0.25, "resharers_recent": 0.2, "resharers_current": 0.15, "resharers_standing": 0.1,
 	"resharers_record": 0.05, "returning_current": 0.22, "returning_record": 0.02,
-	"own_latest": 0.9, "own_recent": 0.7, "own_current": 0.5, "crowding": 0.01, "margin": 0.4,
+	"own_latest": 0.9, "own_recent": 0.7, "own_current": 0.5, "knee": 2.5, "threshold": 3, "crowding": 0.01, "margin": 0.4,
 }
 
 func withGiven(choice Choice) Choice {
@@ -87,7 +88,7 @@ func (t *twin) subjects(steps []voting.Vote, kind steplog.Subject) map[string]su
 	for e := range last {
 		byTarget[e.v] = append(byTarget[e.v], e)
 	}
-	subjects, sum, record := map[string]subject{}, map[string]float64{}, map[string]float64{}
+	subjects, sum, plain, record := map[string]subject{}, map[string]float64{}, map[string]float64{}, map[string]float64{}
 	for e, time := range last {
 		age, s := t.clock-time, subjects[e.u]
 		fast := func(times float64) float64 {
@@ -111,6 +112,7 @@ func (t *twin) subjects(steps []voting.Vote, kind steplog.Subject) map[string]su
 		worth := worthOf(standing, fast(1), times[e] > 1)
 		s.worths += worth
 		sum[e.u] += worth
+		plain[e.u] += plainWorthOf(standing, fast(1))
 		record[e.u] += slow
 		if kind == steplog.Accounts {
 			sum[e.v] += given["own_latest"]*fast(16) + given["own_recent"]*fast(4) + given["own_current"]*fast(1)
@@ -119,10 +121,21 @@ func (t *twin) subjects(steps []voting.Vote, kind steplog.Subject) map[string]su
 		subjects[e.u] = s
 	}
 	for name, s := range subjects {
-		s.reach = min(sum[name], 2*record[name])
+		learned := sum[name]
+		if knee := given["knee"]; learned > knee {
+			learned = 2*knee - knee*knee/learned
+		}
+		excess := max(0, plain[name]-given["threshold"])
+		s.kept, s.excess = learned/sum[name], excess/plain[name]
+		s.worths = s.kept*s.worths + excess
+		s.reach = min(learned+excess, 2*record[name])
 		subjects[name] = s
 	}
 	return subjects
+}
+
+func plainWorthOf(standing, current float64) float64 {
+	return 0.7*math.Pow(current, 16) + 0.4*math.Pow(current, 4) + 0.3*current + 0.003*math.Pow(standing, 0.25)
 }
 
 // worthOf is that of a resharer whose vote has faded so far by the half-life, and by the time ahead.
@@ -288,15 +301,18 @@ func (g plainGraph) claims(phi map[pair]float64, u string) map[string]float64 {
 		sources[e.v]++
 	}
 	light, busy, second := map[string]float64{}, map[string]float64{}, map[string]float64{}
-	var votes float64
+	s := g.accounts[u]
+	worth := func(vote float64, returned bool) float64 {
+		current := math.Pow(vote, g.halvings)
+		return s.kept*worthOf(vote, current, returned) + s.excess*plainWorthOf(vote, current)
+	}
 	for v, w := range g.weight {
 		vote := w * g.q[pair{u, v}]
-		votes += vote
 		second[v] = w * (phi[pair{u, v}] - g.q[pair{u, v}])
 		if sources[v] > forecast.SourcesCounted {
-			busy[v] = worthOf(vote, math.Pow(vote, g.halvings), g.steps[pair{u, v}] > 1)
+			busy[v] = worth(vote, g.steps[pair{u, v}] > 1)
 		} else {
-			light[v] = worthOf(vote, math.Pow(vote, g.halvings), g.steps[pair{u, v}] > 1)
+			light[v] = worth(vote, g.steps[pair{u, v}] > 1)
 		}
 	}
 	sum := func(values map[string]float64) (sum float64) {
@@ -305,7 +321,7 @@ func (g plainGraph) claims(phi map[pair]float64, u string) map[string]float64 {
 		}
 		return sum
 	}
-	x, s := map[string]float64{}, g.accounts[u]
+	x := map[string]float64{}
 	g.knownClaims[u] = x
 	divide := func(share float64, among map[string]float64) {
 		total := sum(among)
@@ -315,7 +331,7 @@ func (g plainGraph) claims(phi map[pair]float64, u string) map[string]float64 {
 			}
 		}
 	}
-	further := min(1.0/8, sum(second)/(votes+sum(second)))
+	further := min(1.0/8, 2*worth(0.5, false)*g.oneIn*sum(second)/s.reach)
 	ofLight := min(1, g.oneIn*sum(light)/s.worths)
 	divide((1-further)*ofLight, light)
 	divide((1-further)*min(1-ofLight, g.oneIn*sum(busy)/s.worths), busy)
@@ -333,7 +349,7 @@ func lostOf(claims []float64) float64 {
 			missed *= 1 - min(2, x)/2
 		}
 	}
-	return (sum - 2*(1-missed)) * 1023 / 1024
+	return (sum - 2*(1-missed)) * 65535 / 65536
 }
 
 // rawGain is σ(S ∪ {u}) − σ(S) before crowding, term by term so that a small gain is not lost in a large spread.

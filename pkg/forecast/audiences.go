@@ -104,18 +104,20 @@ func (a *audiences) appendAt(audience []listed, places []int, place uint32, time
 type claim struct {
 	resharer uint32
 	worth    float64
+	plain    float64 // what the resharer adds to the plain forecast
 }
 
 // claims divides an account's forecast at a time among its resharers. As in the search
 // for seeds, those that have more sources than they count for share what the others leave.
-func (a *audiences) claims(audience []listed, time step.Time, w *Weights, s Signals) []claim {
+func (a *audiences) claims(audience []listed, time step.Time, weights *Weights, s Signals) []claim {
+	w := weights.For(s)
 	claims := make([]claim, len(audience))
 	busy := func(resharer uint32) uint32 { return count(a.sources[resharer] > SourcesCounted) }
 	sums := [2]float64{tiny * tiny, tiny * tiny} // of the others, and of the busy
 	for i, x := range audience {
 		var left, own Signals
 		a.rates.add(&left, &own, time-x.time, x.returned, 1)
-		claims[i] = claim{x.resharer, w.Audience(left)}
+		claims[i] = claim{x.resharer, w.Audience(left), left.dot(&plain)}
 		sums[busy(x.resharer)] += a.oneIn * claims[i].worth
 	}
 	counted := w.Audience(s) + tiny*tiny
@@ -131,6 +133,7 @@ func (a *audiences) claims(audience []listed, time step.Time, w *Weights, s Sign
 func (a *audiences) lead(ls *lesson, w *Weights) (chosen []leader) {
 	claims, covers := make([][]claim, len(ls.places)), make([]lim.Cover, len(a.sources))
 	places := make([]int, len(a.sources))
+	greatest := make([]float64, len(a.sources)) // by resharer: the most that it adds to the plain forecast of a leader
 	queue := greedy.New(func(i int) float64 {
 		gain := w.Reach(ls.signals[i])
 		if claims[i] == nil {
@@ -145,10 +148,18 @@ func (a *audiences) lead(ls *lesson, w *Weights) (chosen []leader) {
 		queue.Add(i, w.Reach(ls.signals[i]))
 	}
 	for i, gain := range queue.Choose(leaders, lim.MinGain) {
+		var added, own, all float64
 		for _, c := range claims[i] {
 			covers[c.resharer].Add(c.worth)
+			more := max(0, c.plain-greatest[c.resharer])
+			added += more
+			all += c.plain
+			if 2*more > c.plain { // reshares at much the same time are of one audience, whichever came last
+				own += more
+			}
+			greatest[c.resharer] += more
 		}
-		chosen = append(chosen, leader{index: i, share: gain / w.Reach(ls.signals[i])})
+		chosen = append(chosen, leader{index: i, share: gain / w.Reach(ls.signals[i]), audience: a.oneIn * added, own: (own + tiny) / (all + tiny)})
 	}
 	return chosen
 }

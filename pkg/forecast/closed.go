@@ -1,17 +1,20 @@
 package forecast
 
 import (
+	"slices"
+
 	"bellwether/internal/groups"
 	"bellwether/pkg/steplog"
 )
 
-// withoutClosed leaves out the groups that reshare only themselves, whose habits say nothing of anyone else's.
+// closedResharers returns the members of groups that reshare only themselves, whose habits say nothing of anyone else's.
 // A large stream drowns them, and is spared the search.
-func withoutClosed(steps steplog.Steps) steplog.Steps {
+func closedResharers(steps steplog.Steps) (ids []string) {
 	if steps.Count() > enoughSteps {
-		return steps
+		return nil
 	}
-	closed, _ := groups.Closed(steps.Len(steplog.Accounts), func(yield func(source, target uint32) bool) {
+	accounts := steps.Len(steplog.Accounts)
+	pairs := func(yield func(source, target uint32) bool) {
 		for c := range steps.Chunks() {
 			for i, source := range c.Source {
 				if !yield(source, c.Target[i]) {
@@ -19,10 +22,12 @@ func withoutClosed(steps steplog.Steps) steplog.Steps {
 				}
 			}
 		}
-	})
-	ids := make([]string, len(closed))
-	for i, account := range closed {
-		ids[i] = steps.Accounts().Name(account)
 	}
-	return steps.Ignoring(ids...)
+	closed, _ := groups.Closed(accounts, pairs)
+	closed = append(closed, groups.Fans(accounts, pairs)...)
+	slices.Sort(closed)
+	for _, account := range slices.Compact(closed) {
+		ids = append(ids, steps.Accounts().Name(account))
+	}
+	return ids
 }

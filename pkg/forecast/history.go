@@ -10,7 +10,6 @@ import (
 
 	"bellwether/pkg/step"
 	"bellwether/pkg/steplog"
-	"bellwether/pkg/voting"
 )
 
 // history is the signals that a [Tally] would have given the subjects of a pool, at each of some times.
@@ -21,7 +20,6 @@ type history struct {
 	pool    pool
 	times   []step.Time // rising
 	signals []Signals   // those of one subject lie together
-	fresh   []float64   // beside them: see [history.addFresh]
 }
 
 func (h *history) at(place uint32, i int) *Signals { return &h.signals[int(place)*len(h.times)+i] }
@@ -32,9 +30,7 @@ type reshare struct {
 	time, end step.Time
 	subject   uint32
 	account   uint32
-	next      step.Time // of the account's next reshare of anything
-	spree     uint32    // the account's reshares in the quarter of the time ahead that ends with this one
-	returned  bool      // the account had reshared the subject before
+	returned  bool // the account had reshared the subject before
 }
 
 const never step.Time = math.MaxInt64
@@ -42,7 +38,6 @@ const never step.Time = math.MaxInt64
 // sum works out the signals in one pass over the steps.
 func (h *history) sum(ctx context.Context) error {
 	h.signals = make([]Signals, len(h.pool.subjects)*len(h.times))
-	h.fresh = make([]float64, len(h.signals))
 	lasting := make([]Signals, len(h.signals))
 	steps, rates := h.steps.For(h.subject), h.scale.rates()
 	if h.subject != steplog.Accounts { // what else an account reshares has no bearing on these
@@ -79,9 +74,6 @@ func (h *history) add(rates rates, r *reshare, lasting []Signals) {
 	for _, time := range h.times {
 		first += int(count(time < r.time))
 	}
-	if subject != nobody {
-		h.addFresh(rates, r, subject, first)
-	}
 	into, end := h.signals, len(h.times)
 	if r.end == never {
 		into, end = lasting, min(end, first+1)
@@ -96,14 +88,6 @@ func (h *history) add(rates rates, r *reshare, lasting []Signals) {
 			own = &into[int(account)*len(h.times)+i]
 		}
 		rates.add(s, own, h.times[i]-r.time, r.returned, 1)
-	}
-}
-
-// addFresh counts a reshare as the latest signal does, but only until its account's next, and for less if it ends a spree.
-// So an account adds at most 1 to all subjects together, and far less if it goes through the leaders one after another.
-func (h *history) addFresh(rates rates, r *reshare, place uint32, first int) {
-	for i := first; i < len(h.times) && h.times[i] < r.next && h.times[i]-r.time <= h.scale.ahead(); i++ {
-		h.fresh[int(place)*len(h.times)+i] += voting.Exp2(-16*float64(h.times[i]-r.time)*rates.current) / float64(r.spree)
 	}
 }
 
@@ -140,7 +124,7 @@ func (r *resharer) take(h *history, steps []steplog.Step) {
 	for i := range steps {
 		r.subjects = h.steps.AppendSubjects(r.subjects[:0], h.subject, &steps[i])
 		for _, subject := range r.subjects {
-			r.reshares = append(r.reshares, reshare{time: steps[i].Time, end: never, next: never, subject: subject, account: steps[i].Target})
+			r.reshares = append(r.reshares, reshare{time: steps[i].Time, end: never, subject: subject, account: steps[i].Target})
 		}
 	}
 	own := r.reshares[start:]
@@ -154,16 +138,8 @@ func (r *resharer) take(h *history, steps []steplog.Step) {
 		r.latest[own[i].subject] = nobody
 	}
 	open, oldest := 0, 0 // how many have not ended, and a place before which all have
-	lately := 0
 	for i := range own {
 		now := &own[i]
-		for own[lately].time < now.time-h.scale.ahead()/4 {
-			lately++
-		}
-		now.spree = uint32(1 + i - lately)
-		if i > 0 {
-			own[i-1].next = now.time
-		}
 		if last := r.latest[now.subject]; last != nobody {
 			now.returned = true
 			open -= int(count(own[last].end == never))

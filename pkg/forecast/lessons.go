@@ -58,7 +58,6 @@ func (t *teacher) lesson(i int) lesson {
 			say = t.audiences.sole[place]
 		}
 		ls.signals = append(ls.signals, *t.at(place, i))
-		ls.fresh = append(ls.fresh, t.fresh[int(place)*len(t.times)+i])
 		ls.says = append(ls.says, say)
 	}
 	return ls
@@ -106,9 +105,9 @@ func (t *teacher) lead(ctx context.Context, w *worker, ls *lesson, shape *Weight
 			values[i] = shape.Reach(ls.signals[i])
 		}
 		for _, i := range greedy.Top(values, leaders, func(a, b uint32) int { return int(a) - int(b) }) {
-			l := leader{index: int(i), share: 1}
+			l := leader{index: int(i)}
 			if ls.outcomes != nil {
-				l.outcome, l.alone = ls.outcomes[i], ls.outcomes[i]
+				l.outcome = ls.outcomes[i]
 			}
 			ls.leaders = append(ls.leaders, l)
 		}
@@ -125,7 +124,6 @@ func (t *teacher) lead(ctx context.Context, w *worker, ls *lesson, shape *Weight
 	before := 0
 	for i, reached := range w.open(ctx, t.after(ls)).Curve(accounts, len(accounts)) {
 		ls.leaders[i].outcome = float64(reached.Accounts - before)
-		ls.leaders[i].alone = ls.outcomes[ls.leaders[i].index]
 		before = reached.Accounts
 	}
 }

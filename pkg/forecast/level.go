@@ -5,106 +5,137 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 )
 
-// summary is the leaders of a lesson taken together, in such a way that no few of them can move it far.
-type summary struct {
-	lag               float64
-	signals           Signals
-	forecast, outcome float64
-	momentum          float64 // high when their fresh resharers are many beside their forecast
-	wholeMiss         float64 // see [summary.miss], but with every leader counted in full
+// plain is the forecast that needs no learning. It is about right for a steady account, and soon forgets a burst.
+var plain = Signals{latest: 0.7, recent: 0.4, current: 0.3, record: 0.003}
+
+// calibrate returns the weights that have a shape, and give the leaders of now the spread that they should have.
+//
+// That spread is a sum of counts of distinct accounts: those that the leaders of past lessons reached, and those that
+// reshare the leaders now. So one account adds little to it, whatever it does to the shape.
+// The few greatest leaders count only in part, or one hit would set the level for all. The rest of theirs is the plain forecast's.
+func calibrate(past []lesson, now *lesson, shape *Signals) Weights {
+	const ofOutcomes, ofAudience, kneeOfTail, leastThreshold = 0.75, 0.33, 0.2, 0.22
+	var audiences, own []float64
+	for _, l := range now.leaders {
+		audiences = append(audiences, l.audience)
+		own = append(own, l.own*now.signals[l.index].dot(shape))
+	}
+	audience := trimmedSum(audiences)
+	reached := audience
+	if len(past) > 0 {
+		// Without a limit, one backdated reshare could make a leader of an unknown account that was about to have a hit.
+		const mostPerResharer = 6
+		reached = ofLate(past, func(s *Signals, l leader) float64 { return min(l.outcome, mostPerResharer*l.own*s[record]) })
+	}
+	spread := ofOutcomes*reached + ofAudience*audience
+
+	var typical Signals
+	w := Weights{signals: *shape, knee: few + kneeOfTail*tail(own)}
+	for _, l := range now.leaders {
+		s := &now.signals[l.index]
+		kept := w.kept(s.dot(shape))
+		// Leaders far past the knee that share an audience count as one, or they would leave little of the spread to the rest.
+		floats.AddScaled(typical[:], l.share*kept*min(1, l.own+kept), s[:])
+	}
+	level := spread / (typical.dot(shape) + tiny)
+	floats.Scale(level, w.signals[:])
+	w.knee *= level
+	w.threshold = now.threshold(few+leastThreshold*spread, shortfall(past))
+	w.signals = withinLimit(w.signals, &typical)
+	return w
 }
 
-// summarise counts no leader for more than the fifth, so that the level follows the typical leader.
-// A group with one audience takes up only a few ranks, as the rest of it has little share.
-func summarise(ls *lesson, shape *Signals) summary {
-	const rank, mostOver = 5, 4 // outcomes vary more than forecasts, and may be so many times the fifth
-	var forecasts, shares, outcomes, alone []float64
+// scaled returns the weights that have a shape, and would have been right for the leaders of late. It serves posts and tags, which
+// differ too much in how fast they die for the plain forecast to help.
+func scaled(past []lesson, shape *Signals) Weights {
+	w := Weights{signals: *shape}
+	reached := ofLate(past, func(_ *Signals, l leader) float64 { return l.outcome })
+	expected := ofLate(past, func(s *Signals, _ leader) float64 { return s.dot(shape) })
+	floats.Scale((reached+1)/(expected+1), w.signals[:])
+	return w
+}
+
+// ofLate is a mean, in which the latest lessons count most, of the trimmed sum of a value over their leaders.
+func ofLate(past []lesson, value func(*Signals, leader) float64) float64 {
+	const memory = 0.6
+	var sum, total float64
+	for _, ls := range past {
+		var values []float64
+		for _, l := range ls.leaders {
+			values = append(values, value(&ls.signals[l.index], l))
+		}
+		say := math.Exp2((past[len(past)-1].lag - ls.lag) / memory)
+		sum += say * trimmedSum(values)
+		total += say
+	}
+	return sum / max(1, total)
+}
+
+// shortfall is the most by which a subject usually falls short of its plain forecast. It is large where bursts end at once.
+func shortfall(past []lesson) float64 {
+	if len(past) == 0 {
+		return 0
+	}
+	greatest, says := make([]float64, len(past)), make([]float64, len(past))
+	for i, ls := range past {
+		says[i] = unshared(past, i)
+		for j := range ls.signals {
+			greatest[i] = max(greatest[i], ls.signals[j].dot(&plain)-ls.outcomes[j])
+		}
+	}
+	stat.SortWeighted(greatest, says)
+	return stat.Quantile(0.5, stat.Empirical, greatest, says)
+}
+
+// unshared is the part of a lesson's time ahead that is not also the previous one's.
+func unshared(past []lesson, i int) float64 {
+	if i == 0 {
+		return 1
+	}
+	return min(1, past[i-1].lag-past[i].lag)
+}
+
+// threshold returns the least at which the leaders' excess is no more than what their
+// audiences have beyond a floor, less a shortfall. So a resharer of many counts once in it.
+func (ls *lesson) threshold(floor, shortfall float64) float64 {
+	allowed := -shortfall
 	for _, l := range ls.leaders {
-		forecasts = append(forecasts, ls.signals[l.index].dot(shape)+tiny*tiny)
-		shares = append(shares, l.share)
+		allowed += max(0, l.audience-floor)
 	}
-	sum, greatest := summary{lag: ls.lag}, valueAt(rank, forecasts, shares)
-	whole := summary{forecast: floats.Dot(shares, forecasts)}
-	for i, l := range ls.leaders {
-		whole.outcome += l.outcome
-		scale := min(1, greatest/forecasts[i])
-		shares[i] *= scale
-		floats.AddScaled(sum.signals[:], shares[i], ls.signals[l.index][:])
-		outcomes = append(outcomes, scale*l.outcome)
-		alone = append(alone, scale*l.alone)
+	allowed = max(0, allowed)
+	threshold := floor
+	for range ls.leaders { // Newton's method, which is exact once no more leaders drop out
+		var excess, slope float64
+		for _, l := range ls.leaders {
+			if over := ls.signals[l.index].dot(&plain) - threshold; over > tiny {
+				excess += l.share * over
+				slope += l.share
+			}
+		}
+		if excess <= allowed+tiny {
+			break
+		}
+		threshold += (excess - allowed) / slope
 	}
-	greatest = mostOver * (1 + valueAt(rank, alone, nil))
-	for i, outcome := range outcomes {
-		sum.outcome += outcome * greatest / max(greatest, alone[i])
+	return threshold
+}
+
+// few accounts are never too many for one leader, so that a tiny stream is not trimmed to nothing.
+const few = 2
+
+// trimmedSum counts no value for much more than two fifths of the tail.
+func trimmedSum(values []float64) (sum float64) {
+	most := few + 0.4*tail(values)
+	for _, value := range values {
+		sum += min(value, most)
 	}
-	sum.forecast = sum.signals.dot(shape)
-	sum.wholeMiss = whole.miss()
-	sum.momentum = momentum(ls, shape, shares)
 	return sum
 }
 
-// momentum is that of a lesson's leaders, given the share of each that counts. Those with an audience of their own have most say, and
-// none has more fresh resharers than the second. The constants keep a few fresh resharers from doubling it where there were none.
-func momentum(ls *lesson, shape *Signals, shares []float64) float64 {
-	const rank, sayRank, someLatest, someForecast, leastRatio = 2, 5, 0.3, 3, 0.05
-	var latests, says []float64
-	var fresh, forecast float64
-	for i, l := range ls.leaders {
-		latests = append(latests, shares[i]*ls.fresh[l.index])
-		says = append(says, square(ls.says[l.index]))
-	}
-	mostSay := valueAt(sayRank, says, nil) // or one account with strangers for an audience would speak for a stream of regulars
-	for i, l := range ls.leaders {
-		says[i] = min(says[i], mostSay)
-		forecast += says[i] * shares[i] * ls.signals[l.index].dot(shape)
-	}
-	greatest := valueAt(rank*mostSay, latests, says)
-	for i := range latests {
-		fresh += says[i] * min(latests[i], greatest)
-	}
-	return math.Log((fresh + someLatest + leastRatio*forecast) / (forecast + someForecast))
-}
-
-// valueAt returns the value at a rank, from the greatest down, where each takes up as many places as
-// its say, or one if there are no says. It goes no further down than a fifth of all the places.
-func valueAt(rank float64, values, says []float64) float64 {
-	if says == nil {
-		says = slices.Repeat([]float64{1}, len(values))
-	}
-	sorted, order := slices.Clone(values), make([]int, len(values))
-	floats.Argsort(sorted, order)
-	rank = min(rank, floats.Sum(says)/5)
-	for _, i := range slices.Backward(order) {
-		rank -= says[i]
-		if rank <= tiny {
-			return values[i]
-		}
-	}
-	return 0
-}
-
-// miss is the logarithm of the factor by which the forecast fell short.
-func (s summary) miss() float64 { return math.Log((s.outcome + 1) / (s.forecast + 1)) }
-
-// logLevel predicts the miss of a forecast from those of the lessons that had ended by its time, which come first.
-// It follows the latest misses, and allows for momentum by a ridge regression.
-func logLevel(past []summary, now summary) float64 {
-	const memory, ridge, usualSlope = 1.25, 0.03, 0.3
-	say := func(s summary) float64 { return math.Exp2((past[len(past)-1].lag - s.lag) / memory) }
-	var total, x, y, xx, xy float64
-	for _, s := range past {
-		total += say(s)
-		x += say(s) * s.momentum
-		y += say(s) * s.miss()
-	}
-	x, y = x/total, y/total
-	for _, s := range past {
-		dx := s.momentum - x
-		xx += say(s) / total * dx * dx
-		xy += say(s) / total * dx * (s.miss() - y)
-	}
-	slope := min(1, max(0, (xy+ridge*usualSlope)/(xx+ridge)))
-	return y + slope*(now.momentum-x)
+// tail is the sum of all values but the three greatest.
+func tail(values []float64) float64 {
+	return floats.Sum(slices.Sorted(slices.Values(values))[:max(0, len(values)-3)])
 }

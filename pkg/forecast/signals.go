@@ -37,7 +37,7 @@ const (
 
 // SourcesCounted is how many accounts one resharer counts for: those that it reshared last. Without
 // it, m accounts that reshare each other would make m² pairs. Posts and tags have no such limit.
-const SourcesCounted = 16
+const SourcesCounted = 32
 
 // LeastResharers is how many it takes to be a trend, so that one account cannot make one.
 const LeastResharers = 2

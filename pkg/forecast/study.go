@@ -22,7 +22,6 @@ type lesson struct {
 	lag      float64  // how long ago, in units of the time ahead
 	places   []uint32 // of the subjects in the pool
 	signals  []Signals
-	fresh    []float64 // see [history.addFresh]
 	outcomes []float64
 	says     []float64 // how much each subject counts
 	leaders  []leader
@@ -30,10 +29,12 @@ type lesson struct {
 
 // leader is one of the subjects that would have been chosen at the time of a lesson.
 type leader struct {
-	index   int     // in the lesson
-	share   float64 // of its forecast, that it adds to the leaders before it
-	alone   float64 // the accounts that it reached
-	outcome float64 // the accounts that it adds to theirs
+	index int     // in the lesson
+	share float64 // of its forecast, that it adds to the leaders before it
+	// audience is its plain forecast, without what the same resharers give those leaders. So a sum over leaders counts each resharer once.
+	audience float64
+	own      float64 // the share of its plain forecast that comes from resharers whom those leaders lack
+	outcome  float64 // the accounts that it adds to theirs
 }
 
 const (
@@ -54,11 +55,14 @@ func NewStudy(ctx context.Context, scale Scale, kind steplog.Subject, steps step
 		return &Study{steps, Untrained}, nil
 	}
 	t := teacher{history: history{scale: scale, subject: kind, steps: steps}}
+	var closed []string
 	if kind == steplog.Accounts {
-		t.steps = withoutClosed(steps)
+		closed = closedResharers(steps)
+		t.steps = steps.Ignoring(closed...)
 	}
 	var listing sync.WaitGroup
-	listing.Go(func() { t.ceiling = ceiling(steps, scale.ahead()) })
+	// Closed groups get all the room that they can claim, so that they leave the rest theirs.
+	listing.Go(func() { t.ceiling = ceiling(t.steps, scale.ahead()) + Limit*float64(len(closed)) })
 	t.times = append(t.plan(ctx), steps.End())
 	if kind == steplog.Accounts {
 		listing.Go(func() { t.audiences = newAudiences(ctx, &t.history) })

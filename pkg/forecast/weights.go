@@ -18,6 +18,10 @@ const Limit = 2
 // Weights is all that a forecast has learned. It names no account.
 type Weights struct {
 	signals Signals
+	// knee is the forecast beyond which the signals' weights count for less and less, or 0 if they always count in full.
+	knee float64
+	// threshold is the plain forecast beyond which that counts too, or 0 if it never does.
+	threshold float64
 	// crowding makes a set whose gains sum to x reach x/(1 + crowding·x). It is not learned, as fakes could bend it.
 	crowding float64
 	// ceiling is the most accounts that can be expected to reshare anything in the time ahead, or 0 if that is not known.
@@ -26,7 +30,7 @@ type Weights struct {
 	margin float64
 }
 
-// Untrained is a forecast that has seen no steps: a share of the aged count of resharers.
+// Untrained is a forecast that has seen no steps: a share of the aged count of resharers. It is also the shape of one that has had no lesson.
 var Untrained = Weights{signals: Signals{standing: 0.25}}
 
 // Current ranks subjects by how many have reshared them lately.
@@ -45,7 +49,7 @@ var (
 )
 
 func (w *Weights) fields() map[string]*float64 {
-	fields := map[string]*float64{"crowding": &w.crowding, "ceiling": &w.ceiling, "margin": &w.margin}
+	fields := map[string]*float64{"knee": &w.knee, "threshold": &w.threshold, "crowding": &w.crowding, "ceiling": &w.ceiling, "margin": &w.margin}
 	for i, name := range signalNames {
 		fields[name] = &w.signals[i]
 	}
@@ -94,12 +98,46 @@ func (w Weights) rounded() Weights {
 }
 
 // Reach is how many distinct accounts a subject with these signals is expected to reach.
-func (w Weights) Reach(s Signals) float64 { return min(s.dot(&w.signals), Limit*s[record]) }
+func (w Weights) Reach(s Signals) float64 {
+	return w.reach(s.dot(&w.signals), s.dot(&plain), s[record])
+}
+
+// reach never falls as any of its arguments rises.
+func (w *Weights) reach(learned, plain, record float64) float64 {
+	return min(learned*w.kept(learned)+w.excess(plain), Limit*record)
+}
+
+// kept is the share of a learned forecast that counts. However large that is, it gives less than twice the knee.
+func (w *Weights) kept(learned float64) float64 {
+	if learned <= w.knee || w.knee == 0 {
+		return 1
+	}
+	below := w.knee / learned
+	return below * (2 - below)
+}
+
+// excess is the part of a plain forecast that counts.
+func (w *Weights) excess(plain float64) float64 {
+	if plain <= w.threshold || w.threshold == 0 {
+		return 0
+	}
+	return plain - w.threshold
+}
 
 // at returns [Weights.Reach] for signals that have yet to be multiplied by now.
 func (w Weights) at(now *Signals) func(*Signals) float64 {
-	weights, limit := w.signals.times(now), Limit*now[record]
-	return func(s *Signals) float64 { return min(s.dot(&weights), limit*s[record]) }
+	learned, fixed, left := w.signals.times(now), plain.times(now), now[record]
+	return func(s *Signals) float64 { return w.reach(s.dot(&learned), s.dot(&fixed), left*s[record]) }
+}
+
+// For returns weights with no knee or threshold that give a subject the same reach, and so say what each of its signals adds.
+func (w Weights) For(s Signals) Weights {
+	floats.Scale(w.kept(s.dot(&w.signals)), w.signals[:])
+	if all := s.dot(&plain); all > 0 {
+		floats.AddScaled(w.signals[:], w.excess(all)/all, plain[:])
+	}
+	w.knee, w.threshold = 0, 0
+	return w
 }
 
 // Audience is the part of a reach that is due to its resharers, and not to its own activity.
@@ -129,6 +167,7 @@ type Part struct {
 
 // Parts splits a subject's reach by what it comes from. If the [Limit] holds it down, that is a negative part.
 func (w Weights) Parts(s Signals) (parts []Part) {
+	w = w.For(s)
 	for i, x := range s.times(&w.signals) {
 		if i == 0 || partNames[i] != partNames[i-1] {
 			parts = append(parts, Part{Name: partNames[i]})

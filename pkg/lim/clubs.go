@@ -6,14 +6,11 @@ import (
 	"bellwether/internal/groups"
 )
 
-// leftToClubs is the share of its forecast that a member of a club keeps beside a greater one. It lets a set be filled.
-const leftToClubs = 1.0 / (1 << 16)
-
 // clubGain counts all clubs as one audience: only the member with the greatest forecast adds to a set.
 // Claims cannot do that, as members that each reshare a few of the others share few resharers.
 func (s *Search) clubGain(u Account) float64 {
 	reach := s.forecast.Reach(u)
-	return reach - (1-leftToClubs)*min(reach, s.ofClubs)
+	return reach - (1-repeated)*min(reach, s.ofClubs)
 }
 
 // inClub reports whether u is a member of a club, as [groups.Closed] has it. A sample cannot show that.

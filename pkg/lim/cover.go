@@ -8,8 +8,8 @@ const claimsCounted = 6
 // mostClaimed is the most that one account stands for: itself, and one stranger.
 const mostClaimed = 2
 
-// repeated is the share of a claim that counts whatever other seeds claim. It lets a set be filled.
-const repeated = 1.0 / 1024
+// repeated is the share of a claim, or of the forecast of a club's member, that counts whatever other seeds have. It lets a set be filled.
+const repeated = 1.0 / (1 << 16)
 
 // Cover is the greatest claims that seeds have on one account. The zero value has none.
 // They are worth 2·(1 − Π (1 − x/2)), which is concave in a sum of the greatest few, and so submodular.

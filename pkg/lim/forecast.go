@@ -22,10 +22,9 @@ type Forecast interface {
 	Reach(u Account) float64
 	// Ranked yields every account whose reach is above zero, and that reach, greatest first.
 	Ranked() iter.Seq2[Account, float64]
-	// Worth is what a resharer is worth whose edge has w_v·q(u,v) = vote, and was given that [Mark].
-	Worth(vote float64, marked bool) float64
-	// Audience is the sum of the worths of the resharers that count for u.
-	Audience(u Account) float64
+	// Audience returns the sum of the worths of the resharers that count for u. It also returns
+	// what a resharer is worth whose edge has w_v·q(u,v) = vote, and was given that [Mark].
+	Audience(u Account) (sum float64, worth func(vote float64, marked bool) float64)
 	// Sources is the most accounts that one resharer counts for.
 	Sources() int
 }
@@ -69,8 +68,9 @@ func (s *Search) divide(r *row, c *scratch) {
 	for _, e := range g.out[r.u] {
 		c.direct[e.to] = e.share
 	}
+	audience, worth := s.forecast.Audience(r.u)
 	var worths [2]float64 // by kind
-	var votes, secondHop float64
+	var secondHop float64
 	resharers, mostLight, unit := c.resharers[:0], s.forecast.Sources(), s.perUnit/float64(one)
 	for i, v := range r.to {
 		share, perEntry := c.direct[v], g.scale[v]*g.weight[v]*unit
@@ -78,12 +78,11 @@ func (s *Search) divide(r *row, c *scratch) {
 		r.claims[i] = float64(r.phi[i]-first) * perEntry
 		secondHop += r.claims[i]
 		if vote := float64(first) * perEntry; vote > 0 {
-			x := resharer{entry: uint32(i), worth: s.forecast.Worth(vote, math.Float64bits(share)&1 == 1)}
+			x := resharer{entry: uint32(i), worth: worth(vote, math.Float64bits(share)&1 == 1)}
 			if len(g.in[v]) > mostLight {
 				x.kind = busy
 			}
 			worths[x.kind] += x.worth
-			votes += vote
 			resharers = append(resharers, x)
 		}
 	}
@@ -92,8 +91,10 @@ func (s *Search) divide(r *row, c *scratch) {
 	}
 	c.resharers = resharers
 
-	reach, audience := s.forecast.Reach(r.u)/s.oneIn, s.forecast.Audience(r.u)/s.oneIn
-	further := min(mostSecondHop, ratio(secondHop, votes+secondHop))
+	reach := s.forecast.Reach(r.u) / s.oneIn
+	audience /= s.oneIn
+	// The second hop is valued like resharers of middling age. As a share of the forecast, it would grow with each new resharer, out of overlap's sight.
+	further := min(mostSecondHop, ratio(2*worth(0.5, false)*secondHop, reach))
 	perWorth := (1 - further) * ratio(reach, audience)
 	perKind := [2]float64{
 		light: perWorth * min(1, ratio(audience, worths[light])),

@@ -54,10 +54,8 @@ type Graph struct {
 	clubs      []Account // their members, in order
 	knowsClubs bool      // those are current
 
-	effort   int     // spent on patches since the last query, in the units of rebuildEffort
-	budget   int     // what they may cost before starting afresh is cheaper
-	patches  int     // how many there were
-	perPatch float64 // what one cost when they were last tried
+	effort int // spent on patches since the last query, in the units of rebuildEffort
+	budget int // what they may cost before starting afresh is cheaper
 
 	solve  uint32   // counts searches
 	queued []uint32 // by account: the last search that queued it
@@ -95,7 +93,6 @@ func (g *Graph) SetScaled(v Account, weight, scale float64, in []Edge) {
 		g.invalidate()
 	}
 	if g.indexed {
-		g.patches++
 		g.patch(v, weight, scale, next)
 	}
 	g.edges += len(next) - len(g.in[v])
@@ -179,17 +176,6 @@ func (g *Graph) Scale(factor float64) {
 	}
 }
 
-// Expect says that about n calls of Set are coming. If patching would cost more than
-// starting afresh, they will only record the edges. It alters no answer, and without it
-// Set finds out for itself, after some wasted work.
-func (g *Graph) Expect(n int) {
-	const least = 100
-	if float64(n)*max(least, g.perPatch) > float64(g.budget) {
-		g.invalidate()
-		g.perPatch *= 0.99 // so that patching is tried again some day
-	}
-}
-
 // invalidate discards all that was worked out from the edges.
 func (g *Graph) invalidate() {
 	g.indexed, g.bounds = false, nil
@@ -209,10 +195,7 @@ func (g *Graph) rebuildEffort() int {
 
 // index readies the graph for a query, by giving it its out-edges.
 func (g *Graph) index() {
-	if g.effort > 0 {
-		g.perPatch = float64(g.effort) / float64(g.patches)
-	}
-	g.effort, g.patches = 0, 0
+	g.effort = 0
 	if g.indexed {
 		return
 	}

@@ -58,9 +58,10 @@ func TestExplanations(t *testing.T) {
 
 func TestEvaluatingAList(t *testing.T) {
 	c, set := town(t)
+	alone := get[engine.Explanation](c, "/v1/explain?id=cy").Reach
 	x := ask[engine.Evaluation](c, call{path: "/v1/evaluate", body: `{"accounts": ["cy", 12345678901234567890, "cy"], "additions": 2}`})
 	if ids(x.Accounts) != "cy 12345678901234567890" || !slices.Equal(x.Unknown, []string{"12345678901234567890"}) || ids(x.Additions) != "ada bo" ||
-		!near(x.Spread, set.Seeds[2].Gain) || !near(x.ChosenSpread, set.Spread) || !near(x.SameSize, set.Seeds[0].Gain+set.Seeds[1].Gain) {
+		!near(x.Spread, alone) || !near(x.ChosenSpread, set.Spread) || !near(x.SameSize, set.Seeds[0].Gain+set.Seeds[1].Gain) {
 		t.Errorf("got %+v", x)
 	}
 	for body, words := range map[string]string{
