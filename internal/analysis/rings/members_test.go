@@ -79,6 +79,17 @@ func TestFakesMakeNoRingOfAnAccountWithOneCompanion(t *testing.T) {
 	}
 }
 
+func TestFakesMakeNoRingOfAnAccountThatOnceRepliedToAThread(t *testing.T) {
+	s := newStream(1).organic(5000)
+	for i := range 3 {
+		s.add(fmt.Sprint("thread", i), "friend", "victim", float64(1000+i))
+	}
+	s.shadow([]string{"victim"}, numbered("fake", 0, 2), 1, 0, false)
+	if r := find(t, s); len(r.Rings) > 0 {
+		t.Errorf("got %+v", r.Rings)
+	}
+}
+
 func TestAScriptThatAlwaysGoesInOneOrderIsFound(t *testing.T) {
 	for name, c := range map[string]struct {
 		more func(*stream)
@@ -87,6 +98,10 @@ func TestAScriptThatAlwaysGoesInOneOrderIsFound(t *testing.T) {
 		"nothing else":             {func(*stream) {}, 0},
 		"the first has own tastes": {func(s *stream) { s.add("song", "star", "bot0", 0) }, 1},
 		"the first is reshared":    {func(s *stream) { s.add("joke", "bot0", "friend", 0) }, 1},
+		"the posts go round": {func(s *stream) {
+			s.add("ad0", "author", "reader1", 5000)
+			s.add("ad0", "reader1", "reader2", 9000)
+		}, 1},
 		"the client has fans": {func(s *stream) {
 			s.add("ad0", "client", "fan1", 5000)
 			s.add("ad1", "client", "fan2", 9000)
