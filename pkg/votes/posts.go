@@ -196,16 +196,37 @@ func (t *txn) redactPost(cascade uint64) error {
 	return err
 }
 
-// redactAllPosts is for standings that have come without the names.
+// redactAllPosts is for standings that have come without the names. It reads every step too, as one may show whose a later text is.
 func (t *txn) redactAllPosts() error {
 	if err := t.loadPosts(); err != nil {
 		return err
 	}
 	t.posts.known.forgetIf(func(*knownPost) bool { return true }) // some may be deleted
-	return t.scanPosts(func(s *summary, block []byte) error {
+	err := t.scanPosts(func(s *summary, block []byte) error {
 		_, err := t.redactPosts(s, block)
 		return err
 	})
+	for i := 0; i < len(t.blocks.summaries) && err == nil; i++ {
+		err = t.noteRemovedSteps(&t.blocks.summaries[i])
+	}
+	return err
+}
+
+// noteRemovedSteps takes in the steps of a block whose source is erased or purged.
+func (t *txn) noteRemovedSteps(s *summary) error {
+	if s.votes == 0 {
+		return nil
+	}
+	var removed []Vote // noting one may read other blocks, into the same memory
+	err := t.eachVote(s, func(v *Vote) {
+		if t.standings.Of(v.Source).Deletes(v.Time) {
+			removed = append(removed, Vote{Source: strings.Clone(v.Source), Post: strings.Clone(v.Post), Cascade: v.Cascade, Time: v.Time})
+		}
+	})
+	for i := 0; i < len(removed) && err == nil; i++ {
+		err = t.notePost(&removed[i], false)
+	}
+	return err
 }
 
 // forgetExpired leaves memory as it would be if it were loaded again.

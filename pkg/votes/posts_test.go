@@ -196,6 +196,20 @@ func TestAMergedErasureReachesAPostBeforeTheSweep(t *testing.T) {
 	wantNoTrace(t, r, "post-17")
 }
 
+func TestAMergedErasureReachesATextThatComesLater(t *testing.T) {
+	o := testOptions(vfs.NewMem())
+	s, peer := mustOpen(t, "store", o), mustOpen(t, "peer", o)
+	commit(t, s, 0, saying(reshare("ada", "bo", epoch), "post-17", ""), saying(reshare("cy", "bo", epoch), "post-18", ""))
+	commit(t, peer, 0, erase("ada"))
+	must(t, peer.AccountRows(func(key, value []byte) error { return s.MergeAccountRows([][2][]byte{{key, value}}) }))
+	r := subscribe(t, s)
+	commit(t, s, 0, saying(reshare("bo", "di", epoch+1), "post-17", "what was said"), saying(reshare("bo", "di", epoch+1), "post-18", "another"))
+	r.catchUp(s)
+	if gone, kept := r.texts[voting.Cascade("post-17")].Text, r.texts[voting.Cascade("post-18")].Text; gone != "" || kept != "another" {
+		t.Errorf("the texts are %q and %q", gone, kept)
+	}
+}
+
 func TestAnUnhideThatIsResumedBeforeTheSweepNamesNoErasedAuthorsPost(t *testing.T) {
 	s := mustOpen(t, "store", testOptions(vfs.NewMem()))
 	commit(t, s, 0, step.Record{Op: step.OpPost, Cascade: "post-17", Source: "ada"}, saying(reshare("bo", "cy", epoch), "post-17", ""))
