@@ -5,35 +5,53 @@ import (
 	"slices"
 )
 
-// group counts some accounts that reshares join.
+// group counts some accounts that reshares join, and that no pair joins to the rest.
 type group struct {
-	accounts int32
-	fringe   int32 // those in only one pair
-	sources  int32 // those that are reshared
-	mutual   int32 // those that both reshare and are reshared
+	accounts, sources, resharers, pairs int32
+	fringe                              int32 // the accounts that are in only one pair
+	passing                             int32 // the pairs whose resharer is one of those
 }
 
-func (g group) closed() bool { return g.accounts >= 3 && 10*g.fringe <= g.accounts }
+// inward reports whether the group is no tree, and most of its resharing is by accounts that do more than that in it.
+// A real audience is mostly passers-by.
+func (g group) inward() bool { return g.pairs >= g.accounts && 2*g.passing < g.pairs }
 
-// account is what the pairs say of one.
-type account struct {
-	partner            uint32 // in its latest pair
-	reshares, reshared bool
-	several            bool // it has had more than one partner
-}
+// tight reports whether it has hardly any fringe, or no origin. Even a forum has both.
+func (g group) tight() bool { return 10*g.fringe <= g.accounts || g.resharers == g.accounts }
 
-func (a *account) meet(partner uint32) {
-	a.several = a.several || (a.reshares || a.reshared) && partner != a.partner
-	a.partner = partner
-}
-
-// Closed finds the members of closed groups, in order, among n accounts. The pairs are of a source and its resharer, and may repeat.
+// Closed finds the members of closed groups, in order, among n accounts. The pairs are of a source and its resharer, and are distinct.
 //
-// A closed group is three or more accounts that no pair joins to the rest, and of which at most a tenth are in only one
-// pair. A real audience has a far wider fringe. A club is a closed group in which at least half both reshare and are reshared.
-// If closed groups have over three quarters of the accounts, that is what the stream is like, and none is returned.
-func Closed(n int, pairs iter.Seq2[uint32, uint32]) (members, ofClubs []uint32) {
-	return find(n, pairs, group.closed)
+// A closed group is cut off from the rest, and inward, unless that is what the stream is like: a tight one has under half of the stream's
+// fringe, and any other under a tenth, with all those together under half. None is closed if that would leave hardly any source.
+func Closed(n int, pairs iter.Seq2[uint32, uint32]) []uint32 { return find(n, pairs, group.inward) }
+
+// Clubs finds, in order, the members of closed groups that are on a cycle of reshares, or downstream of one.
+// Fakes can draw a real account into their group by resharing it, but cannot make it reshare them.
+func Clubs(n int, pairs iter.Seq2[uint32, uint32]) []uint32 {
+	members := Closed(n, pairs)
+	if len(members) == 0 {
+		return nil
+	}
+	closed, sources, resharers := make([]bool, n), make([]int32, n), map[uint32][]uint32{}
+	for _, u := range members {
+		closed[u] = true
+	}
+	for u, v := range pairs {
+		if closed[u] {
+			resharers[u] = append(resharers[u], v)
+			sources[v]++
+		}
+	}
+	upstream := slices.DeleteFunc(slices.Clone(members), func(u uint32) bool { return sources[u] > 0 })
+	for ; len(upstream) > 0; upstream = upstream[1:] {
+		for _, v := range resharers[upstream[0]] {
+			sources[v]--
+			if sources[v] == 0 {
+				upstream = append(upstream, v)
+			}
+		}
+	}
+	return slices.DeleteFunc(members, func(u uint32) bool { return sources[u] == 0 })
 }
 
 // Fans finds, in order, the accounts that reshare only some hubs which nobody else reshares. They and their hubs would be a
@@ -46,47 +64,63 @@ func Fans(n int, pairs iter.Seq2[uint32, uint32]) []uint32 {
 			}
 		}
 	}
-	members, _ := find(2*n, apart, func(g group) bool { return g.closed() && 5*g.sources <= g.accounts })
+	members := find(2*n, apart, func(g group) bool { return g.inward() && 5*g.sources <= g.accounts })
 	fans, _ := slices.BinarySearch(members, uint32(n))
 	return members[:fans]
 }
 
-func find(n int, pairs iter.Seq2[uint32, uint32], wanted func(group) bool) (members, ofClubs []uint32) {
-	joined, accounts := New(n), make([]account, n)
+func find(n int, pairs iter.Seq2[uint32, uint32], suspect func(group) bool) (members []uint32) {
+	joined, byRoot := count(n, pairs)
+	var fringe, looseFringe, openSources, closedSources int32
+	for _, g := range byRoot {
+		fringe += g.fringe
+	}
+	loose := func(g group) bool { return suspect(g) && !g.tight() && 10*g.fringe < fringe }
+	for _, g := range byRoot {
+		if loose(g) {
+			looseFringe += g.fringe
+		}
+	}
+	closed := func(g group) bool {
+		return suspect(g) && g.tight() && 2*g.fringe < fringe || loose(g) && 2*looseFringe < fringe
+	}
+	for _, g := range byRoot {
+		if closed(g) {
+			closedSources += g.sources
+		} else {
+			openSources += g.sources
+		}
+	}
+	if closedSources == 0 || openSources < min(10, closedSources/10) {
+		return nil
+	}
+	for u := range uint32(n) {
+		if closed(byRoot[joined.Root(u)]) {
+			members = append(members, u)
+		}
+	}
+	return members
+}
+
+func count(n int, pairs iter.Seq2[uint32, uint32]) (joined Groups, byRoot []group) {
+	joined = New(n)
+	resharers, sources := make([]int32, n), make([]int32, n)
 	for u, v := range pairs {
 		joined.Join(u, v)
-		accounts[u].meet(v)
-		accounts[v].meet(u)
-		accounts[u].reshared, accounts[v].reshares = true, true
+		resharers[u]++
+		sources[v]++
 	}
-	byRoot := make([]group, n)
-	for u, a := range accounts {
-		if !a.reshares && !a.reshared {
-			continue
-		}
-		g := &byRoot[joined.Root(uint32(u))]
-		g.accounts++
-		if a.reshared {
-			g.sources++
-		}
-		if a.reshares && a.reshared {
-			g.mutual++
-		} else if !a.several {
-			g.fringe++
-		}
-	}
-	all := 0
+	byRoot = make([]group, n)
 	for u := range uint32(n) {
-		all += int(byRoot[u].accounts)
-		if g := byRoot[joined.Root(u)]; wanted(g) {
-			members = append(members, u)
-			if 2*g.mutual >= g.accounts {
-				ofClubs = append(ofClubs, u)
-			}
+		g := &byRoot[joined.Root(u)]
+		g.accounts++
+		g.sources += min(1, resharers[u])
+		g.resharers += min(1, sources[u])
+		g.pairs += sources[u]
+		if resharers[u]+sources[u] == 1 {
+			g.fringe++
+			g.passing += sources[u]
 		}
 	}
-	if 4*len(members) > 3*all {
-		return nil, nil
-	}
-	return members, ofClubs
+	return joined, byRoot
 }

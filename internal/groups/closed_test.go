@@ -1,55 +1,94 @@
 package groups
 
 import (
+	"iter"
 	"slices"
 	"testing"
 )
 
-func TestClosed(t *testing.T) {
-	type pairs = [][2]uint32
-	star := pairs{{10, 11}, {10, 12}, {10, 13}, {10, 13}}
-	triangle, hubs := pairs{{0, 1}, {1, 2}, {2, 0}}, pairs{{3, 5}, {3, 6}, {4, 5}, {4, 6}}
-	for name, c := range map[string]struct {
-		pairs            pairs
-		members, ofClubs []uint32
-	}{
-		"a club and hubs":             {slices.Concat(star, triangle, hubs), []uint32{0, 1, 2, 3, 4, 5, 6}, []uint32{0, 1, 2}},
-		"two friends":                 {slices.Concat(star, pairs{{0, 1}, {1, 0}}), nil, nil},
-		"a club with a passer-by":     {slices.Concat(star, triangle, pairs{{0, 7}}), nil, nil},
-		"a club that reshares others": {slices.Concat(star, triangle, pairs{{10, 0}}), nil, nil},
-		"a stream of closed groups":   {slices.Concat(star[:1], triangle, hubs), nil, nil},
-	} {
-		members, ofClubs := Closed(20, func(yield func(u, v uint32) bool) {
-			for _, p := range c.pairs {
-				yield(p[0], p[1])
-			}
-		})
-		if !slices.Equal(members, c.members) || !slices.Equal(ofClubs, c.ofClubs) {
-			t.Errorf("%s: got %v, and in clubs %v", name, members, ofClubs)
+type pairs [][2]uint32
+
+func (p pairs) all() iter.Seq2[uint32, uint32] {
+	return func(yield func(u, v uint32) bool) {
+		for _, pair := range p {
+			yield(pair[0], pair[1])
 		}
 	}
 }
 
-func TestFans(t *testing.T) {
-	var hubs [][2]uint32
-	for fan := range uint32(8) {
-		hubs = append(hubs, [2]uint32{20, fan}, [2]uint32{21, fan})
+func upTo(from, to uint32) (accounts []uint32) {
+	for u := from; u < to; u++ {
+		accounts = append(accounts, u)
 	}
-	star := [][2]uint32{{10, 11}, {10, 12}, {10, 13}, {10, 14}}
-	for name, c := range map[string]struct {
-		more [][2]uint32
-		fans int
-	}{
-		"the hubs reshare others": {[][2]uint32{{10, 20}, {10, 21}}, 8},
-		"a fan reshares others":   {[][2]uint32{{10, 0}}, 0},
-		"too many hubs":           {[][2]uint32{{22, 0}, {22, 1}}, 0},
-	} {
-		fans := Fans(30, func(yield func(u, v uint32) bool) {
-			for _, p := range slices.Concat(star, hubs, c.more) {
-				yield(p[0], p[1])
+	return accounts
+}
+
+// allOf has each of some accounts reshare every source.
+func allOf(sources, resharers []uint32) (p pairs) {
+	for _, u := range sources {
+		for _, v := range resharers {
+			if u != v {
+				p = append(p, [2]uint32{u, v})
 			}
-		})
-		if !slices.Equal(fans, []uint32{0, 1, 2, 3, 4, 5, 6, 7}[:c.fans]) {
+		}
+	}
+	return p
+}
+
+// forum is four regulars from some number on, one account that they reshare, and a passer-by.
+func forum(from uint32) pairs {
+	return append(allOf(upTo(from, from+4), upTo(from, from+4)), [2]uint32{from + 4, from}, [2]uint32{from, from + 5})
+}
+
+func TestClosed(t *testing.T) {
+	star, triangle := allOf([]uint32{900}, upTo(901, 930)), pairs{{0, 1}, {1, 2}, {2, 0}}
+	var forums, stars pairs
+	for i := range uint32(20) {
+		forums = append(forums, forum(100+10*i)...)
+		stars = append(stars, [2]uint32{500 + i, 600 + i})
+	}
+	large := allOf(upTo(0, 90), upTo(0, 90))
+	for name, c := range map[string]struct {
+		pairs   pairs
+		members []uint32
+	}{
+		"a club and hubs":                   {slices.Concat(star, triangle, allOf(upTo(3, 5), upTo(5, 7))), upTo(0, 7)},
+		"two who reshare each other":        {slices.Concat(star, pairs{{0, 1}, {1, 0}}), upTo(0, 2)},
+		"a club with passers-by":            {slices.Concat(star, forum(0)), upTo(0, 6)},
+		"a chain":                           {slices.Concat(star, pairs{{0, 1}, {1, 2}, {2, 3}}), nil},
+		"a post whose author replies":       {slices.Concat(star, stars, allOf([]uint32{0}, upTo(1, 5)), pairs{{1, 0}}), nil},
+		"a club that reshares others":       {slices.Concat(star, triangle, pairs{{900, 0}}), nil},
+		"a stream of closed groups":         {slices.Concat(triangle, allOf(upTo(3, 5), upTo(5, 7))), nil},
+		"a forum and a club":                {slices.Concat(forum(100), triangle), upTo(0, 3)},
+		"many forums and a club":            {slices.Concat(forums, triangle), upTo(0, 3)},
+		"a closed stream with one hit":      {slices.Concat(large, star), nil},
+		"a club that outnumbers the stream": {slices.Concat(large, stars), upTo(0, 90)},
+	} {
+		if members := Closed(1000, c.pairs.all()); !slices.Equal(members, c.members) {
+			t.Errorf("%s: got %v", name, members)
+		}
+	}
+}
+
+func TestClubsLeaveOutWhatTheyOnlyReshare(t *testing.T) {
+	cascade, hubs := pairs{{20, 21}, {21, 22}, {21, 23}}, allOf(upTo(30, 32), upTo(32, 36))
+	all := slices.Concat(allOf([]uint32{900}, upTo(901, 930)), allOf(upTo(0, 5), upTo(0, 6)), cascade, pairs{{21, 0}}, hubs)
+	if members := Clubs(1000, all.all()); !slices.Equal(members, upTo(0, 6)) {
+		t.Errorf("got %v", members)
+	}
+}
+
+func TestFans(t *testing.T) {
+	hubs := slices.Concat(allOf([]uint32{900}, upTo(901, 930)), allOf(upTo(20, 22), upTo(0, 8)))
+	for name, c := range map[string]struct {
+		more pairs
+		fans []uint32
+	}{
+		"the hubs reshare others": {pairs{{900, 20}, {900, 21}}, upTo(0, 8)},
+		"a fan reshares others":   {pairs{{900, 0}}, nil},
+		"too many hubs":           {pairs{{22, 0}, {22, 1}}, nil},
+	} {
+		if fans := Fans(1000, append(c.more, hubs...).all()); !slices.Equal(fans, c.fans) {
 			t.Errorf("%s: got %v", name, fans)
 		}
 	}

@@ -28,8 +28,8 @@ func Example() {
 		fmt.Printf("%s has an audience of %d, and is expected to reach %.2f in %v\n", seed.ID, seed.Audience, seed.Gain, set.Model.Ahead)
 	}
 	// Output:
-	// ada has an audience of 2, and is expected to reach 2.42 in 12h
-	// bo has an audience of 1, and is expected to reach 1.26 in 12h
+	// ada has an audience of 2, and is expected to reach 2.07 in 12h
+	// bo has an audience of 1, and is expected to reach 0.94 in 12h
 }
 
 // An engine that follows a log works out only what is new.

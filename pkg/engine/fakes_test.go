@@ -138,6 +138,14 @@ func (t *target) sparseClub(size, few int) pattern {
 	return pattern{fmt.Sprint("a club of ", size, " that each reshare ", few), size, true, t.someOf(fakesFrom(0, size), few, size)}
 }
 
+func (t *target) thinClub(size int) pattern {
+	p := pattern{name: fmt.Sprint("a club of ", size, " that each reshare one other"), fakes: size, club: true}
+	for i := range size {
+		p.pairs = append(p.pairs, pair{fake((i + 1 + t.random.IntN(size-1)) % size), fake(i)})
+	}
+	return p
+}
+
 // lasting is the ages of a pattern that is kept up for days.
 var lasting = []step.Time{0, 8 * oneHour, 16 * oneHour, 24 * oneHour, 36 * oneHour, 60 * oneHour}
 
@@ -195,7 +203,8 @@ func TestAClubOrAHitLeavesTheRealSeedsAlone(t *testing.T) {
 		client, size := honest.clean.Seeds[30].ID, 20+honest.random.IntN(200)
 		for _, p := range []pattern{
 			clubs(1, 3+size/10), clubs(1, size), clubs(2, size/2), clubs(size/5, 5), hubs(24, size),
-			honest.sparseClub(size, 3+honest.random.IntN(14)),
+			honest.sparseClub(size, 3+honest.random.IntN(14)), honest.thinClub(size), clubs(size/2, 2),
+			{"a club with passers-by", 2 * size, true, append(honest.sparseClub(size, 20).pairs, allOf(fakesFrom(0, 1), size, size+size/3)...)},
 			{name: "a new account's hit", pairs: allOf([]string{"newcomer"}, 0, 5*size)},
 			{name: "a seed's hit", pairs: allOf([]string{client}, 0, 5*size)},
 		} {
@@ -241,6 +250,20 @@ func TestMoreResharersCostNoSeedItsPlace(t *testing.T) {
 			after := honest.with(slices.Concat(background, more))
 			if i := slices.Index(after.IDs(), victim); i < 0 || after.Seeds[i].Gain < was.Gain/1.5 {
 				t.Errorf("seed %d: reshared by %s, %+v is at %d in %v", seed, name, was, i, after.Seeds)
+			}
+		}
+	}
+}
+
+func TestAStrayStepInAGapChangesLittle(t *testing.T) {
+	for name, from := range map[string]step.Time{"a young stream": 0, "an outage": 108 * oneHour} {
+		honest := newTarget(1)
+		honest.steps = slices.DeleteFunc(honest.steps, func(v voting.Vote) bool { return v.Time >= from && v.Time < honest.now-8*oneHour })
+		clean := honest.with(nil).Spread
+		for _, age := range []step.Time{12*oneHour + 1, 13 * oneHour, 30 * oneHour} {
+			got := honest.with([]voting.Vote{{Source: "stray", Target: fake(0), Time: honest.now - age}}).Spread
+			if math.Abs(got-clean) > clean/10 {
+				t.Errorf("%s: a step of the age %d took the spread from %.0f to %.0f", name, age, clean, got)
 			}
 		}
 	}

@@ -246,33 +246,60 @@ func (g plainGraph) clubs() map[string]bool {
 		sources[e.v] = append(sources[e.v], e.u)
 		resharers[e.u] = append(resharers[e.u], e.v)
 	}
-	inClub, seen, closed := map[string]bool{}, map[string]bool{}, 0
+	type group struct {
+		members                         []string
+		sources, pairs, fringe, passing int
+	}
+	var all []group
+	var fringe, looseFringe, open, closed int
+	seen := map[string]bool{}
 	for e := range g.q {
-		var group []string
-		var fringe, mutual int
+		var x group
 		for next := []string{e.u}; len(next) > 0; next = next[1:] {
 			u := next[0]
 			if seen[u] {
 				continue
 			}
 			seen[u] = true
-			group = append(group, u)
 			next = slices.Concat(next, sources[u], resharers[u])
+			x.members = append(x.members, u)
+			x.sources += min(1, len(resharers[u]))
+			x.pairs += len(sources[u])
 			if len(sources[u])+len(resharers[u]) == 1 {
-				fringe++
-			} else if len(sources[u]) > 0 && len(resharers[u]) > 0 {
-				mutual++
+				x.fringe++
+				x.passing += len(sources[u])
 			}
 		}
-		if len(group) >= 3 && 10*fringe <= len(group) {
-			closed += len(group)
-			for _, u := range group {
-				inClub[u] = 2*mutual >= len(group)
+		all = append(all, x)
+		fringe += x.fringe
+		open += x.sources
+	}
+	all = slices.DeleteFunc(all, func(x group) bool { return x.pairs < len(x.members) || 2*x.passing >= x.pairs })
+	tight := func(x group) bool {
+		return 10*x.fringe <= len(x.members) || !slices.ContainsFunc(x.members, func(u string) bool { return len(sources[u]) == 0 })
+	}
+	for _, x := range all {
+		if !tight(x) && 10*x.fringe < fringe {
+			looseFringe += x.fringe
+		}
+	}
+	inClub := map[string]bool{}
+	for _, x := range all {
+		if tight(x) && 2*x.fringe < fringe || !tight(x) && 10*x.fringe < fringe && 2*looseFringe < fringe {
+			closed += x.sources
+			for _, u := range x.members {
+				inClub[u] = true
 			}
 		}
 	}
-	if 4*closed > 3*len(seen) {
+	if open-closed < min(10, closed/10) {
 		return nil
+	}
+	for before := -1; before != len(inClub); {
+		before = len(inClub)
+		maps.DeleteFunc(inClub, func(u string, _ bool) bool {
+			return !slices.ContainsFunc(sources[u], func(source string) bool { return inClub[source] })
+		})
 	}
 	return inClub
 }

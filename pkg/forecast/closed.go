@@ -14,17 +14,22 @@ func closedResharers(steps steplog.Steps) (ids []string) {
 		return nil
 	}
 	accounts := steps.Len(steplog.Accounts)
+	var distinct []uint64
+	for c := range steps.Chunks() {
+		for i, source := range c.Source {
+			distinct = append(distinct, uint64(source)<<32|uint64(c.Target[i]))
+		}
+	}
+	slices.Sort(distinct)
+	distinct = slices.Compact(distinct)
 	pairs := func(yield func(source, target uint32) bool) {
-		for c := range steps.Chunks() {
-			for i, source := range c.Source {
-				if !yield(source, c.Target[i]) {
-					return
-				}
+		for _, pair := range distinct {
+			if !yield(uint32(pair>>32), uint32(pair)) {
+				return
 			}
 		}
 	}
-	closed, _ := groups.Closed(accounts, pairs)
-	closed = append(closed, groups.Fans(accounts, pairs)...)
+	closed := append(groups.Closed(accounts, pairs), groups.Fans(accounts, pairs)...)
 	slices.Sort(closed)
 	for _, account := range slices.Compact(closed) {
 		ids = append(ids, steps.Accounts().Name(account))

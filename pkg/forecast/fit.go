@@ -14,14 +14,13 @@ func (t *teacher) fit(ctx context.Context) (Weights, error) {
 		lessons[i] = t.lesson(i)
 		t.count(ctx, w, &lessons[i])
 	})
-	lessons = slices.DeleteFunc(lessons, func(ls lesson) bool { return ls.outcomes == nil })
 	now := t.lesson(len(t.times) - 1)
-	if len(now.signals) == 0 {
+	if len(now.signals) == 0 || ctx.Err() != nil {
 		return Untrained, ctx.Err()
 	}
 	shape := Untrained
-	if len(lessons) > 0 {
-		r := newRegression(lessons, 4*float64(t.scale.HalfLife)/float64(t.scale.Ahead))
+	if taught := eventful(lessons); len(taught) > 0 {
+		r := newRegression(taught, 4*float64(t.scale.HalfLife)/float64(t.scale.Ahead))
 		shape.signals = r.blend(r.fit())
 	}
 	t.each(ctx, len(lessons), func(w *worker, i int) { t.lead(ctx, w, &lessons[i], &shape) })
@@ -36,12 +35,16 @@ func (t *teacher) fit(ctx context.Context) (Weights, error) {
 		}
 		w.margin = setMargin(lessons, &shape.signals)
 	} else {
-		w = scaled(lessons, &shape.signals)
-		w.margin = itemMargin(lessons, &shape.signals)
+		w = scaled(eventful(lessons), &shape.signals)
+		w.margin = itemMargin(eventful(lessons), &shape.signals)
 	}
 	w.ceiling = t.ceiling
 	w.signals[record] = max(w.signals[record], leastRecord)
 	return w.rounded(), nil
+}
+
+func eventful(lessons []lesson) []lesson {
+	return slices.DeleteFunc(slices.Clone(lessons), func(ls lesson) bool { return ls.quiet })
 }
 
 // leastRecord gives every account that has been reshared some forecast, so that a set is filled.

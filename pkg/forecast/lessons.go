@@ -35,6 +35,7 @@ func (t *teacher) each(ctx context.Context, n int, work func(w *worker, i int)) 
 // lesson returns that of the ith time, without outcomes. It has the subjects that lead by any of several signals, as only those can become seeds.
 func (t *teacher) lesson(i int) lesson {
 	ls := lesson{start: t.times[i], lag: float64(t.steps.End()-t.times[i]) / float64(t.scale.ahead())}
+	ls.even = slices.Contains(t.evenStarts(), ls.start)
 	byName := t.steps.Order(t.subject)
 	compare := func(a, b uint32) int { return byName(t.pool.subjects[a], t.pool.subjects[b]) }
 	values := make([]float64, len(t.pool.subjects))
@@ -80,9 +81,12 @@ func (w *worker) open(ctx context.Context, steps steplog.Steps) *reach.Window {
 	return &w.window
 }
 
-// count fills in a lesson's outcomes. It gives none if there is a gap in the stream, which says nothing about who is reshared.
+// count fills in a lesson's outcomes.
 func (t *teacher) count(ctx context.Context, w *worker, ls *lesson) {
-	if _, found := t.after(ls).First(); !found || len(ls.places) == 0 {
+	_, found := t.after(ls).First()
+	ls.quiet = !found || len(ls.places) == 0
+	if ls.quiet {
+		ls.outcomes = make([]float64, len(ls.places))
 		return
 	}
 	var reached []int
@@ -114,7 +118,7 @@ func (t *teacher) lead(ctx context.Context, w *worker, ls *lesson, shape *Weight
 		return
 	}
 	ls.leaders = t.audiences.lead(ls, shape)
-	if ls.outcomes == nil {
+	if ls.outcomes == nil || ls.quiet {
 		return
 	}
 	var accounts []uint32

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 )
 
 // plain is the forecast that needs no learning. It is about right for a steady account, and soon forgets a burst.
@@ -23,14 +22,16 @@ func calibrate(past []lesson, now *lesson, shape *Signals) Weights {
 		audiences = append(audiences, l.audience)
 		own = append(own, l.own*now.signals[l.index].dot(shape))
 	}
+	// Only the even lessons count, and a quiet one as no outcome, so that no stray step changes which lessons have a say.
+	past = slices.DeleteFunc(slices.Clone(past), func(ls lesson) bool { return !ls.even })
+	// Without a limit, one backdated reshare could make a leader of an unknown account that was about to have a hit.
+	const mostPerResharer = 6
+	reached := ofLate(past, func(s *Signals, l leader) float64 { return min(l.outcome, mostPerResharer*l.own*s[record]) })
+	// Lessons say little of an audience many times theirs, as at the start or after an outage, so the plain forecast stands in for the rest.
+	const mostGrowth, ofUnseen = 4, 0.5
 	audience := trimmedSum(audiences)
-	reached := audience
-	if len(past) > 0 {
-		// Without a limit, one backdated reshare could make a leader of an unknown account that was about to have a hit.
-		const mostPerResharer = 6
-		reached = ofLate(past, func(s *Signals, l leader) float64 { return min(l.outcome, mostPerResharer*l.own*s[record]) })
-	}
-	spread := ofOutcomes*reached + ofAudience*audience
+	unseen := max(0, audience-mostGrowth*ofLate(past, func(_ *Signals, l leader) float64 { return l.audience }))
+	spread := ofOutcomes*reached + ofAudience*audience + ofUnseen*unseen
 
 	var typical Signals
 	w := Weights{signals: *shape, knee: few + kneeOfTail*tail(own)}
@@ -76,26 +77,14 @@ func ofLate(past []lesson, value func(*Signals, leader) float64) float64 {
 
 // shortfall is the most by which a subject usually falls short of its plain forecast. It is large where bursts end at once.
 func shortfall(past []lesson) float64 {
-	if len(past) == 0 {
-		return 0
-	}
-	greatest, says := make([]float64, len(past)), make([]float64, len(past))
+	greatest := make([]float64, max(1, len(past)))
 	for i, ls := range past {
-		says[i] = unshared(past, i)
 		for j := range ls.signals {
 			greatest[i] = max(greatest[i], ls.signals[j].dot(&plain)-ls.outcomes[j])
 		}
 	}
-	stat.SortWeighted(greatest, says)
-	return stat.Quantile(0.5, stat.Empirical, greatest, says)
-}
-
-// unshared is the part of a lesson's time ahead that is not also the previous one's.
-func unshared(past []lesson, i int) float64 {
-	if i == 0 {
-		return 1
-	}
-	return min(1, past[i-1].lag-past[i].lag)
+	slices.Sort(greatest)
+	return greatest[(len(greatest)-1)/2]
 }
 
 // threshold returns the least at which the leaders' excess is no more than what their

@@ -2,6 +2,7 @@ package forecast
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -22,19 +23,20 @@ type trial struct {
 	*lesson
 	before []lesson
 	say    float64
-	window float64 // see [unshared]
+	window float64 // the part of its time ahead that is not also the previous lesson's
 }
 
 func trials(past []lesson) (all []trial) {
 	const memory = 8
 	ended := 0
+	first := slices.IndexFunc(past, func(ls lesson) bool { return !ls.quiet })
 	for i := range past {
 		ls := &past[i]
 		for past[ended].lag >= ls.lag+1 {
 			ended++
 		}
-		if ended > 0 {
-			all = append(all, trial{ls, past[:ended], math.Exp2((past[len(past)-1].lag - ls.lag) / memory), unshared(past, i)})
+		if ended > first && !ls.quiet {
+			all = append(all, trial{ls, past[:ended], math.Exp2((past[len(past)-1].lag - ls.lag) / memory), min(1, past[i-1].lag-ls.lag)})
 		}
 	}
 	return all

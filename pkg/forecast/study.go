@@ -20,6 +20,8 @@ type Study struct {
 type lesson struct {
 	start    step.Time
 	lag      float64  // how long ago, in units of the time ahead
+	even     bool     // it starts at one of the [evenLags]
+	quiet    bool     // no step followed it, so it says nothing of who is reshared
 	places   []uint32 // of the subjects in the pool
 	signals  []Signals
 	outcomes []float64
@@ -92,9 +94,18 @@ func onGrid(steps steplog.Steps, ahead step.Time) steplog.Steps {
 	return cut
 }
 
-// plan fills the pool, and returns the starts of the lessons, rising: some at even times, and some where the steps are, so
-// that a burst is not missed. Each starts at a step, as a forecast does. Otherwise its fastest signals would be lower than a forecast's.
-func (h *history) plan(ctx context.Context) (starts []step.Time) {
+// evenLags are the ages of the lessons that every study has, in units of the time ahead. No step can move them.
+var evenLags = []float64{1, 1.5, 2, 2.5, 3, 3.5, 4, 5, 6, 7, 8, 10}
+
+func (h *history) evenStarts() (starts []step.Time) {
+	for _, lag := range evenLags {
+		starts = append(starts, h.steps.End()-step.Time(math.Ceil(lag*float64(h.scale.ahead()))))
+	}
+	return starts
+}
+
+// plan fills the pool, and returns the starts of the lessons, rising: some at even times, and some at steps, so that a burst is not missed.
+func (h *history) plan(ctx context.Context) []step.Time {
 	const (
 		binBits   = 9  // an age bin is 2⁻⁹ of its age wide
 		octaves   = 12 // ages beyond 2¹² times the time ahead share a bin
@@ -130,13 +141,11 @@ func (h *history) plan(ctx context.Context) (starts []step.Time) {
 	}
 	h.pool.choose(all > enoughSteps)
 
-	lags, passed, next := []float64{1, 1.5, 2, 2.5, 3, 3.5, 4, 5, 6, 7, 8, 10}, 0, 0
+	starts := h.evenStarts()
+	var passed, next int
 	for _, bin := range bins {
 		if bin.steps == 0 {
 			continue
-		}
-		for ; len(lags) > 0 && lag(bin.latest) >= lags[0]; lags = lags[1:] {
-			starts = append(starts, bin.latest)
 		}
 		passed += bin.steps
 		for ; all <= enoughSteps && next < quantiles && float64(passed) > oldest*float64(old*next)/(quantiles-1); next++ {

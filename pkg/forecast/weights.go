@@ -12,7 +12,7 @@ import (
 )
 
 // Limit is the most that a forecast can be for each resharer on record. It is also
-// the most that one resharer can add to an account's forecast, whatever it does.
+// the most that one resharer can add to the learned part of an account's forecast, whatever it does.
 const Limit = 2
 
 // Weights is all that a forecast has learned. It names no account.
@@ -65,18 +65,20 @@ func (w Weights) Map() map[string]float64 {
 	return values
 }
 
+// greatestWeight is far beyond any that matters.
+const greatestWeight = 1e12
+
 // ParseWeights reads what [Weights.Map] gave. A weight that is left out is 0.
 func ParseWeights(values map[string]float64) (w Weights, err error) {
 	if len(values) == 0 {
 		return w, fmt.Errorf("there are no weights")
 	}
-	const most = 1e12
 	fields := w.fields()
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		switch value := values[name]; {
 		case fields[name] == nil:
 			return Weights{}, fmt.Errorf("there is no weight called %q", name)
-		case !(value >= 0 && value <= most) || name == "margin" && value > maxMargin:
+		case !(value >= 0 && value <= greatestWeight) || name == "margin" && value > maxMargin:
 			return Weights{}, fmt.Errorf("the weight %s is %v, which no forecast learns", name, value)
 		default:
 			*fields[name] = value
@@ -89,7 +91,7 @@ func ParseWeights(values map[string]float64) (w Weights, err error) {
 func (w Weights) rounded() Weights {
 	const negligible = 1e-12
 	for _, value := range w.fields() {
-		*value, _ = strconv.ParseFloat(strconv.FormatFloat(*value, 'e', 3, 64), 64)
+		*value, _ = strconv.ParseFloat(strconv.FormatFloat(min(*value, greatestWeight), 'e', 3, 64), 64)
 		if *value < negligible {
 			*value = 0
 		}

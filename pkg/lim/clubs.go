@@ -13,14 +13,14 @@ func (s *Search) clubGain(u Account) float64 {
 	return reach - (1-repeated)*min(reach, s.ofClubs)
 }
 
-// inClub reports whether u is a member of a club, as [groups.Closed] has it. A sample cannot show that.
+// inClub reports whether u is a member of a club, as [groups.Clubs] has it. A sample cannot show that.
 func (s *Search) inClub(u Account) bool {
 	g := s.g
 	if s.oneIn > 1 {
 		return false
 	}
 	if !g.knowsClubs {
-		_, g.clubs = groups.Closed(len(g.in), g.pairs)
+		g.clubs = groups.Clubs(len(g.in), g.pairs)
 		g.knowsClubs = true
 	}
 	_, found := slices.BinarySearch(g.clubs, u)
