@@ -10,7 +10,7 @@ import (
 // members returns the suspects that have enough links, and that their partners do not merely copy.
 func (s *search) members(ctx context.Context, suspects []uint32) (members []uint32) {
 	c := newCounter(s.index, s.MinPosts, false)
-	var leaders []uint32 // see [search.withNoOtherLife]
+	var leaders, clients []uint32 // see [search.withNoOtherLife]
 	var partners []int
 	for _, u := range suspects {
 		if ctx.Err() != nil {
@@ -25,53 +25,31 @@ func (s *search) members(ctx context.Context, suspects []uint32) (members []uint
 		switch {
 		case !turns.copied(s.MinPosts) && !links.echoed():
 			members = append(members, u)
-		case turns.shared == len(own) && s.servesOneClient(own):
+		case turns.shared == len(own) && links.recurs() && !slices.ContainsFunc(own, func(r reshare) bool { return r.source != own[0].source }):
 			leaders = append(leaders, u)
+			clients = append(clients, own[0].source)
 			partners = append(partners, len(links.partners))
 		}
 	}
-	return append(members, s.withNoOtherLife(leaders, partners)...)
+	return append(members, s.withNoOtherLife(leaders, clients, partners)...)
 }
 
-// servesOneClient reports whether some reshares are all of one source, on more than one occasion.
-func (s *search) servesOneClient(own []reshare) bool {
-	first := own[0]
-	return !slices.ContainsFunc(own, func(r reshare) bool { return r.source != first.source }) &&
-		slices.ContainsFunc(own, func(r reshare) bool { return max(r.time-first.time, first.time-r.time) > s.index.window })
-}
-
-// withNoOtherLife takes accounts that always go first and have each reshared only one client. A script that runs its accounts in
-// a fixed order has such a one. It keeps those that nobody reshares, if hardly anyone but their partners reshares the client or those posts.
-func (s *search) withNoOtherLife(leaders []uint32, partners []int) (kept []uint32) {
+// withNoOtherLife takes accounts that always go first and have each reshared only one client. A script that runs its
+// accounts in a fixed order has such a one. It keeps those that nobody reshares, if hardly anyone but their partners reshares the client.
+func (s *search) withNoOtherLife(leaders, clients []uint32, partners []int) (kept []uint32) {
 	const passersBy = 1
-	accounts, posts := slices.Clone(leaders), []uint32(nil)
-	for _, u := range leaders {
-		for _, r := range s.histories.byAccount[u] {
-			accounts = append(accounts, r.source)
-			if r.post < s.index.cascades {
-				posts = append(posts, r.post)
-			}
-		}
+	accounts := slices.Compact(slices.Sorted(slices.Values(slices.Concat(leaders, clients))))
+	audiences := s.steps.Resharers(steplog.Accounts, accounts)
+	audience := func(u uint32) int {
+		i, _ := slices.BinarySearch(accounts, u)
+		return audiences[i]
 	}
-	ofAccount, ofPost := s.audiences(steplog.Accounts, accounts), s.audiences(steplog.Posts, posts)
 	for i, u := range leaders {
-		popular := func(r reshare) bool { return max(ofAccount[r.source], ofPost[r.post]) > 1+partners[i]+passersBy }
-		if ofAccount[u] == 0 && !slices.ContainsFunc(s.histories.byAccount[u], popular) {
+		if audience(u) == 0 && audience(clients[i]) <= 1+partners[i]+passersBy {
 			kept = append(kept, u)
 		}
 	}
 	return kept
-}
-
-// audiences returns how many accounts reshared each of some subjects, which may repeat.
-func (s *search) audiences(kind steplog.Subject, subjects []uint32) map[uint32]int {
-	slices.Sort(subjects)
-	subjects = slices.Compact(subjects)
-	audiences := map[uint32]int{}
-	for i, n := range s.steps.Resharers(kind, subjects) {
-		audiences[subjects[i]] = n
-	}
-	return audiences
 }
 
 // links finds which of an account's unlikely partners are linked to it. It looks only as far as it is asked, as a ring may be large.
@@ -95,23 +73,31 @@ func (l links) atLeast(n int) bool {
 	return false
 }
 
-// echoed reports whether the account has enough links only because some repeat it at a steady lag, while it repeats nobody so.
-// Otherwise a few fakes could make a ring of an account that is in step with just one other.
-func (l links) echoed() bool {
-	others := 0
+// recurs reports whether the account reshared on more than one occasion. On one, any lag is steady.
+func (l links) recurs() bool {
+	own := l.histories.byAccount[l.account]
+	return slices.ContainsFunc(own, func(r reshare) bool { return max(r.time-own[0].time, own[0].time-r.time) > l.index.window })
+}
+
+// echoed reports whether the account has enough links only because some repeat it, or a partner, at a steady lag, while it
+// repeats nobody so. Otherwise a few fakes could make a ring of an account that is in step with just one other.
+func (l links) echoed() (copied bool) {
+	var others []uint32
 	for _, p := range l.partners {
 		if !l.to(p.account) {
 			continue
 		}
 		lag := l.histories.steadyLag(l.account, p.account)
-		if lag == 0 {
-			others++
+		echoes := func(v uint32) bool { return l.histories.steadyLag(v, p.account) != 0 }
+		if lag < 0 || lag == 0 && !slices.ContainsFunc(others, echoes) {
+			others = append(others, p.account)
 		}
-		if lag < 0 || others == l.leastLinks {
+		if lag < 0 && l.recurs() || len(others) == l.leastLinks {
 			return false
 		}
+		copied = copied || lag > 0
 	}
-	return true
+	return copied
 }
 
 // turns counts the posts that an account shared with those linked to it, by who came first. A tie counts for neither.

@@ -71,6 +71,9 @@ func TestFakesMakeNoRingOfAnAccountWithOneCompanion(t *testing.T) {
 			s.add(post, source, "victim", float64(1000*i))
 		}
 		s.shadow([]string{"victim"}, numbered("fake", 0, crew), 1, 0, false)
+		if crew > 2 {
+			s.shadow([]string{"companion"}, numbered("other fake", 0, crew), 1, 0, false)
+		}
 		for _, ring := range find(t, s).Rings {
 			if slices.Contains(ring.Accounts, "victim") {
 				t.Errorf("with %d fakes, the ring is %v", crew, ring.Accounts)
@@ -79,14 +82,18 @@ func TestFakesMakeNoRingOfAnAccountWithOneCompanion(t *testing.T) {
 	}
 }
 
-func TestFakesMakeNoRingOfAnAccountThatOnceRepliedToAThread(t *testing.T) {
-	s := newStream(1).organic(5000)
-	for i := range 3 {
-		s.add(fmt.Sprint("thread", i), "friend", "victim", float64(1000+i))
-	}
-	s.shadow([]string{"victim"}, numbered("fake", 0, 2), 1, 0, false)
-	if r := find(t, s); len(r.Rings) > 0 {
-		t.Errorf("got %+v", r.Rings)
+func TestFakesMakeNoRingOfAnAccountThatResharedOnOneOccasion(t *testing.T) {
+	for _, accounts := range [][]string{{"victim"}, {"companion", "victim"}} {
+		s := newStream(1).organic(5000)
+		for post := range 3 {
+			for i, account := range accounts {
+				s.add(fmt.Sprint("thread", post), "friend", account, float64(1000+post+20*i))
+			}
+		}
+		s.shadow([]string{"victim"}, numbered("fake", 0, 2), 1, 0, false)
+		if r := find(t, s); len(r.Rings) > 0 {
+			t.Errorf("with %v, got %+v", accounts, r.Rings)
+		}
 	}
 }
 
@@ -98,10 +105,6 @@ func TestAScriptThatAlwaysGoesInOneOrderIsFound(t *testing.T) {
 		"nothing else":             {func(*stream) {}, 0},
 		"the first has own tastes": {func(s *stream) { s.add("song", "star", "bot0", 0) }, 1},
 		"the first is reshared":    {func(s *stream) { s.add("joke", "bot0", "friend", 0) }, 1},
-		"the posts go round": {func(s *stream) {
-			s.add("ad0", "author", "reader1", 5000)
-			s.add("ad0", "reader1", "reader2", 9000)
-		}, 1},
 		"the client has fans": {func(s *stream) {
 			s.add("ad0", "client", "fan1", 5000)
 			s.add("ad1", "client", "fan2", 9000)
