@@ -22,7 +22,8 @@ func (g group) tight() bool { return 10*g.fringe <= g.accounts || g.resharers ==
 // Closed finds the members of closed groups, in order, among n accounts. The pairs are of a source and its resharer, and are distinct.
 //
 // A closed group is cut off from the rest, and inward, unless that is what the stream is like: a tight one has under half of the stream's
-// fringe, and any other under a tenth, with all those together under half. None is closed if that would leave hardly any source.
+// fringe. Any other has under a tenth of that and under half of the sources, and all those together have under half of the fringe.
+// None is closed if that would leave hardly any source.
 func Closed(n int, pairs iter.Seq2[uint32, uint32]) []uint32 { return find(n, pairs, group.inward) }
 
 // Clubs finds, in order, the members of closed groups that are on a cycle of reshares, or downstream of one.
@@ -71,11 +72,12 @@ func Fans(n int, pairs iter.Seq2[uint32, uint32]) []uint32 {
 
 func find(n int, pairs iter.Seq2[uint32, uint32], suspect func(group) bool) (members []uint32) {
 	joined, byRoot := count(n, pairs)
-	var fringe, looseFringe, openSources, closedSources int32
+	var fringe, looseFringe, sources, closedSources int32
 	for _, g := range byRoot {
-		fringe += g.fringe
+		fringe += min(g.fringe, 10*g.sources) // or one hit could make the real stream look small
+		sources += g.sources
 	}
-	loose := func(g group) bool { return suspect(g) && !g.tight() && 10*g.fringe < fringe }
+	loose := func(g group) bool { return suspect(g) && !g.tight() && 10*g.fringe < fringe && 2*g.sources < sources }
 	for _, g := range byRoot {
 		if loose(g) {
 			looseFringe += g.fringe
@@ -87,11 +89,9 @@ func find(n int, pairs iter.Seq2[uint32, uint32], suspect func(group) bool) (mem
 	for _, g := range byRoot {
 		if closed(g) {
 			closedSources += g.sources
-		} else {
-			openSources += g.sources
 		}
 	}
-	if closedSources == 0 || openSources < min(10, closedSources/10) {
+	if closedSources == 0 || sources-closedSources < min(10, closedSources/10) {
 		return nil
 	}
 	for u := range uint32(n) {

@@ -40,12 +40,19 @@ func forum(from uint32) pairs {
 	return append(allOf(upTo(from, from+4), upTo(from, from+4)), [2]uint32{from + 4, from}, [2]uint32{from, from + 5})
 }
 
+// stars is twenty sources, each with two passers-by.
+var stars = func() (p pairs) {
+	for i := range uint32(40) {
+		p = append(p, [2]uint32{500 + i/2, 600 + i})
+	}
+	return p
+}()
+
 func TestClosed(t *testing.T) {
 	star, triangle := allOf([]uint32{900}, upTo(901, 930)), pairs{{0, 1}, {1, 2}, {2, 0}}
-	var forums, stars pairs
+	var forums pairs
 	for i := range uint32(20) {
 		forums = append(forums, forum(100+10*i)...)
-		stars = append(stars, [2]uint32{500 + i, 600 + i})
 	}
 	large := allOf(upTo(0, 90), upTo(0, 90))
 	for name, c := range map[string]struct {
@@ -54,7 +61,8 @@ func TestClosed(t *testing.T) {
 	}{
 		"a club and hubs":                   {slices.Concat(star, triangle, allOf(upTo(3, 5), upTo(5, 7))), upTo(0, 7)},
 		"two who reshare each other":        {slices.Concat(star, pairs{{0, 1}, {1, 0}}), upTo(0, 2)},
-		"a club with passers-by":            {slices.Concat(star, forum(0)), upTo(0, 6)},
+		"a forum with one hit":              {slices.Concat(star, forum(0)), nil},
+		"a club with passers-by":            {slices.Concat(stars, forum(0)), upTo(0, 6)},
 		"a chain":                           {slices.Concat(star, pairs{{0, 1}, {1, 2}, {2, 3}}), nil},
 		"a post whose author replies":       {slices.Concat(star, stars, allOf([]uint32{0}, upTo(1, 5)), pairs{{1, 0}}), nil},
 		"a club that reshares others":       {slices.Concat(star, triangle, pairs{{900, 0}}), nil},
@@ -72,7 +80,7 @@ func TestClosed(t *testing.T) {
 
 func TestClubsLeaveOutWhatTheyOnlyReshare(t *testing.T) {
 	cascade, hubs := pairs{{20, 21}, {21, 22}, {21, 23}}, allOf(upTo(30, 32), upTo(32, 36))
-	all := slices.Concat(allOf([]uint32{900}, upTo(901, 930)), allOf(upTo(0, 5), upTo(0, 6)), cascade, pairs{{21, 0}}, hubs)
+	all := slices.Concat(stars, allOf(upTo(0, 5), upTo(0, 6)), cascade, pairs{{21, 0}}, hubs)
 	if members := Clubs(1000, all.all()); !slices.Equal(members, upTo(0, 6)) {
 		t.Errorf("got %v", members)
 	}

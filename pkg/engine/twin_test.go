@@ -271,21 +271,22 @@ func (g plainGraph) clubs() map[string]bool {
 			}
 		}
 		all = append(all, x)
-		fringe += x.fringe
+		fringe += min(x.fringe, 10*x.sources)
 		open += x.sources
 	}
 	all = slices.DeleteFunc(all, func(x group) bool { return x.pairs < len(x.members) || 2*x.passing >= x.pairs })
 	tight := func(x group) bool {
 		return 10*x.fringe <= len(x.members) || !slices.ContainsFunc(x.members, func(u string) bool { return len(sources[u]) == 0 })
 	}
+	loose := func(x group) bool { return !tight(x) && 10*x.fringe < fringe && 2*x.sources < open }
 	for _, x := range all {
-		if !tight(x) && 10*x.fringe < fringe {
+		if loose(x) {
 			looseFringe += x.fringe
 		}
 	}
 	inClub := map[string]bool{}
 	for _, x := range all {
-		if tight(x) && 2*x.fringe < fringe || !tight(x) && 10*x.fringe < fringe && 2*looseFringe < fringe {
+		if tight(x) && 2*x.fringe < fringe || loose(x) && 2*looseFringe < fringe {
 			closed += x.sources
 			for _, u := range x.members {
 				inClub[u] = true
