@@ -11,30 +11,15 @@ import (
 var plain = Signals{latest: 0.7, recent: 0.4, current: 0.3, record: 0.003}
 
 // calibrate returns the weights that have a shape, and give the leaders of now the spread that they should have.
-//
-// That spread is a sum of counts of distinct accounts: those that the leaders of past lessons reached, and those that
-// reshare the leaders now. So one account adds little to it, whatever it does to the shape.
 // The few greatest leaders count only in part, or one hit would set the level for all. The rest of theirs is the plain forecast's.
 func calibrate(past []lesson, now *lesson, shape *Signals) Weights {
-	const ofOutcomes, ofAudience, kneeOfTail, leastThreshold = 0.75, 0.33, 0.2, 0.22
-	var audiences, own []float64
-	for _, l := range now.leaders {
-		audiences = append(audiences, l.audience)
-		own = append(own, l.own*now.signals[l.index].dot(shape))
-	}
+	const kneeOfTail, leastThreshold = 0.2, 0.22
 	// Only the even lessons count, and a quiet one as no outcome, so that no stray step changes which lessons have a say.
 	past = slices.DeleteFunc(slices.Clone(past), func(ls lesson) bool { return !ls.even })
-	// Without a limit, one backdated reshare could make a leader of an unknown account that was about to have a hit.
-	const mostPerResharer = 6
-	reached := ofLate(past, func(s *Signals, l leader) float64 { return min(l.outcome, mostPerResharer*l.own*s[record]) })
-	// Lessons say little of an audience many times theirs, as at the start or after an outage, so the plain forecast stands in for the rest.
-	const mostGrowth, ofUnseen = 4, 0.5
-	audience := trimmedSum(audiences)
-	unseen := max(0, audience-mostGrowth*ofLate(past, func(_ *Signals, l leader) float64 { return l.audience }))
-	spread := ofOutcomes*reached + ofAudience*audience + ofUnseen*unseen
-
+	spread := expectedSpread(past, now)
+	tailOfOwn := tail(now.values(func(s *Signals, l leader) float64 { return l.own * s.dot(shape) }))
+	w := Weights{signals: *shape, knee: few + kneeOfTail*tailOfOwn}
 	var typical Signals
-	w := Weights{signals: *shape, knee: few + kneeOfTail*tail(own)}
 	for _, l := range now.leaders {
 		s := &now.signals[l.index]
 		kept := w.kept(s.dot(shape))
@@ -47,6 +32,29 @@ func calibrate(past []lesson, now *lesson, shape *Signals) Weights {
 	w.threshold = now.threshold(few+leastThreshold*spread, shortfall(past))
 	w.signals = withinLimit(w.signals, &typical)
 	return w
+}
+
+// expectedSpread is a sum of counts of distinct accounts: those that the leaders of past lessons reached, and those
+// that reshare the leaders now. So one account adds little to it, whatever it does to the shape.
+func expectedSpread(past []lesson, now *lesson) float64 {
+	const ofReached, ofAudience, ofUnseen = 0.75, 0.33, 0.5
+	// Without this limit, one backdated reshare could make a leader of an unknown account that was about to have a hit.
+	const mostPerResharer = 6
+	// Lessons say little of an audience more than so many times theirs, as at the start or after an outage.
+	const mostGrowth = 4
+	audienceOf := func(_ *Signals, l leader) float64 { return l.audience }
+	reached := ofLate(past, func(s *Signals, l leader) float64 { return min(l.outcome, mostPerResharer*l.own*s[record]) })
+	audience := trimmedSum(now.values(audienceOf))
+	unseen := max(0, audience-mostGrowth*ofLate(past, audienceOf))
+	return ofReached*reached + ofAudience*audience + ofUnseen*unseen
+}
+
+// values returns one for each leader.
+func (ls *lesson) values(value func(*Signals, leader) float64) (values []float64) {
+	for _, l := range ls.leaders {
+		values = append(values, value(&ls.signals[l.index], l))
+	}
+	return values
 }
 
 // scaled returns the weights that have a shape, and would have been right for the leaders of late. It serves posts and tags, which
@@ -64,12 +72,8 @@ func ofLate(past []lesson, value func(*Signals, leader) float64) float64 {
 	const memory = 0.6
 	var sum, total float64
 	for _, ls := range past {
-		var values []float64
-		for _, l := range ls.leaders {
-			values = append(values, value(&ls.signals[l.index], l))
-		}
 		say := math.Exp2((past[len(past)-1].lag - ls.lag) / memory)
-		sum += say * trimmedSum(values)
+		sum += say * trimmedSum(ls.values(value))
 		total += say
 	}
 	return sum / max(1, total)
