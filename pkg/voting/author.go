@@ -1,6 +1,14 @@
 package voting
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
+
+var (
+	weiboHosts = []string{"weibo.com", "www.weibo.com", "weibo.cn", "m.weibo.cn"}
+	weiboPages = []string{"status", "detail", "comment", "repost"} // these come before a post's id, and name nobody
+)
 
 // AuthorOf returns the account in the author's place of a post's URI, which may be an id or a handle.
 // It is "" if the name is no URI of a known shape. No other part of a name is ever taken for an account.
@@ -32,9 +40,15 @@ func AuthorOf(post string) string {
 		return user + "@" + host
 	case first == "profile" && third == "post": // Bluesky's page
 		return second
+	case host == "t.me" || host == "telegram.me":
+		if first != "s" && first != "c" { // which begin a preview, and the link of a channel that goes by a number
+			return user
+		} else if third != "" {
+			return second
+		}
 	case marked, // TikTok, Threads, and one Mastodon server's page of another's post
 		first != "i" && third != "" && (second == "status" || second == "statuses" || second == "posts"), // X and Facebook
-		third == "" && (host == "t.me" || strings.TrimPrefix(host, "www.") == "weibo.com"):
+		third == "" && slices.Contains(weiboHosts, host) && !slices.Contains(weiboPages, first):
 		return user
 	}
 	return ""

@@ -59,6 +59,8 @@ func TestAuthorOf(t *testing.T) {
 		"https://Toot.example/users/ada/statuses/1": "ada@toot.example", "https://toot.example/@ada/1": "ada@toot.example",
 		"https://toot.example/@ada@far.example/1": "ada@far.example", "https://toot.example/ap/users/7/statuses/1": "https://toot.example/ap/users/7",
 		"https://www.tiktok.com/@ada/video/1": "ada", "https://t.me/ada/1": "ada", "https://weibo.com/17/Ab1": "17",
+		"https://t.me/s/ada/1": "ada", "telegram.me/ada/7/1": "ada", "https://t.me/c/17/1": "17", "https://t.me/s/ada": "",
+		"https://m.weibo.cn/17/1": "17", "https://m.weibo.cn/status/1": "", "https://weibo.com/detail/1": "",
 		"ada": "", "ada/1": "", "https://news.example/ada/1": "", "": "",
 	} {
 		if got := AuthorOf(post); got != want {
