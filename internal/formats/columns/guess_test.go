@@ -123,6 +123,7 @@ func TestMessagesNameTheCause(t *testing.T) {
 		{"--columns target=user", table("source,user,ts", "Echofon,bo,%T"), "looks like the app"},
 		{"--where kind=x", table("from,to,ts", "a,b,%T"), `--where names the column "kind"`},
 		{"--columns source=from.id", table("from,to,ts", "a,b,%T"), `--columns puts source in column "from.id"`},
+		{"", table("id,time,created_at,from_user_name,text,id", "1,%T,2026-03-01 12:00:00,bo,RT @ada: hi,901"), `the id is column 6, which begins "901"`},
 		{"", table("# a graph", "1\t2"), "too few columns"},
 		{"", table("from,to", "a,b"), "no column is the target_time"},
 	} {
@@ -142,6 +143,7 @@ func TestColumnsThatAreNotTakenUnasked(t *testing.T) {
 		{"", table("post_id,original_author,author,ts", "p,a,b,%T", "p,a,c,%T"), "p/"},
 		{"", table("post_id,from,to,ts", "p,a,b,%T"), "p/"},
 		{"", table("post,id,from,to,ts", "True,no,a,b,%T", "False,yes,a,c,%T"), "/"},
+		{"", table("post,id,from,to,ts", "t,N,a,b,%T", "f,Y,a,c,%T"), "/"},
 	} {
 		if rows, err := read(t, strings.Fields(c.flags), c.content); err != nil || rows[0].Record.Cascade+"/"+rows[0].Record.ID != c.want {
 			t.Errorf("%q gave %+v, %v", c.content, rows, err)

@@ -105,12 +105,13 @@ func IsData(cells []Cell) bool {
 	return slices.ContainsFunc(cells, func(c Cell) bool { return isInteger(c.Text) || isTime(c.Text) })
 }
 
-var flagWords = regexp.MustCompile(`(?i)^(true|false|yes|no)$`)
+// flagWords matches a column's distinct values, in order. A single letter could be a name, so letters must come as a pair.
+var flagWords = regexp.MustCompile(`(?i)^((,(true|false|yes|no))+|,f,t|,n,y)$`)
 
 // holdsFlags reports whether a column holds only true and false. Whatever it is called, it names nothing.
 func (h *header) holdsFlags(name string) bool {
-	values := h.values(name)
-	return values != nil && !slices.ContainsFunc(values, func(v string) bool { return !flagWords.MatchString(v) })
+	values := slices.Compact(slices.Sorted(slices.Values(h.values(name))))
+	return flagWords.MatchString("," + strings.Join(values, ","))
 }
 
 // What X puts in a post's "source", and the short forms of it that could also be handles.

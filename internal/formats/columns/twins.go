@@ -46,13 +46,22 @@ func (h *header) checkTwins(s *shape, given config.Columns) error {
 			twins := h.twins(column)
 			differs := func(twin int) bool { return !slices.Equal(h.values(h.names[twin]), h.values(h.names[column])) }
 			if given[field] == "" && slices.ContainsFunc(twins, differs) {
-				names := []string{h.names[column]}
-				for _, twin := range twins {
-					names = append(names, h.names[twin])
-				}
-				return h.which(field, names, fmt.Sprintf("%d columns are called %s, and each could be the %s", len(names), step.Quote(h.Names[column]), field))
+				return h.whichTwin(field, append([]int{column}, twins...))
 			}
 		}
 	}
 	return nil
+}
+
+// whichTwin shows some values of each column, since the names do not tell them apart.
+func (h *header) whichTwin(field step.Field, columns []int) *doubt {
+	d := &doubt{cause: fmt.Sprintf("%d columns are called %s, and each could be the %s", len(columns), step.Quote(h.Names[columns[0]]), field)}
+	for _, column := range columns {
+		values := h.values(h.names[column])
+		d.answers = append(d.answers, answer{
+			meaning: fmt.Sprintf("the %s is column %d, which begins %s", field, column+1, list(values[:min(2, len(values))])),
+			apply:   func(o *config.Files) { o.Columns[field] = h.flagName(h.names[column]) },
+		})
+	}
+	return d
 }
