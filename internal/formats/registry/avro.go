@@ -110,8 +110,6 @@ func (r *avroReader) convert(value any) any {
 		return uuid.UUID(v).String()
 	case time.Duration, avro.Duration:
 		return rows.Other("a time of day or a duration")
-	case bool:
-		return rows.Other("a boolean")
 	}
 	return value
 }

@@ -1,8 +1,12 @@
 package registry
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -15,6 +19,7 @@ const (
 	aRow     = `{"id":7,"source":"ada","target":"bo","target_time":1772366400000000}`
 	itsStep  = plainStep + `,"id":"7"}`
 	itsUndo  = `{"op":"retract","target":"bo","id":"7"}`
+	itsUndos = itsUndo + "\n" + `{"op":"retract","target":"bo","id":"da9c3a850db5176e597b52f5c1175f40"}` // and the id that an update would have given it
 	aFollow  = `{"op":"follow","source":"ada","target":"bo"}`
 	otherRow = `{"key":7,"author":"ada","user":"bo","at":"2026-03-01T12:00:00Z"}`
 )
@@ -35,17 +40,18 @@ func TestEnvelopesInJSON(t *testing.T) {
 		{"", change("u", "null", aRow), itsStep},
 		{"", change("u", aRow, aRow), itsStep},
 		{"", change("u", `{"id":7,"source":"ada","target":"cy"}`, aRow), `{"op":"retract","target":"cy","id":"7"}` + "\n" + itsStep},
-		{"", change("d", aRow, "null"), itsUndo},
+		{"", change("d", aRow, "null"), itsUndos},
 		{"", change("d", `{"id":7,"target":"bo"}`, "null"), itsUndo},
 		{"", change("c", "null", aFollow), aFollow},
 		{"", change("d", aFollow, "null"), `{"op":"unfollow","source":"ada","target":"bo"}`},
 		{"", change("d", `{"op":"erase","account":"ada"}`, "null"), "ignored"},
-		{"", change("d", fmt.Sprintf("%q", aRow), "null"), itsUndo},
+		{"", change("d", fmt.Sprintf("%q", aRow), "null"), itsUndos},
 		{"", aRow[:len(aRow)-1] + `,"__deleted":"false"}`, itsStep},
-		{"", aRow[:len(aRow)-1] + `,"__deleted":"true"}`, itsUndo},
+		{"", aRow[:len(aRow)-1] + `,"__deleted":"true"}`, itsUndos},
+		{"", aRow[:len(aRow)-1] + `,"__deleted":true}`, itsUndos},
 		{"", change("d", `{"id":{"scale":1,"value":"Rg=="},"target":"bo"}`, "null"), itsUndo},
 		{mapped, change("c", "null", otherRow), itsStep},
-		{mapped, change("d", otherRow, "null"), itsUndo},
+		{mapped, change("d", otherRow, "null"), itsUndos},
 		{"id=after.key,source=after.author,target=after.user,target_time=ts_ms,op=", change("c", "null", otherRow), itsStep},
 		{"id=payload.after.key,source=payload.after.author,target=payload.after.user", change("d", otherRow, "null"), itsUndo},
 		{"", aRow, itsStep},
@@ -58,6 +64,35 @@ func TestEnvelopesInJSON(t *testing.T) {
 				t.Errorf("%s\n got %s\nwant %s", value, got, c.want)
 			}
 		}
+	}
+}
+
+func TestARowHasOneStepThroughItsUpdates(t *testing.T) {
+	d := newDecoder(t, config.Registry{}, "")
+	standing, retracted := map[string]string{}, map[string]bool{}
+	before, op := "null", "c"
+	for _, pair := range []string{"ada>bo", "cy>bo", "cy>bo", "cy>di", "ada>di", ""} {
+		source, target, _ := strings.Cut(pair, ">")
+		after := fmt.Sprintf(`{"id":7,"source":%q,"target":%q,"target_time":1772366400}`, source, target)
+		if pair == "" {
+			after, op = "null", "d"
+		}
+		for line := range strings.Lines(outcome(t, d, &kgo.Record{Value: []byte(change(op, before, after))})) {
+			var r struct{ Op, Source, Target, ID string }
+			if err := json.Unmarshal([]byte(line), &r); err != nil {
+				t.Fatal(line, err)
+			}
+			identity := r.Target + " " + r.ID
+			retracted[identity] = retracted[identity] || r.Op == "retract"
+			standing[identity] = cmp.Or(standing[identity], r.Source+">"+r.Target) // a copy need not take the place of the first
+			if retracted[identity] {
+				delete(standing, identity)
+			}
+		}
+		if got := strings.Join(slices.Collect(maps.Values(standing)), " "); got != pair {
+			t.Errorf("the steps are %q, want %q", got, pair)
+		}
+		before, op = after, "u"
 	}
 }
 

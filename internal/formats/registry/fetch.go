@@ -29,7 +29,7 @@ func (d *Decoder) fetch(ctx context.Context, id schemaID, r *kgo.Record, firstTr
 		root, err = d.client.byID(ctx, id, r.Topic) // the right may have been granted between the two requests
 	}
 	if errors.Is(err, ErrWithheld) {
-		return nil, step.Refuse(UnknownSchema, "the registry has no schema %v for the subject %s; check that --schema-registry is the one that the producer uses",
+		return nil, step.Refuse(UnknownSchema, "the registry has no schema %v for the subject %s; check that --schema-registry is the one that the producer uses, and that the login may read it",
 			id, d.client.subjectOf(r.Topic))
 	} else if err != nil {
 		return nil, err

@@ -115,7 +115,7 @@ func scalar(field protoreflect.FieldDescriptor, data []byte) any {
 	case protoreflect.BytesKind:
 		return data
 	case protoreflect.BoolKind:
-		return rows.Other("a boolean")
+		return n != 0
 	case protoreflect.EnumKind:
 		return enumSymbol(field.Enum(), protoreflect.EnumNumber(n))
 	case protoreflect.Int64Kind, protoreflect.Sfixed64Kind:

@@ -100,7 +100,7 @@ func fromJSON(v, schema rawjson.Value) any {
 		}
 		return json.Number(v.Raw())
 	case rawjson.Bool:
-		return Other("a boolean")
+		return v.Raw() == "true"
 	}
 	return nil
 }

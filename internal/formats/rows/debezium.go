@@ -1,8 +1,11 @@
 package rows
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/zeebo/xxh3"
 
 	"bellwether/internal/formats/decode"
 	"bellwether/internal/rawjson"
@@ -22,7 +25,7 @@ func (r *Reader) Read(o Object, latest step.Time) []decode.Outcome {
 	case "u":
 		r.update(side(from, "before"), side(from, "after"), latest)
 	case "d":
-		r.emit(r.undo(side(from, "before"), latest))
+		r.remove(side(from, "before"), latest)
 	case "t":
 		r.emit(step.Record{}, step.Refuse(step.BadOp, "the table was truncated, which does not say whose steps went; they count until the horizon passes them"))
 	default:
@@ -36,7 +39,7 @@ func (r *Reader) Read(o Object, latest step.Time) []decode.Outcome {
 // create, read in a snapshot, update, delete, truncate and message.
 func changeOp(from row) string {
 	if from.has("__deleted") { // the transform ExtractNewRecordState has taken the envelope off
-		if deleted, _ := from.Get("__deleted"); deleted == "true" {
+		if deleted, _ := from.Get("__deleted"); deleted == "true" || deleted == any(true) {
 			return "d"
 		}
 		return "c"
@@ -70,13 +73,41 @@ func side(change row, key string) row {
 
 // update takes the new row as a copy of the old one. If it is now another step or follow, the old one is undone first.
 func (r *Reader) update(before, after row, latest step.Time) {
+	oldID, newID := r.revisedID(before, latest), r.revisedID(after, latest)
+	revised := oldID != "" && newID != "" && oldID != newID
 	if was, err := r.undo(before, latest); err == nil {
 		now, err := r.undo(after, latest)
-		if err != nil || now.Op != was.Op || now.Source != was.Source || now.Target != was.Target || now.ID != was.ID {
-			r.emit(was, nil)
+		if revised || err != nil || now.Op != was.Op || now.Source != was.Source || now.Target != was.Target || now.ID != was.ID {
+			r.remove(before, latest)
 		}
 	}
-	r.emit(r.record(after, latest))
+	record, err := r.record(after, latest)
+	if revised {
+		record.ID = newID
+	}
+	r.emit(record, err)
+}
+
+// revisedID returns the id that a step gets from an update that changes it, or "" if the row alone is no step with an id.
+// It cannot keep its own, since copies stand by their content and not by their order.
+func (r *Reader) revisedID(from row, latest step.Time) string {
+	from.change = nil // a later change has another envelope, and must find the same id
+	s, err := r.record(from, latest)
+	if err != nil || s.Op != step.OpStep || s.ID == "" {
+		return ""
+	}
+	s.Text, s.SourceName, s.TargetName = "", "", ""
+	return fmt.Sprintf("%x", xxh3.Hash128(s.AppendJSON(nil)).Bytes())
+}
+
+// remove cancels a row, whether or not an update made it.
+func (r *Reader) remove(from row, latest step.Time) {
+	undone, err := r.undo(from, latest)
+	r.emit(undone, err)
+	undone.ID = r.revisedID(from, latest)
+	if err == nil && undone.ID != "" {
+		r.emit(undone, nil)
+	}
 }
 
 // undo returns the record that cancels a row's step or follow.

@@ -18,12 +18,12 @@ import (
 // Object is a record, a message or a map.
 type Object interface {
 	Keys() []string
-	// Get returns nil, an Object, a []any of such values, a string, a []byte, an int32, int64, uint64 or float,
+	// Get returns nil, an Object, a []any of such values, a string, a []byte, a bool, an int32, int64, uint64 or float,
 	// a json.Number, a *big.Rat, a time.Time or an [Other]. A key may be found and hold nil.
 	Get(key string) (value any, found bool)
 }
 
-// Other stands for a value that no field can take, and says what it is, as in "a boolean".
+// Other stands for a value that no field can take, and says what it is, as in "a duration".
 type Other string
 
 // Reader reads the rows of one topic. It is not safe for concurrent use.

@@ -89,6 +89,8 @@ func spell(field step.Field, value any) (string, error) {
 		}
 	case time.Time:
 		return "", wrongType(field, "a time")
+	case bool:
+		return "", wrongType(field, "a boolean")
 	case Other:
 		return "", wrongType(field, string(v))
 	}
