@@ -125,7 +125,10 @@ func TestWhatThePipelineSeldomSends(t *testing.T) {
 		{table.readStatus, `{"publishes":["all"], "stale":true, "now":"2026-03-01T11:59:59Z"}`, "all/seed/bo/stale"},
 		{table.readRemoval, `{"op":"unhide", "account":"bo", "at":"2026-03-01T11:00:00Z"}`, "all/seed/bo/stale"},
 		{table.readRemoval, `{"op":"hide", "account":"bo", "at":"2026-03-01T10:00:00Z"}`, "all/seed/bo/stale"},
-		{table.readRemoval, `{"op":"hide", "account":"bo", "reason":"other", "at":"2026-03-01T10:00:00Z"}`, ""},
+		{table.readRemoval, `{"op":"hide", "account":"bo", "reason":"other", "at":"2026-03-01T10:00:00Z", "sequence":1}`, ""},
+		{table.readRemoval, `{"op":"unhide", "account":"bo", "reason":"other", "at":"2026-03-01T10:00:00Z", "sequence":1}`, ""},
+		{table.readRemoval, `{"op":"unhide", "account":"bo", "reason":"other", "at":"2026-03-01T10:00:00Z", "sequence":9}`, "all/seed/bo/stale"},
+		{table.readRemoval, `{"op":"hide", "account":"bo", "reason":"other", "at":"2026-03-01T10:00:00Z", "sequence":8}`, "all/seed/bo/stale"},
 	} {
 		err := c.read(&kgo.Record{Key: []byte("all"), Value: []byte(c.value)})
 		if got := spell(table.rows(now)); err != nil || got != c.want {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -41,8 +42,14 @@ type list struct {
 type removal struct {
 	Op, Account, Cascade, Reason string
 	At                           time.Time
+	Sequence                     int64
 
 	published time.Time
+}
+
+// compare orders hides and unhides. A hide wins a tie, and sorts before an unhide by name.
+func (r removal) compare(other removal) int {
+	return cmp.Or(r.At.Compare(other.At), cmp.Compare(r.Sequence, other.Sequence), cmp.Compare(other.Op, r.Op))
 }
 
 type table struct {
@@ -147,7 +154,7 @@ func (t *table) readRemoval(record *kgo.Record) error {
 	if err := decode(record, &r); err != nil {
 		return err
 	}
-	repeated := slices.ContainsFunc(t.removals[r.Account], func(old removal) bool { return old.Op == r.Op && old.Reason == r.Reason && old.At.Equal(r.At) })
+	repeated := slices.ContainsFunc(t.removals[r.Account], func(old removal) bool { return old.Reason == r.Reason && old.compare(r) == 0 })
 	if r.Op == "delete" {
 		t.deleted[r.Cascade] = true
 	} else if !repeated {
@@ -163,7 +170,7 @@ func (t *table) removed(account string, made time.Time) bool {
 		switch {
 		case r.Op == "erase", r.Op == "purge" && made.Before(r.published): // a purged account may come back
 			return true
-		case (r.Op == "hide" || r.Op == "unhide") && !r.At.Before(latest[r.Reason].At):
+		case (r.Op == "hide" || r.Op == "unhide") && r.compare(latest[r.Reason]) > 0:
 			latest[r.Reason] = r
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"bellwether/pkg/step"
 	"bellwether/pkg/stream"
 	"bellwether/pkg/votes"
+	"bellwether/pkg/voting"
 )
 
 // removalsRetention gives a consumer time to act, and bounds how long the topic names an erased account.
@@ -17,11 +18,12 @@ const removalsRetention = 7 * 24 * time.Hour
 // removal is a record of the removals topic. Only the ingester that reads it from the input writes it.
 type removal struct {
 	origin
-	Op      string    `json:"op"`
-	Account string    `json:"account,omitempty"`
-	Cascade string    `json:"cascade,omitempty"`
-	Reason  string    `json:"reason,omitempty"`
-	At      time.Time `json:"at"`
+	Op       string    `json:"op"`
+	Account  string    `json:"account,omitempty"`
+	Cascade  string    `json:"cascade,omitempty"`
+	Reason   string    `json:"reason,omitempty"`
+	At       time.Time `json:"at"`
+	Sequence int64     `json:"sequence,omitempty"`
 }
 
 // addRemoval notes the entry if it removes an account or a post, or brings an account back.
@@ -29,8 +31,11 @@ func (b *batch) addRemoval(e *votes.Entry) {
 	if !e.Op.Everywhere() || e.Op == step.OpName || e.Op == step.OpPost {
 		return
 	}
-	at := cmp.Or(e.TargetTime, max(0, e.Timestamp), step.At(time.Now()))
-	b.removals = append(b.removals, removal{origin{e.Partition, e.Offset}, e.Op.String(), e.Account, e.Cascade, e.Reason, at.UTC()})
+	order := voting.OrderOf(&e.Record, cmp.Or(max(0, e.Timestamp), step.At(time.Now())), e.Offset)
+	if e.Op != step.OpHide && e.Op != step.OpUnhide {
+		order.Sequence = 0
+	}
+	b.removals = append(b.removals, removal{origin{e.Partition, e.Offset}, e.Op.String(), e.Account, e.Cascade, e.Reason, order.Time.UTC(), order.Sequence})
 }
 
 func (b *batch) removalOrigins() (origins []origin) {

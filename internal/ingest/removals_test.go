@@ -30,7 +30,7 @@ func TestRemovalsArePublished(t *testing.T) {
 	sent := time.Now().Add(-time.Minute).Truncate(time.Second).UTC()
 	var records []*kgo.Record
 	for _, value := range []string{
-		`{"op":"erase","account":"ada"}`, `{"op":"purge","account":"bo","target_time":1772366400}`, `{"op":"hide","account":"cy","reason":"protected"}`,
+		`{"op":"hide","account":"cy","reason":"protected"}`, `{"op":"erase","account":"ada"}`, `{"op":"purge","account":"bo","target_time":1772366400}`,
 		`{"op":"unhide","account":"di","target_time":1772366400.5}`, `{"op":"delete","cascade":"post-17"}`,
 		`{"op":"name","account":"ed","name":"Ed"}`, `{"op":"post","cascade":"post-18","text":"Kites"}`, `{"op":"retract","target":"ed","id":"1"}`,
 	} {
@@ -41,7 +41,8 @@ func TestRemovalsArePublished(t *testing.T) {
 	at := `"at":"` + sent.Format(time.RFC3339) + `"}`
 	want := []string{
 		`ada {"op":"erase","account":"ada",` + at, `bo {"op":"purge","account":"bo","at":"2026-03-01T12:00:00Z"}`,
-		`cy {"op":"hide","account":"cy","reason":"protected",` + at, `di {"op":"unhide","account":"di","at":"2026-03-01T12:00:00.5Z"}`,
+		`cy {"op":"hide","account":"cy","reason":"protected",` + at[:len(at)-1] + `,"sequence":2}`,
+		`di {"op":"unhide","account":"di","at":"2026-03-01T12:00:00.5Z","sequence":1}`,
 		`post-17 {"op":"delete","cascade":"post-17",` + at,
 	}
 	if got := slices.Compact(r.removed(len(want))); !slices.Equal(got, want) {
