@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sort"
 
-	"bellwether/internal/reach"
 	"bellwether/pkg/step"
 )
 
@@ -31,14 +30,4 @@ func (s *Set) UpTo(time step.Time) *Set {
 		past.Clock = past.Steps[len(past.Steps)-1].Time
 	}
 	return &past
-}
-
-// Between returns the steps after from, up to and including to, as outcomes are counted in them. They must be in order of time.
-func (s *Set) Between(from, to step.Time) []reach.Step {
-	steps := s.UpTo(to).Steps[len(s.UpTo(from).Steps):]
-	window := make([]reach.Step, len(steps))
-	for i, x := range steps {
-		window[i] = reach.Step{Source: x.Source, Target: x.Target, Cascade: x.Post}
-	}
-	return window
 }

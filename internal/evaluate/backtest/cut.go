@@ -59,7 +59,14 @@ func (t Timeline) whole(time step.Time, window duration.Duration) bool {
 func (t Timeline) Past(time step.Time) *dataset.Set { return t.data.UpTo(time) }
 
 // Between returns the steps after from, up to and including to.
-func (t Timeline) Between(from, to step.Time) []reach.Step { return t.data.Between(from, to) }
+func (t Timeline) Between(from, to step.Time) []reach.Step {
+	steps := t.data.UpTo(to).Steps[len(t.data.UpTo(from).Steps):]
+	window := make([]reach.Step, len(steps))
+	for i, x := range steps {
+		window[i] = reach.Step{Source: x.Source, Target: x.Target, Cascade: x.Post}
+	}
+	return window
+}
 
 // Cut is one trial: what a method may see, and what it is scored on.
 type Cut struct {
