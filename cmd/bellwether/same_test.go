@@ -157,3 +157,26 @@ func firstDifference(args []string, got, want string) error {
 	}
 	return nil
 }
+
+func TestANewSeederKnowsWhichStepsItLacks(t *testing.T) {
+	t.Parallel()
+	records, p := chatter(rand.New(rand.NewPCG(23, 2))), apitest.Start(t, "")
+	ask := func(question string) (string, bool) {
+		p.StopSeeder()
+		p.Settings.DataDir = t.TempDir()
+		p.StartSeeder()
+		p.Send()
+		return run(t, append(strings.Fields(question), "--url", p.Server.URL())...)
+	}
+	p.Send(records)
+	const question = "report --from 2025-03-02 --to 2025-03-03 --format json"
+	want, _ := run(t, append(strings.Fields(question), stepsFile(t, records), "--k", "3", "--views", "{sport: {tags: sport, k: 2}}")...)
+	got, _ := ask(question)
+	if err := firstDifference([]string{question}, normalised(got), normalised(want)); err != nil {
+		t.Error(err)
+	}
+	p.Send([]step.Record{reshare("later", "user-0", "user-1", 30*24*time.Hour)})
+	if out, ok := ask("activity --from 2025-03-02 --to 2025-03-03"); ok || !strings.Contains(out, "no longer held") {
+		t.Errorf("a period that has expired gives %s", out)
+	}
+}

@@ -18,6 +18,9 @@ func measure(ctx context.Context, in *inquiry) (any, error) {
 	if q.Of == nil {
 		q.Of = in.View.Watch
 	}
+	if q.From < q.To && !in.steps.Unexpired().Between(q.To-1, q.To).Whole() {
+		return nil, Missingf("the steps of that period are no longer held; ask a file of them")
+	}
 	found, err := activity.Measure(ctx, in.steps, q)
 	if errors.Is(err, activity.ErrQuery) {
 		return nil, Wrongf("%w", err)

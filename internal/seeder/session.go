@@ -138,9 +138,6 @@ func (s *session) apply(u update) {
 		delete(s.input.positions, u.from)
 		delete(s.held, u.from.url)
 	} else {
-		if s.input.positions[u.from] == nil {
-			s.log.Lacks(s.stream.Params.Floor(u.Position.Clock))
-		}
 		if withheld := u.Position.Withheld; withheld != nil {
 			s.log.Lacks(*withheld + 1)
 		}

@@ -121,6 +121,7 @@ func (snap *snapshot) sendTables() (err error) {
 		return err
 	}
 	defer snap.lookups.Close()
+	snap.withholdExpired()
 	if err := snap.sendPosts(); err != nil {
 		return err
 	}
@@ -136,6 +137,17 @@ func (snap *snapshot) sendTables() (err error) {
 		return err
 	}
 	return snap.send(table(tableHandles), snap.addHandle)
+}
+
+// withholdExpired tells of the blocks that are gone. A reader that returns may hold votes of theirs that were replaced since.
+func (snap *snapshot) withholdExpired() {
+	switch floor := snap.st.floor(); {
+	case floor == step.NoTime:
+	case snap.past != nil && len(snap.past.replaced) > 0:
+		snap.withhold(floor - 1)
+	case snap.st.Lost != step.NoTime:
+		snap.withhold(min(snap.st.Lost, floor-1))
+	}
 }
 
 func (snap *snapshot) send(keys span, add func(key, value []byte) error) error {
@@ -201,9 +213,15 @@ func (snap *snapshot) unchanged(s *summary) (bool, error) {
 
 func (snap *snapshot) addStoredBlock(key, value []byte) error {
 	s, err := decodeSummary(key, value)
-	floor := snap.st.floor()
-	if err != nil || s.posts || s.last < floor {
+	if err != nil || s.posts {
 		return err
+	}
+	floor := snap.st.floor()
+	if s.first < floor {
+		snap.withhold(min(s.last, floor-1))
+	}
+	if s.last < floor {
+		return nil
 	}
 	gone, tail := s.replaced, place(0) // as of the cursor
 	if snap.past != nil {

@@ -48,11 +48,11 @@ type Update struct {
 // Position says how far a store has read.
 //
 // Its clock goes back when the latest vote stops counting. The votes that count again are not sent, so
-// a reader needs a new snapshot if it has expired any of them, or if one was behind its first floor or Withheld.
+// a reader needs a new snapshot if it has expired any of them, or if one was Withheld.
 type Position struct {
 	Cursor         string          // names the last commit, for a [Resume]
 	Clock          step.Time       // of the latest vote that counts, or step.NoTime
-	Withheld       *step.Time      // the latest time of a vote whose change this update leaves out, as it is behind the floor
+	Withheld       *step.Time      // no later is any vote that this update leaves out, as it is behind the floor
 	Offsets        map[int32]int64 // the next offset of each claimed partition
 	Lag            int64           // records known to be waiting in those partitions
 	Stalled        bool            // the ingester cannot reach Kafka, or is held up by it
