@@ -41,13 +41,13 @@ var (
 )
 
 // plant has each account lead, carry a post and be boosted by a ring that it is in. Others pass on its posts, which
-// name it by id, by handle, or only in a record. Its id, its handle and its texts all hold the same word.
+// name it by id, by handle, in a record, or only as the first source. Its id, its handle and its texts all hold the same word.
 func plant() (records []step.Record) {
 	const late = 99 * time.Hour
 	for i, id := range removable {
 		word := strings.TrimPrefix(id, "did:")
 		records = append(records, reshare(keptPost, "user-0", id, late), step.Record{Op: step.OpPost, Cascade: fmt.Sprint("note-", i), Source: id})
-		for j, post := range []string{"at://" + id + "/post/1", "at://" + word + ".example/post/2", fmt.Sprint("note-", i), keptPost, deletedPost} {
+		for j, post := range []string{"at://" + id + "/post/1", "at://" + word + ".example/post/2", fmt.Sprint("note-", i), keptPost, deletedPost, fmt.Sprint("plain-", i)} {
 			at, author := late+time.Duration(1+10*i+2*j)*time.Minute, id
 			if post == deletedPost {
 				author = "user-0"

@@ -15,6 +15,8 @@ type Removed struct {
 	Account, Post func(id string) bool
 	// Entry is for what a user has listed and no step names. That may be a handle, or an account that was purged long ago.
 	Entry func(string) bool
+	// Text is for a post that has lost its text since a value was made. It is nil for one that has just been made.
+	Text func(post string) bool
 }
 
 // Shown returns a copy of any value without what is removed, or false if the value itself is about that.
@@ -98,6 +100,9 @@ func (r Removed) filterStruct(v reflect.Value, gone func(string) bool) (_ reflec
 	case *post.Story:
 		x.Tree = treeWithout(x.Tree, r.Account)
 		gone = r.Post
+	}
+	if text, id := kept.FieldByName("Text"), kept.FieldByName("ID"); r.Text != nil && text.IsValid() && id.IsValid() && r.Text(id.String()) {
+		text.SetZero()
 	}
 	if kind := kept.FieldByName("Kind"); kind.Kind() == reflect.String && kind.String() == "tag" {
 		gone = never

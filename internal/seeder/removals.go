@@ -112,13 +112,7 @@ func (s *Seeder) OmittedFrom(made time.Time) func(account string) bool {
 
 // PostOmittedFrom is [Seeder.OmittedFrom] for posts, by their ids: those that are deleted, or whose authors are omitted.
 func (s *Seeder) PostOmittedFrom(made time.Time) func(post string) bool {
-	r, omitted := &s.removals, s.OmittedFrom(made)
-	var steps *steplog.Steps
-	for _, v := range s.state.read().views {
-		if v.graph != nil {
-			steps = &v.graph.steps // which are those of every view
-		}
-	}
+	r, omitted, steps := &s.removals, s.OmittedFrom(made), s.latestSteps()
 	return func(id string) bool {
 		if r.OfAuthor(id).Purge.After(r.purged.OfAuthor(id).Purge) || r.purgedAt.OfAuthor(id).Deletes(step.At(made)) {
 			return true
@@ -133,9 +127,26 @@ func (s *Seeder) PostOmittedFrom(made time.Time) func(post string) bool {
 	}
 }
 
+// latestSteps returns those of the last refresh, or nil.
+func (s *Seeder) latestSteps() (steps *steplog.Steps) {
+	for _, v := range s.state.read().views {
+		if v.graph != nil {
+			steps = &v.graph.steps // which are those of every view
+		}
+	}
+	return steps
+}
+
 // Removed returns what must be left out of something made at some time.
 func (s *Seeder) Removed(made time.Time) question.Removed {
-	return question.Removed{Account: s.OmittedFrom(made), Post: s.PostOmittedFrom(made), Entry: s.removals.Gone}
+	removed := question.Removed{Account: s.OmittedFrom(made), Post: s.PostOmittedFrom(made), Entry: s.removals.Gone}
+	if steps := s.latestSteps(); steps != nil {
+		removed.Text = func(id string) bool {
+			post, held := steps.Find(steplog.Posts, id)
+			return held && steps.LostText(post)
+		}
+	}
+	return removed
 }
 
 // applyRemovals takes newly deleted accounts out of the history's files, and them and hidden ones out of the served sets.

@@ -106,7 +106,7 @@ func (l *Log) posts(standings *voting.Standings) (changes []voting.Change) {
 			}
 			post = shown
 		}
-		changes = append(changes, voting.Change{Op: step.OpPost, Vote: standings.Redacted(post).Vote(l.cascades.Hash(number - 1))})
+		changes = append(changes, standings.Redacted(post).Change(l.cascades.Hash(number-1), 0))
 	}
 	return changes
 }

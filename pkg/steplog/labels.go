@@ -22,6 +22,11 @@ func (l *Log) label(table int, r *row) {
 		if post.author == 0 || l.dictionaries[accountNames].Compare(r.values[Source], post.author-1) > 0 {
 			post.author = r.values[Source] + 1
 		}
+	case firstSourceTable, goneSourceTable:
+		post, first := l.labels.posts.Edit(r.values[Post]), firstSourceOf(table, r)
+		if l.precedes(first, post.first) {
+			post.first = first
+		}
 	}
 }
 
@@ -49,6 +54,8 @@ func (l *Log) unlabel(table int, r *row) {
 		l.labels.posts.Edit(r.values[Post]).text = 0
 	case table == authorTable && post.author == r.values[Source]+1:
 		l.labels.posts.Edit(r.values[Post]).author = 0
+	case post.first == firstSourceOf(table, r):
+		l.labels.posts.Edit(r.values[Post]).first = firstSource{}
 	}
 }
 

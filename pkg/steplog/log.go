@@ -148,8 +148,8 @@ func (l *Log) apply(c *voting.Change, r *row, gone *removals) {
 	case step.OpPost:
 		if c.Post == "" {
 			gone.orphans = append(gone.orphans, r.values[Post])
-		} else if c.Source == "" && c.Text == "" {
-			gone.texts = append(gone.texts, r.values[Post])
+		} else if c.Source == "" {
+			l.noteFirstSource(c, r, gone)
 		}
 		l.addAuthor(r, c.Source != "")
 		l.addText(r.values[Post], &c.Vote)
@@ -195,7 +195,10 @@ func (l *Log) add(table int, r *row) {
 
 // addText keeps a post's text, unless the post has one that stands over it.
 func (l *Log) addText(post uint32, v *voting.Vote) {
-	if v.Text != "" && post != 0 && v.Text > l.text(l.labels.posts.At(post).text) {
+	if v.Text == "" || post == 0 {
+		return
+	}
+	if label := l.labels.posts.At(post); label.mayHaveText() && v.Text > l.text(label.text) {
 		text := l.dictionaries[texts].intern(xxh3.HashStringSeed(v.Text, l.dictionaries[postNames].Hash(post-1)), v.Text)
 		l.add(textTable, &row{max(l.clock, v.Time), [columnCount]uint32{Post: post, sourceText: text + 1}})
 	}

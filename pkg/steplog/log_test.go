@@ -321,3 +321,48 @@ func TestADeletedPostHasNoIDBeforeItIsWiped(t *testing.T) {
 		t.Errorf("%d steps are left, and the post is %q", s.Count(), s.PostID(number))
 	}
 }
+
+// Each of several ingesters knows only the earliest of its own steps.
+func TestATextGoesWithTheEarliestSourceThatAnyStoreHas(t *testing.T) {
+	const text = "what was said"
+	told := func(source string, at step.Time) voting.Change {
+		post := voting.Post{Name: "post-17", Author: source, First: at}
+		if source != "" {
+			post.Text = text
+		}
+		return post.Change(voting.Cascade(post.Name), 0)
+	}
+	hidden := voting.StandingOf(&step.Record{Op: step.OpHide}, voting.Order{Time: second, Sequence: 1})
+	for i, c := range []struct {
+		changes []voting.Change
+		hide    string
+		want    string
+	}{
+		{[]voting.Change{told("ada", second), told("bo", 2*second)}, "ada", ""},
+		{[]voting.Change{told("ada", second), told("bo", 2*second)}, "bo", text},
+		{[]voting.Change{told("ada", second), told("", second), told("bo", 2*second)}, "cy", ""},
+		{[]voting.Change{told("ada", second), told("bo", 2*second), told("", 2*second)}, "cy", text},
+		{[]voting.Change{told("ada", second), voting.Post{Name: "post-17", Author: "di", Declared: true}.Change(voting.Cascade("post-17"), 0)}, "ada", text},
+	} {
+		for seed := range uint64(8) {
+			random := rand.New(rand.NewPCG(seed, 1))
+			options := steplog.Options{Standings: new(voting.Standings), Storage: &shelf{blocks: map[string][]byte{}}}
+			log := steplog.New(options)
+			random.Shuffle(len(c.changes), func(i, j int) { c.changes[i], c.changes[j] = c.changes[j], c.changes[i] })
+			for batch := range slices.Chunk(c.changes, 1+random.IntN(3)) {
+				log.Apply(batch...)
+			}
+			options.Standings.Update(c.hide, hidden)
+			state, _, err := log.Checkpoint()
+			restored, failure := steplog.Restore(options, state)
+			if err != nil || failure != nil {
+				t.Fatal(err, failure)
+			}
+			for _, s := range []steplog.Steps{log.Steps(), restored.Steps()} {
+				if got := s.Text(1); got != c.want {
+					t.Errorf("case %d, seed %d: the text is %q", i, seed, got)
+				}
+			}
+		}
+	}
+}

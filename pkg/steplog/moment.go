@@ -16,18 +16,22 @@ const (
 	stepTable = iota
 	followTable
 	handleTable // handles that came without a step
-	textTable
+	textTable   // this and the rest describe posts
 	authorTable
+	firstSourceTable
+	goneSourceTable
 	tableCount
 )
 
 // tableColumns lists the columns of each table that hold numbers of names.
 var tableColumns = [tableCount][]Column{
-	stepTable:   {Source, Target, Post, tagList, sourceText, targetText},
-	followTable: {Source, Target},
-	handleTable: {Target, targetText},
-	textTable:   {Post, sourceText},
-	authorTable: {Post, Source},
+	stepTable:        {Source, Target, Post, tagList, sourceText, targetText},
+	followTable:      {Source, Target},
+	handleTable:      {Target, targetText},
+	textTable:        {Post, sourceText},
+	authorTable:      {Post, Source},
+	firstSourceTable: {Post, Source},
+	goneSourceTable:  {Post},
 }
 
 // The dictionaries of a log.
@@ -75,7 +79,10 @@ type handle struct {
 	time step.Time
 }
 
-type postLabel struct{ text, author uint32 } // each plus one
+type postLabel struct {
+	text, author uint32 // each plus one
+	first        firstSource
+}
 
 // Accounts has the ids of the accounts.
 func (s Steps) Accounts() *Names { return &s.dictionaries[accountNames] }
@@ -162,7 +169,11 @@ func (s Steps) NamedAuthor(post uint32) (id, handle string) {
 // Text returns what a post says, or "".
 func (s Steps) Text(post uint32) string {
 	s, post = s.original(post)
-	return s.text(s.labels.posts.At(post).text)
+	text := s.labels.posts.At(post).text
+	if text == 0 || s.LostText(post) {
+		return ""
+	}
+	return s.text(text)
 }
 
 func (m *moment) text(value uint32) string {

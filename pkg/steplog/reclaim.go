@@ -62,7 +62,7 @@ func (l *Log) compact(oldest step.Time) {
 				next.lost = max(next.lost, r.time)
 				continue
 			}
-			if l.outdated(table, &r) || (table == textTable || table == authorTable) && r.time < oldest && !numbers.has(postNames, r.values[Post]-1) {
+			if l.outdated(table, &r) || table >= textTable && r.time < oldest && !numbers.has(postNames, r.values[Post]-1) {
 				continue
 			}
 			for _, c := range columns {

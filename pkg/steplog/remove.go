@@ -15,7 +15,7 @@ type removals struct {
 	posts    []uint32             // deleted
 	ofPosts  func(row) bool       // which of their steps go; nil for all
 	orphans  []uint32             // posts whose authors are gone
-	texts    []uint32             // posts that lose only their texts
+	texts    []uint32             // posts whose first sources may be gone
 }
 
 func (r *removals) deleteAccount(account uint32, upTo step.Time) {
@@ -51,8 +51,12 @@ func (l *Log) remove(gone *removals) {
 	for _, post := range gone.orphans {
 		l.renamed[post-1] = entry{key: l.dictionaries[postNames].Hash(post - 1)}
 	}
-	l.removeHaving(place{textTable, Post}, slices.Concat(gone.posts, gone.orphans, gone.texts, l.begunBy(accounts, gone)), nil)
-	l.removeHaving(place{authorTable, Post}, slices.Concat(gone.posts, gone.orphans), nil)
+	l.removeFirstSources(accounts, gone)
+	gone.texts = slices.DeleteFunc(gone.texts, func(post uint32) bool { return l.labels.posts.At(post).mayHaveText() })
+	l.removeHaving(place{textTable, Post}, gone.texts, nil)
+	for table := textTable; table < tableCount; table++ {
+		l.removeHaving(place{table, Post}, slices.Concat(gone.posts, gone.orphans), nil)
+	}
 	l.removeHaving(place{stepTable, Post}, gone.posts, gone.ofPosts)
 	for table, rows := range gone.rows {
 		l.removeCopies(table, rows)
@@ -63,26 +67,6 @@ func (l *Log) remove(gone *removals) {
 	for _, in := range []place{{followTable, Source}, {followTable, Target}} { // a purge leaves these
 		l.removeHaving(in, accounts, func(r row) bool { return gone.deletes(r.values[in.column], endOfTime) })
 	}
-}
-
-// begunBy returns the posts that have a text and no named author, and whose first step is from an account that is being deleted.
-func (l *Log) begunBy(accounts []uint32, gone *removals) (posts []uint32) {
-	if len(accounts) == 0 || l.labels.posts.Len() == 0 {
-		return nil
-	}
-	first := map[uint32]step.Time{} // of the steps that are being deleted
-	for x := range l.everything().Only(Source, accounts...).All() {
-		label := l.labels.posts.At(x.Post)
-		if old, seen := first[x.Post]; label.text != 0 && label.author == 0 && gone.deletes(x.Source, x.Time) && (!seen || x.Time < old) {
-			first[x.Post] = x.Time
-		}
-	}
-	for x := range l.everything().Only(Post, slices.Collect(maps.Keys(first))...).All() {
-		if t, found := first[x.Post]; found && x.Time < t {
-			delete(first, x.Post)
-		}
-	}
-	return slices.Collect(maps.Keys(first))
 }
 
 // Enforce takes out what some standings rule out, as a feed that resumes does not say. What

@@ -90,5 +90,5 @@ func (l *Log) internPost(v *voting.Vote) uint32 {
 
 // namesTarget reports whether a change's target is an account that the log has a use for.
 func namesTarget(c *voting.Change) bool {
-	return c.Op != step.OpPost && c.Op != step.OpDelete && c.Op != step.OpHide && c.Op != step.OpUnhide
+	return (c.Op != step.OpPost || c.Target != "") && c.Op != step.OpDelete && c.Op != step.OpHide && c.Op != step.OpUnhide
 }

@@ -116,7 +116,7 @@ func (c *chunk) lieIn(block *Block, names int) {
 }
 
 // checkpointFormat changes with any change to what a checkpoint or a block holds, or to how a tag is made canonical.
-const checkpointFormat = 1
+const checkpointFormat = 2
 
 type checkpoint struct {
 	Kind         kind

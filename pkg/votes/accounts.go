@@ -256,7 +256,7 @@ func (t *txn) announceVote(v *Vote) error {
 	}
 	source := t.standings.Of(v.Source) // each costs an HMAC if the account is removed
 	target := t.standings.Of(v.Target)
-	if source.Deletes(v.Time) { // it may be the first step of its post
+	if source.RulesOut(v.Time) { // it may be the first step of its post
 		if err := t.noteRemovedStep(*v); err != nil {
 			return err
 		}
@@ -319,7 +319,7 @@ func (t *txn) mergeStandings(rows []voting.Row) error {
 	if slices.ContainsFunc(changed, unhides) {
 		t.forgetCursors()
 	}
-	if t.st.Deletions > deletions {
+	if t.st.Deletions > deletions || slices.ContainsFunc(changed, voting.Row.Removed) {
 		if err := t.redactAllPosts(); err != nil {
 			return err
 		}

@@ -53,9 +53,6 @@ func (f *frame) add(op step.Op, v *Vote) {
 	if f == nil || f.overflows() {
 		return
 	}
-	if op == step.OpPost {
-		op, v.Target = opPost, v.Text
-	}
 	f.block.add(op, v)
 	if f.block.full() {
 		f.closeBlock()
@@ -137,9 +134,11 @@ func decodeUpdate(payload []byte, partitions int, spare []Change) (Update, error
 			changes = changes[:len(changes)+1]
 			c := &changes[len(changes)-1]
 			r.vote(&c.Vote)
-			c.Op, c.Standing = r.op(), nil
+			c.Op, c.Standing, c.First = r.op(), nil, 0
 			if c.Op == opPost {
-				c.Op, c.Text, c.Target = step.OpPost, c.Target, ""
+				post, err := unpackPost(&c.Vote)
+				d.bad = d.bad || err != nil
+				*c = post.Change(post.cascade, post.until)
 			}
 			c.Partition = voting.Home(c.Target, partitions)
 		}

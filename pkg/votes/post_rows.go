@@ -18,8 +18,10 @@ type postRow struct {
 	voting.Post
 }
 
+type packingRoom [binary.MaxVarintLen64 + 3]byte
+
 // pack fits the row into the fields of a vote, for a block. The vote uses room.
-func (r *postRow) pack(room []byte) Vote {
+func (r *postRow) pack(room *packingRoom) Vote {
 	rest := binary.AppendVarint(room[:0], int64(r.until-r.First))
 	rest = appendBool(appendBool(appendBool(rest, r.Declared), r.Gone), r.Nameless)
 	return Vote{Time: r.until, Cascade: r.cascade, Post: r.Name, Source: r.Author, Target: r.Text, SourceName: asText(rest), Weight: 1}
@@ -57,9 +59,8 @@ func (r *postRow) deleted(s *voting.Standings) bool {
 // addTo gives a frame the row, unless it has had neither a text nor a declared author.
 func (r *postRow) addTo(f *frame) {
 	if r.Name != "" || r.Nameless {
-		v := r.Vote(r.cascade)
-		v.Time = r.until
-		f.add(step.OpPost, &v)
+		var room packingRoom
+		f.add(opPost, new(r.pack(&room)))
 	}
 }
 
@@ -164,8 +165,8 @@ func (t *txn) savePost(identity uint64, r *heldPost) {
 	if r.entry != 0 {
 		t.blocks.replace(t.blocks.summary(r.entry.block()), r.entry.position())
 	}
-	var room [binary.MaxVarintLen64 + 3]byte
-	entry := r.pack(room[:])
+	var room packingRoom
+	entry := r.pack(&room)
 	t.index.put(identity, r.entry.block(), t.appendEntry(identity, opPost, &entry))
 	r.addTo(t.frame)
 }

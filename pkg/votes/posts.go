@@ -84,12 +84,12 @@ func (t *txn) readUncachedPosts(entries []Entry) error {
 }
 
 // notePost takes in what a step says of its post, and blanks the post's name if the author is gone.
-// staysStored says that a later sweep will find the step, with that name.
-func (t *txn) notePost(v *Vote, staysStored bool) (err error) {
-	if v.Post == "" || !staysStored && t.standings.DeletesPost(v.Cascade, v.Time) {
+// Unless the verdict is Deleted, a later sweep will find the step, with that name.
+func (t *txn) notePost(v *Vote, verdict voting.Verdict) (err error) {
+	if v.Post == "" || verdict == voting.Deleted && t.standings.DeletesPost(v.Cascade, v.Time) {
 		return nil
 	}
-	if t.posts.known.neverUsed() && !t.mayChange(&knownPost{until: step.NoTime}, v, staysStored) {
+	if t.posts.known.neverUsed() && !t.mayChange(&knownPost{until: step.NoTime}, v, verdict) {
 		return nil
 	}
 	known, found := t.posts.known.get(v.Cascade)
@@ -100,7 +100,7 @@ func (t *txn) notePost(v *Vote, staysStored bool) (err error) {
 		}
 		known = t.remember(&r.postRow)
 	}
-	if t.mayChange(&known, v, staysStored) {
+	if t.mayChange(&known, v, verdict) {
 		news := voting.PostOf(v)
 		if v.Text == "" { // a row that has never had a text needs no name
 			news.Name = ""
@@ -113,25 +113,25 @@ func (t *txn) notePost(v *Vote, staysStored bool) (err error) {
 	return err
 }
 
-// noteRemovedStep is notePost for a stored step that is deleted or loses its post.
+// noteRemovedStep is notePost for a stored step that is hidden, is deleted or loses its post.
 func (t *txn) noteRemovedStep(v Vote) error {
 	v.Post = strings.Clone(v.Post) // a row outlasts the block's bytes
 	v.Source = strings.Clone(v.Source)
-	return t.notePost(&v, false)
+	return t.notePost(&v, voting.Deleted)
 }
 
 // mayChange reports whether a step has anything to add to its post, as few have.
-func (t *txn) mayChange(known *knownPost, v *Vote, staysStored bool) bool {
+func (t *txn) mayChange(known *knownPost, v *Vote, verdict voting.Verdict) bool {
 	switch {
-	case known.until == step.NoTime: // if the author seems to be gone, a text that comes later must go too
-		return v.Text != "" || !staysStored && voting.AuthorOf(v.Post) == "" && t.standings.Of(v.Source).Deletes(v.Time)
+	case known.until == step.NoTime: // if the author seems to be removed, a text that comes later must go too
+		return v.Text != "" || verdict != voting.Counts && voting.AuthorOf(v.Post) == "" && t.standings.Of(v.Source).RulesOut(v.Time)
 	case v.Time > known.until || v.Text != "" && !known.gone && t.textHash(v.Text) != known.text:
 		return true
 	case v.Time > known.first || known.nameless:
 		return false
 	}
 	// If the URI has the author, an earlier step matters only to a purge, whose sweep will find that step.
-	return !known.authorless || !staysStored || voting.AuthorOf(v.Post) == "" || t.standings.OfAuthor(v.Post).Deletes(v.Time)
+	return !known.authorless || verdict == voting.Deleted || voting.AuthorOf(v.Post) == "" || t.standings.OfAuthor(v.Post).Deletes(v.Time)
 }
 
 // declarePost applies a post record.
@@ -212,19 +212,19 @@ func (t *txn) redactAllPosts() error {
 	return err
 }
 
-// noteRemovedSteps takes in the steps of a block whose source is erased or purged.
+// noteRemovedSteps takes in the steps of a block whose source is removed.
 func (t *txn) noteRemovedSteps(s *summary) error {
 	if s.votes == 0 {
 		return nil
 	}
 	var removed []Vote // noting one may read other blocks, into the same memory
 	err := t.eachVote(s, func(v *Vote) {
-		if t.standings.Of(v.Source).Deletes(v.Time) {
+		if t.standings.Of(v.Source).RulesOut(v.Time) {
 			removed = append(removed, Vote{Source: strings.Clone(v.Source), Post: strings.Clone(v.Post), Cascade: v.Cascade, Time: v.Time})
 		}
 	})
 	for i := 0; i < len(removed) && err == nil; i++ {
-		err = t.notePost(&removed[i], false)
+		err = t.notePost(&removed[i], voting.Deleted)
 	}
 	return err
 }

@@ -291,3 +291,21 @@ func TestARemovedAccountsStepAloneSaysNothingOfItsPost(t *testing.T) {
 		t.Errorf("the feeds have %v and %v, or the files have the post", texts, r.texts)
 	}
 }
+
+func TestALateTextNamesAHiddenFirstSource(t *testing.T) {
+	began, late := saying(reshare("ada", "bo", epoch), "post-17", ""), saying(reshare("bo", "cy", epoch+5), "post-17", "what was said")
+	hide := about(step.OpHide, "ada", epoch)
+	for i, records := range [][]step.Record{{began, hide, late}, {hide, began, late}, {began, late, hide}, {late, hide, began}} {
+		s := mustOpen(t, "store", testOptions(vfs.NewMem()))
+		following := subscribe(t, s)
+		for _, r := range records {
+			commit(t, s, 0, r)
+		}
+		following.catchUp(s)
+		for _, r := range []*replica{following, subscribe(t, s)} {
+			if post := r.texts[voting.Cascade("post-17")]; post.Target != "ada" || post.Text != late.Text {
+				t.Errorf("case %d: the post is %+v", i, post)
+			}
+		}
+	}
+}

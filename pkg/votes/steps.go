@@ -132,7 +132,7 @@ func (t *txn) step(e *Entry, l lookup) (Outcome, error) {
 		}
 	}
 	if vote.Time >= t.st.KeptFrom {
-		if err := t.notePost(&vote, verdict != voting.Deleted); err != nil {
+		if err := t.notePost(&vote, verdict); err != nil {
 			return 0, err
 		}
 	}

@@ -13,6 +13,7 @@ import "bellwether/pkg/step"
 //	OpHide, OpUnhide      Target is hidden, or shown again, since Time
 //	OpPurge               Target has lost its steps and its handle up to Time
 //	OpPost                Post has the Text, and the author Source if that is known, until the floor passes Time;
+//	                      otherwise Target is the source of its step at First, or is gone if the Text is too;
 //	                      with no Post, the author is gone, and so are the name and the text of the Cascade
 //	OpDelete              Post, which is also in Target, is gone with its text and its votes
 //
@@ -23,4 +24,5 @@ type Change struct {
 	Partition int32 // the [Home] of Target
 	Vote
 	Standing *Standing // of Target, after an erase, hide, unhide, purge or delete; otherwise nil
+	First    step.Time // of a post's earliest record
 }

@@ -71,13 +71,15 @@ func (p Post) blanked() Post {
 	return p
 }
 
-// Vote returns the post as a [Change] carries it. It takes the hash of the name, which may be gone.
-func (p Post) Vote(cascade uint64) Vote {
-	v := Vote{Cascade: cascade, Post: p.Name, Text: p.Text, Weight: 1}
+// Change returns the post as a feed carries it. It takes the hash of the name, which may be gone.
+func (p Post) Change(cascade uint64, until step.Time) Change {
+	c := Change{Op: step.OpPost, Vote: Vote{Cascade: cascade, Post: p.Name, Text: p.Text, Time: until, Weight: 1}, First: p.First}
 	if p.Declared {
-		v.Source = p.Author
+		c.Source = p.Author
+	} else {
+		c.Target = p.Author
 	}
-	return v
+	return c
 }
 
 // Redacted returns what is left of a post once the erasures and purges are applied.

@@ -86,6 +86,9 @@ func (s Standing) Deletes(t step.Time) bool {
 	return s.Erased || s.Purge != Order{} && t <= s.Purge.Time
 }
 
+// RulesOut reports whether the account's steps of time t are gone, for good or for now.
+func (s Standing) RulesOut(t step.Time) bool { return s.Removed() || s.Deletes(t) }
+
 // OnlyUnhidden reports whether nothing is known but unhides, which matter only if an earlier hide is yet to come.
 func (s Standing) OnlyUnhidden() bool {
 	hide, _ := s.Latest()

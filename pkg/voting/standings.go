@@ -144,7 +144,7 @@ func (s *Standings) Gone(entry string) bool {
 		return false
 	}
 	standing := s.ofName(strings.TrimPrefix(entry, "@")).With(s.Of(entry))
-	return standing.Removed() || standing.Deletes(step.NoTime)
+	return standing.RulesOut(step.NoTime)
 }
 
 // HidesPost reports whether a post whose first step has the given time must not be shown: it is
@@ -154,7 +154,7 @@ func (s *Standings) HidesPost(post string, first step.Time) bool {
 		return false
 	}
 	author := s.OfAuthor(post)
-	return author.Removed() || author.Deletes(first) || s.DeletesPost(Cascade(post), first)
+	return author.RulesOut(first) || s.DeletesPost(Cascade(post), first)
 }
 
 // Redact blanks the vote's post if the author in its URI is erased, or was purged since. It reports whether it did.
