@@ -29,7 +29,8 @@ func (r *receiver) omit(o Omissions) {
 		lists = append(lists, &v.Entries)
 		before := len(v.Told)
 		maps.DeleteFunc(v.Told, func(key string, t told) bool {
-			post, isPost := strings.CutPrefix(key, config.EventPost+" ")
+			kind, post, _ := strings.Cut(key, " ")
+			isPost := strings.HasPrefix(kind, config.EventPost)
 			return t.Account != "" && o.OmittedFrom(t.Seen)(t.Account) || isPost && o.PostOmittedFrom(t.Seen)(post)
 		})
 		r.changed = r.changed || len(v.Told) < before

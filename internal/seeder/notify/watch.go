@@ -3,6 +3,7 @@ package notify
 import (
 	"cmp"
 	"maps"
+	"net/url"
 	"slices"
 	"time"
 
@@ -45,6 +46,11 @@ func (a Alert) watched(entry string) Alert {
 	return a
 }
 
+// watchedPost makes a post news once for each entry. The entry is escaped, as a space ends the kind in a key.
+func watchedPost(entry string, post engine.Trend) subject {
+	return subject{config.EventPost + "/" + url.QueryEscape(entry), post.ID, post.Author}
+}
+
 func (f *finder) readWatched(watched *engine.Trends, made time.Time) {
 	if watched != nil && watched != f.watched {
 		f.watched = watched
@@ -78,8 +84,9 @@ func (f *finder) tellWatched(rising engine.Rising, leading int, made time.Time, 
 		for _, entry := range entries {
 			rise, isRising := rises[entry]
 			if !explained[entry] && (isRising || i < leading) {
-				tell(entry, f.postCandidate(post, made))
-				f.note(rise.subjects...)
+				c := f.postCandidate(post, made)
+				tell(entry, candidate{c.Alert, []subject{watchedPost(entry, post)}})
+				f.note(slices.Concat(c.subjects, rise.subjects)...)
 				explained[entry] = true
 			}
 		}

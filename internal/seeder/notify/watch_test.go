@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -54,5 +55,24 @@ func TestAnOrdinaryPostOfAWatchedAccountIsNoNews(t *testing.T) {
 		w.expect(time.Minute)
 		w.findTrends([]engine.Trend{post("daily", "ada", 300), post("larger", "bo", 90)}, nil)
 		w.expect(time.Minute, "watched ada post daily ada")
+	})
+}
+
+func TestOnePostIsNewsOfEachWatchedItemOnce(t *testing.T) {
+	run(t, "", func(w *world) {
+		w.watch(`[ada, "#Kites", "#wind", "#later"]`)
+		posts := []engine.Trend{post("p1", "ada", 90, "kites", "wind")}
+		tags := []engine.Trend{post("kites", "", 90)}
+		w.findTrends(posts, tags)
+		w.expect(time.Minute, "watched ada post p1 ada, watched #Kites post p1 ada, watched #wind post p1 ada")
+		w.findTrends(posts, tags)
+		w.expect(time.Minute)
+		w.findTrends([]engine.Trend{post("p1", "ada", 99, "kites", "wind", "later")}, tags)
+		w.expect(time.Hour, "watched #later post p1 ada")
+		w.edit(func() { w.omitted = []string{"p1"} })
+		w.expect(time.Minute)
+		if strings.Contains(w.saved(), "p1") {
+			t.Errorf("the deleted post is still in %s", w.saved())
+		}
 	})
 }
