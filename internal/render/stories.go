@@ -65,13 +65,18 @@ func excerpt(text string) string {
 	if len(runes) > most {
 		runes = append(runes[:most], '…')
 	}
-	return strings.TrimRight("  "+Printable(string(runes)), " ")
+	return wholeText(string(runes))
+}
+
+// wholeText is all of a post's text, to end a line with.
+func wholeText(text string) string {
+	return strings.TrimRight("  "+Printable(strings.Join(strings.Fields(text), " ")), " ")
 }
 
 // storyForm's rows are the nodes of the post's tree.
 func storyForm(s *post.Story) form {
 	table := func(w io.Writer) {
-		fmt.Fprintf(w, "Post\t%s%s\nAuthor\t%s\n", Printable(s.ID), excerpt(s.Text), called(s.Author, s.AuthorName))
+		fmt.Fprintf(w, "Post\t%s%s\nAuthor\t%s\n", Printable(s.ID), wholeText(s.Text), called(s.Author, s.AuthorName))
 		fmt.Fprintf(w, "Resharers\t%s, from %s to %s  %s\n", input.Commas(s.Resharers), clock(s.FirstAt), clock(s.LastAt), sparkline(s.Counts))
 		fmt.Fprintf(w, "Depth\t%s from the author\n", input.Plural(s.Depth, "hop"))
 		if s.Expected != nil {
