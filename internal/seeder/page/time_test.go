@@ -100,13 +100,36 @@ func TestTheTimeThatTheBannerShowsLeadsToItsSet(t *testing.T) {
 	d.says("#notice", "That time cannot be shown")
 }
 
-func TestAViewWithOnlyAHistoryHasATimeBar(t *testing.T) {
-	d := start(t)
-	d.StopSeeder()
+// backfill stores two days, which ada and bo lead in turn. The seeder must be stopped.
+func (d suite) backfill() {
 	steps := slices.Concat(on(1, d.Fans("ada", 5, "sport")), on(2, d.Fans("bo", 9, "sport")))
 	d.must(seeder.Backfill{
 		Settings: d.Settings, Ask: true, Notes: io.Discard, Load: func() (*dataset.Log, error) { return dataset.New(steps...), nil },
-	}.Run(t.Context()))
+	}.Run(d.t.Context()))
+}
+
+func TestAHistoryCanBeSeenBeforeTheFirstLiveSet(t *testing.T) {
+	d := start(t)
+	d.StopSeeder()
+	d.Settings.DataDir = t.TempDir()
+	d.backfill()
+	d.StopIngest()
+	d.StartSeeder()
+	d.visit("")
+	d.says("#notice", "Waiting for the steps")
+	d.says("#notice", "has a history from 1 Mar 2025")
+	d.press("t" + kb.Home)
+	d.shows(seeds, "ada")
+	d.visit("as_of=2025-03-02T12:00:00Z")
+	d.shows(seeds, "bo,ada")
+	d.shows("#banner p", "Past The seeds as of 2 Mar 2025, 12:00:00 UTC. Back to now")
+	d.is("[slider.checkVisibility(), date.checkVisibility(), date.value]", "true,true,2025-03-02T12:00")
+}
+
+func TestAViewWithOnlyAHistoryHasATimeBar(t *testing.T) {
+	d := start(t)
+	d.StopSeeder()
+	d.backfill()
 	d.StartSeeder()
 	look := func(view string) {
 		d.visit("view=" + view)

@@ -30,9 +30,9 @@ export function draw(live) {
   dropUnused();
   drawMasthead(live, timeline?.set);
   $("main").ariaBusy = String(pastTime() !== "" && !pastSet.current && !pastSet.error);
-  $("time").hidden = route().section !== "" || !live.set || !(full || pastTime() || historySpan());
+  $("time").hidden = route().section !== "" || !live.views || !(full || pastTime() || historySpan());
   show($("source"), source(live.status));
-  if (live.set) showTimeBar(live, live.set);
+  if (live.views) showTimeBar(live);
   if (measurePlots()) redraw();
   // If what had the focus has gone, the keyboard goes on from the content and not from the top of the page.
   if (focused !== document.body && document.activeElement === document.body) $("main").focus({ preventScroll: true });

@@ -77,8 +77,8 @@ export const zone = (time) => exactly(time).replace(/.* /, "");
 /** A mark on an axis whose marks are a step apart. @param {number} t @param {number} step */
 export const tick = (t, step) => (step < MINUTE ? seconds : step > 30 * DAY ? month : step >= DAY || minutes(t) === "00:00" ? day : minutes)(t);
 
-/** The time of a set by the steps' own clock. @param {Stamp} stamp */
-export const timeOf = (stamp) => Date.parse(stamp.as_of ?? "");
+/** The time of a set by the steps' own clock. @param {Stamp | undefined} stamp */
+export const timeOf = (stamp) => Date.parse(stamp?.as_of ?? "");
 
 /** Spells out the characters with which one id could hide or pass for another. @param {string} id */
 export const printable = (id) =>

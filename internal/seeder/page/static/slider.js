@@ -29,11 +29,11 @@ export function pinSliderTime() {
   replace({ as_of: exact });
 }
 
-/** @param {Stream} live @param {SeedSet} latest */
-export function showTimeBar(live, latest) {
+/** @param {Stream} live */
+export function showTimeBar(live) {
   const past = pastTime(), history = historySpan(), [range, length] = period(live);
-  const now = timeOf(latest) || history?.to || Date.now(), asked = route().as_of;
-  const time = wholeSecond(asked || pastSet.value?.as_of || latest.as_of || "") || now;
+  const now = timeOf(live.set) || history?.to || Date.now(), asked = route().as_of;
+  const time = wholeSecond(asked || pastSet.value?.as_of || live.set?.as_of || "") || now;
   // The scale holds still while the slider is in use, or the thumb would creep.
   if (!past || past !== slid || document.activeElement !== slider) {
     from = Math.max(history?.from ?? now, Math.min(time, now - length));

@@ -26,7 +26,7 @@ const WARNINGS = { late_steps: "Late steps", clock_jump: "Steps expired", histor
 /** Returns the gravest fault, and whether the page is paused or past. @param {Stream} live @param {SeedSet | undefined} shown @returns {Condition[]} */
 export function conditions(live, shown) {
   const input = inputCondition(live), faults = [input, ...warnings(live)].filter((c) => c.banner);
-  const still = pastTime() && live.set ? pastCondition(live.set, shown) : live.paused && { kind: "past", label: "Paused" };
+  const still = pastTime() && (live.set || shown) ? pastCondition(live.set, shown) : live.paused && { kind: "past", label: "Paused" };
   const state = still || (input.kind === "waiting" && input);
   if (faults.length === 0) return [still || input];
   // One outage sets off several warnings, so they are folded under it.
@@ -66,7 +66,7 @@ function inputCondition(live) {
   return quiet > QUIET ? { kind: "waiting", label: `No new steps for ${duration(quiet)}` } : { kind: "live", label: "Live" };
 }
 
-/** Names the time of the set that is shown, which may not be the time asked for. @param {SeedSet} latest @param {SeedSet | undefined} shown */
+/** Names the time of the set that is shown, which may not be the time asked for. @param {SeedSet | undefined} latest @param {SeedSet | undefined} shown */
 function pastCondition(latest, shown) {
   const asked = pastTime(), other = shown?.nearest && instant(shown.as_of ?? "") !== instant(asked);
   const caveat = !pastSet.current ? pastSet.error && `Those of ${instant(asked)} could not be loaded. `
@@ -104,13 +104,14 @@ export function notice(live, set) {
   // Made-up steps are not offered here: they would move the clock on, and an older file would then be too late to count.
   const commands = [h("pre", null, "bellwether send reshares.csv"),
     h("p", null, "To look around first, ", h("code", null, "bellwether demo --listen 127.0.0.1:8090"), " runs apart from this seeder.")];
+  const history = historySpan();
   if (!set) {
     return !live.set && live.status?.stale && say("Waiting for the steps",
       ["The seeder takes them from ", h("code", null, "ingest"), ", which must be running, and whose topic must exist. Sending steps creates it:"],
-      commands, details(live.status.reason));
+      commands, details(live.status.reason), history && h("p", null, `This view has a history from ${moment(history.from)}. Choose a time below.`));
   }
   if (set.steps > 0) return say("No seeds", `This view has ${count(set.steps, "step")}, but no account that it may choose reaches another.`);
-  const tags = live.settings?.tags, history = historySpan();
+  const tags = live.settings?.tags;
   if (history) {
     return say("No recent steps", `This view has none within the horizon, but it has a history from ${moment(history.from)}. Choose a time below.`);
   }

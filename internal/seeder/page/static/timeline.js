@@ -34,7 +34,8 @@ export function period({ set, status }) {
 /** @param {Stream} live @returns {Timeline | undefined} */
 export function loadTimeline(live) {
   const { view, set: latest } = live;
-  if (!latest) return undefined;
+  // A seeder that waits for its first set may have a history. Any other is about to send a set, or has none to give.
+  if (!latest && (!live.status?.stale || live.connection === "missing")) return undefined;
   const set = pastTime() ? pastSet.get({ view }, pastQuery()) : latest;
   const to = timeOf(set ?? latest) || 0, from = Math.min(to, Math.max(to - period(live)[1], historySpan()?.from ?? to));
   // Sampling at round times picks the same sets on each update, so the lines keep their shape.
