@@ -58,11 +58,21 @@ type openRound struct {
 	Round
 	seeds  []string
 	rivals Picks
+	scored step.Time // the clock when it was last scored, or else its start
 }
 
 // Wants reports whether a round should open with the clock at this time.
 func (rs *Rounds) Wants(clock step.Time) bool {
 	return len(rs.open) == 0 || clock.UTC().Sub(rs.open[len(rs.open)-1].From) >= time.Duration(rs.window/overlap)
+}
+
+// Missed reports whether the clock has passed the whole turn of a round, and if so gives the version of the last set that got one.
+func (rs *Rounds) Missed(clock step.Time) (version int64, missed bool) {
+	if len(rs.open) == 0 {
+		return 0, false
+	}
+	last := rs.open[len(rs.open)-1]
+	return last.Version, clock.UTC().Sub(last.From) >= 2*time.Duration(rs.window/overlap)
 }
 
 // Open starts a round between a set and what counting picked at the same time.
@@ -72,23 +82,28 @@ func (rs *Rounds) Open(set *seedset.Set, rivals Picks) {
 	if set.Model.Ahead != 0 {
 		round.Expected = new(set.Spread)
 	}
-	rs.open = append(rs.open, openRound{round, set.IDs(), rivals})
+	rs.open = append(rs.open, openRound{round, set.IDs(), rivals, step.At(set.AsOf)})
 }
 
-// Update scores the open rounds, and reports whether any has finished. A
-// round whose steps have begun to expire, as after a long gap, is dropped.
+// Update scores the open rounds, and reports whether any has finished. A round whose steps the log has let go,
+// as after a long gap, keeps its last score if none of its steps came later. Otherwise its outcome is unknown, and it is dropped.
 func (rs *Rounds) Update(steps steplog.Steps) (finished bool) {
 	var open []openRound
 	var reacher reacher
-	clock := steps.Clock()
+	clock, held := steps.Clock(), steps.Unexpired()
 	for _, c := range rs.open {
 		from, to := step.At(c.From), step.At(c.To)
-		window := steps.Between(from, to)
-		if from > clock || from < steps.Params().Floor(clock) || !window.Whole() {
+		window, rest := held.Between(from, to), held.Between(c.scored, to)
+		switch {
+		case from > clock:
+			continue
+		case window.Whole():
+			reached := reacher.count(window, c.seeds, c.rivals.Count, c.rivals.Resharers)
+			c.Seeds, c.Count, c.Resharers = reached[0], reached[1], &reached[2]
+			c.scored = clock
+		case !rest.Whole() || rest.Count() > 0:
 			continue
 		}
-		reached := reacher.count(window, c.seeds, c.rivals.Count, c.rivals.Resharers)
-		c.Seeds, c.Count, c.Resharers = reached[0], reached[1], &reached[2]
 		c.Open = clock <= to
 		if c.Open {
 			open = append(open, c)

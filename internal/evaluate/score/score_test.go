@@ -41,7 +41,7 @@ func run(rounds *Rounds, log *steplog.Log, hours step.Time) {
 	}
 }
 
-func TestRoundsOpenFinishAndLapse(t *testing.T) {
+func TestRoundsOpenAndFinish(t *testing.T) {
 	var rounds Rounds
 	log := steplog.New(steplog.Options{Params: params})
 	run(&rounds, log, 8)
@@ -49,9 +49,36 @@ func TestRoundsOpenFinishAndLapse(t *testing.T) {
 		card.ResharersRatio != 3 || *card.Forecast != (Accuracy{Error: 2, Ranges: 2, Coverage: 0.5}) {
 		t.Errorf("after 8 hours of 6-hour rounds: %+v", card)
 	}
-	reshare(log, "", "a", 1000*hour, "late")
-	if rounds.Update(log.Steps()) || len(rounds.Card("all").Rounds) != 2 {
-		t.Errorf("rounds whose steps have expired were kept: %+v", rounds.Card("all"))
+}
+
+func TestARoundBeforeALongGapCountsIfItsOutcomeIsKnown(t *testing.T) {
+	for name, c := range map[string]struct {
+		unscored bool      // one more step comes before the gap
+		lost     step.Time // the log lets go of the steps before this
+		want     []int
+	}{
+		"the steps are held":                     {want: []int{3, 0}},
+		"an unscored step is held":               {unscored: true, want: []int{4, 1}},
+		"the steps are lost, but were scored":    {lost: hour + 1, want: []int{3, 0}},
+		"an unscored step is lost":               {unscored: true, lost: 2*hour + 1},
+		"an unscored step follows the lost ones": {unscored: true, lost: hour + 1, want: []int{1}},
+	} {
+		var rounds Rounds
+		log := steplog.New(steplog.Options{Params: params})
+		run(&rounds, log, 1)
+		if c.unscored {
+			reshare(log, "", "a", 2*hour, "new")
+		}
+		reshare(log, "", "a", 1000*hour, "late")
+		log.Lacks(c.lost)
+		rounds.Update(log.Steps())
+		var got []int
+		for _, round := range rounds.Finished {
+			got = append(got, round.Seeds)
+		}
+		if !slices.Equal(got, c.want) || len(rounds.Card("all").Rounds) != len(c.want) {
+			t.Errorf("if %s, the rounds are %+v; want the outcomes %v", name, rounds.Card("all").Rounds, c.want)
+		}
 	}
 }
 
