@@ -16,6 +16,7 @@ import (
 
 // proxy serves the seeder under a prefix. A test may answer a route in the seeder's place.
 type proxy struct {
+	seeder http.Handler
 	url    string
 	routes sync.Map // of http.HandlerFunc, by path
 }
@@ -25,7 +26,7 @@ func (d suite) proxy() *proxy {
 	d.must(err)
 	seeder := httputil.NewSingleHostReverseProxy(target)
 	seeder.ErrorLog = log.New(io.Discard, "", 0) // a tab that closes cuts its stream
-	p := new(proxy)
+	p := &proxy{seeder: seeder}
 	server := httptest.NewServer(http.StripPrefix("/team/trends", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if handler, found := p.routes.Load(r.URL.Path); found {
 			handler.(http.HandlerFunc)(w, r)

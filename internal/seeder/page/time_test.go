@@ -1,8 +1,10 @@
 package page_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -172,6 +174,31 @@ func TestATagsPanelGoesToThePastToo(t *testing.T) {
 	d.press("t" + kb.Home)
 	d.shows("#panel .name", "ada")
 	d.says(".verdict", "up to 1 Mar 2025, 12:00")
+}
+
+func TestPanelsGoByTheLinksTimeAndNotByTheNearestSet(t *testing.T) {
+	d := start(t)
+	p := d.proxy()
+	kept := d.Send(on(1, d.Fans("ada", 5)))
+	steps := on(2, d.Fans("bo", 14, "kites"))
+	for i := range steps {
+		steps[i].Cascade = "kites"
+	}
+	d.Send(steps, on(4, d.Fans("cy", 1)))
+	p.answer("/v1/seeds", func(w http.ResponseWriter, r *http.Request) {
+		if r.FormValue("tag") == "" {
+			_ = json.NewEncoder(w).Encode(kept)
+		} else {
+			p.seeder.ServeHTTP(w, r)
+		}
+	})
+	d.open(p.url + "#as_of=2025-03-03T16:00:00Z&post=kites")
+	d.says("#banner", "The seeds as of 1 Mar 2025")
+	d.says(".verdict", "14 accounts have reshared it")
+	d.open(p.url + "#as_of=2025-03-03T16:00:00Z&tag=kites")
+	d.says(".verdict", "14 steps with this tag")
+	d.open(p.url + "#as_of=2025-03-01T16:00:00Z&post=kites")
+	d.says("#panel", "no step of this post up to 1 Mar 2025, 16:00:00 UTC. It may not have been posted or reshared yet")
 }
 
 func TestTheWarningOfLateStepsEndsOnceOthersCount(t *testing.T) {

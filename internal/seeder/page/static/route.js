@@ -46,6 +46,9 @@ export function pastQuery() {
   return as_of ? { as_of, nearest: "true" } : { at };
 }
 
+/** The past time up to which a panel counts steps, or "". The set shown may be older than the link's time. @param {SeedSet} shown */
+export const stepsTime = (shown) => route().as_of || (route().at && (shown.as_of ?? ""));
+
 /** The panel has one subject, so naming one drops the last. @param {Partial<Route>} changes */
 function fragment(changes) {
   const opens = Object.keys(CLOSED).some((subject) => subject in changes);

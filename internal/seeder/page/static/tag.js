@@ -5,7 +5,7 @@ import { h } from "./dom.js";
 import { SECOND, count, figure, moment, timeOf, within } from "./format.js";
 import { panel } from "./panel.js";
 import { Resource } from "./resource.js";
-import { pastTime, route } from "./route.js";
+import { route, stepsTime } from "./route.js";
 import { starButton } from "./stars.js";
 
 /** @type {Resource<SeedSet>} */
@@ -13,8 +13,8 @@ const tagSet = new Resource("seeds", "The tag’s seeds");
 
 /** @param {Timeline} timeline @param {Stream} live */
 export function tagPanel(timeline, live) {
-  const { tag } = route(), as_of = pastTime() && (timeline.set.as_of ?? "");
-  const set = tagSet.get({ view: live.view, tag, as_of }, {}, as_of || live.every(5 * SECOND)), ahead = within(set?.model.ahead);
+  const { tag } = route(), as_of = stepsTime(timeline.set);
+  const set = tagSet.get({ view: live.view, tag, as_of }, as_of ? { nearest: "true" } : {}, as_of || live.every(5 * SECOND)), ahead = within(set?.model.ahead);
   const none = as_of ? "The seeder holds no step of that time with this tag." : "No recent step of this view has this tag.";
   return panel(hashtag(tag), starButton({ entry: tag.replace(/^#?/, "#"), title: hashtag(tag) }),
     !set?.seeds.length ? blank(set || tagSet.missing ? none : tagSet.excuse) : [
