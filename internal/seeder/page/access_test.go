@@ -3,11 +3,13 @@ package page_test
 import (
 	_ "embed"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
 
+	"bellwether/internal/seeder/api/apitest"
 	"bellwether/pkg/step"
 )
 
@@ -109,4 +111,29 @@ func TestALongListComesAHundredAtATime(t *testing.T) {
 	d.click("#seeds .more")
 	d.is(texts(seeds)+".length", "150")
 	d.shows("#seeds .more", "")
+}
+
+func TestShortenedLabelsTellAccountsApart(t *testing.T) {
+	d := start(t)
+	d.setViews("{all: {k: 7}}")
+	var steps []step.Record
+	for _, name := range []string{
+		"azure-crane.accounts.social.example", "azure-curlew.accounts.social.example",
+		"the-official-account-of-the-north.accounts.social.example", "the-official-account-of-the-south.accounts.social.example",
+		"1234567890123456789012345678901", "1234567890123456789012345678902",
+	} {
+		steps = slices.Concat(steps, []step.Record{d.Step("ada", name)}, d.Fans(name, 3))
+	}
+	for i := range steps {
+		steps[i].Cascade = "kites"
+	}
+	apitest.Keep(d.Send(steps))
+	d.Send(d.Fans("ada", 1))
+	d.resize(360, 740)
+	for fragment, labels := range map[string]string{"": "#ranks .series text", "post=kites": ".branch text:first-of-type", "account=ada": ".node.first text"} {
+		d.visit(fragment)
+		d.is(fmt.Sprintf(`new Set(%s.filter((text) => text.includes("…"))).size`, texts(labels)), "6")
+		d.says(labels, "azure-cr")
+		d.says(labels, "azure-cu")
+	}
 }

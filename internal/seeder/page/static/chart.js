@@ -106,11 +106,18 @@ export function textWidth(text, fontSize) {
   return canvas.measureText(text).width;
 }
 
-/** Shortens a label to a width. It cuts the middle, since ids tend to begin alike. @param {string} text @param {number} width @param {number} fontSize */
-export function fit(text, width, fontSize) {
-  const letters = Array.from(segmenter.segment(text), (s) => s.segment);
+/**
+ * Shortens a label to a width. It keeps the start, and also the place where the label first differs from all the others in its chart.
+ * @param {string} text @param {string[]} all @param {number} width @param {number} fontSize
+ */
+export function fit(text, all, width, fontSize) {
+  const letters = Array.from(segmenter.segment(text), (s) => s.segment), others = all.filter((other) => other !== text);
+  /** @param {number} from @param {number} n */
+  const part = (from, n) => letters.slice(from, from + n).join("");
+  const shared = 1 + letters.findLastIndex((_, i) => others.some((other) => other.startsWith(part(0, i + 1))));
   for (let n = Math.min(letters.length - 1, 40); n > 0 && textWidth(text, fontSize) > width; n--) {
-    text = `${letters.slice(0, n >> 1).join("")}…${letters.slice((n >> 1) - n).join("")}`;
+    const head = n >> 1, rest = n - head, last = letters.length - rest, from = Math.min(shared - (rest >> 1), last);
+    text = shared < n ? `${part(0, n)}…` : `${part(0, head)}…${part(from, rest)}${from < last ? "…" : ""}`;
   }
   return text;
 }

@@ -16,9 +16,10 @@ export function neighbourhood(x, seeds) {
   const order = [...new Set(direct.flatMap((id) =>
     [id, ...x.links.filter((l) => l.source === id && !direct.includes(l.target)).map((l) => l.target).sort()]))];
   if (order.length === 0) return null;
+  const accounts = order.map((id) => reached.get(id) ?? { id }), labels = accounts.map(label);
   const places = new Map(order.map((id, i) => {
-    const turn = (i + 0.5) / order.length, radius = direct.includes(id) ? INNER : OUTER, account = reached.get(id) ?? { id };
-    const text = fit(label(account), WIDTH / 2 - radius - 14, FONT_SIZE);
+    const turn = (i + 0.5) / order.length, radius = direct.includes(id) ? INNER : OUTER, account = accounts[i];
+    const text = fit(labels[i], labels, WIDTH / 2 - radius - 14, FONT_SIZE);
     return [id, { account, text, turn, radius, x: radius * Math.sin(2 * Math.PI * turn), y: -radius * Math.cos(2 * Math.PI * turn) }];
   }));
 

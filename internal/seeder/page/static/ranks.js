@@ -14,7 +14,7 @@ const ROOM = 36; // the least width in which lines can cross and still be follow
 export function rankChart({ set, points: all, from, to }, size) {
   if (all.length < 2) return blank("The lines begin with the next set.");
   const leaders = set.seeds.slice(0, LEADERS), below = leaders[leaders.length - 1].rank + 1;
-  const labels = leaders.map((seed) => fit(label(seed), Math.min(180, size.width / 3), FONT_SIZE));
+  const labels = leaders.map(label).map((text, _, all) => fit(text, all, Math.min(180, size.width / 3), FONT_SIZE));
   const left = 26, right = size.width - 14 - Math.max(...labels.map((text) => textWidth(text, FONT_SIZE)));
   const x = scale(from, to, left, right), y = scale(1, below, 10, size.height - 26);
   const points = thin(all, roundStep((to - from) / Math.max(10, (right - left) / ROOM)));

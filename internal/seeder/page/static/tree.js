@@ -13,7 +13,7 @@ const MARKS = [SECOND, 5 * SECOND, 15 * SECOND, MINUTE, 5 * MINUTE, 15 * MINUTE,
 export function treeChart({ tree, carriers, first_at, resharers, depth }, tint) {
   const order = lineOrder(tree), rowHeight = Math.max(22, 72 / order.length), floor = order.length * rowHeight;
   const accounts = order.map((index) => ({ id: tree[index].id ?? "", name: tree[index].name }));
-  const labels = accounts.map((account) => fit(label(account), LABEL, FONT_SIZE));
+  const labels = accounts.map(label).map((text, _, all) => fit(text, all, LABEL, FONT_SIZE));
   const columns = Math.floor((RIGHT - 10 - Math.max(...labels.map((text) => textWidth(text, FONT_SIZE)))) / BIN), left = RIGHT - columns * BIN;
   /** @param {string} time */
   const age = (time) => Math.max(0, Date.parse(time) - Date.parse(first_at));
