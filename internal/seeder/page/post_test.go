@@ -112,6 +112,24 @@ func TestAFewResharersGetNoMoreMarksThanThereAreOfThem(t *testing.T) {
 	d.is(`document.querySelectorAll(".branch[data-key=bo] rect").length`, "4")
 }
 
+func TestEarlyForksStayApartWhenMostResharersComeLate(t *testing.T) {
+	d := start(t)
+	steps := d.Fans("ada", 1)
+	for i, carrier := range []string{"bo", "cy", "dee"} {
+		fork := d.Step("ada", carrier)
+		fork.TargetTime += step.Time((time.Minute << (2 * i)).Microseconds())
+		steps = slices.Concat(steps, []step.Record{fork}, on(2, d.Fans(carrier, 10)), on(3, d.Fans(carrier, 5)))
+	}
+	for i := range steps {
+		steps[i].Cascade = "late"
+	}
+	d.Send(steps)
+	d.visit("post=late")
+	// Each line starts with a dot, which is 6 wide.
+	d.is(`["ada", "bo", "cy", "dee"].map((id) => document.querySelector(".branch[data-key=" + id + "] circle").cx.baseVal.value)
+		.map((x, i, all) => i === 0 || x - all[i - 1] > 6)`, "true,true,true,true")
+}
+
 func TestThePanelNamesTheRingBehindAPost(t *testing.T) {
 	d := start(t)
 	d.Send(d.ring("client", 40, members...))

@@ -7,6 +7,7 @@ import { DAY, HOUR, MINUTE, SECOND, brief, compact, count, label, moment, sum } 
 import { link } from "./route.js";
 
 const LINES = 14, WIDTH = 380, LABEL = 112, RIGHT = 340, BIN = 4, FONT_SIZE = 11;
+const CROWDED = 1 / 8; // of the width
 const MARKS = [SECOND, 5 * SECOND, 15 * SECOND, MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 7 * DAY, 30 * DAY, 365 * DAY];
 
 /** @param {Story} story @param {(community?: number) => string} tint */
@@ -18,7 +19,7 @@ export function treeChart({ tree, carriers, first_at, resharers, depth }, tint) 
   /** @param {string} time */
   const age = (time) => Math.max(0, Date.parse(time) - Date.parse(first_at));
   const length = Math.max(SECOND, ...tree.map((node) => age(node.until ?? node.at)));
-  const warp = warpFor(medianAge(tree, age), length), place = scale(0, warp(length), left, RIGHT);
+  const warp = timeScale(medianAge(tree, age), order.map((index) => age(tree[index].at)), length), place = scale(0, 1, left, RIGHT);
   /** @param {number} ms */
   const x = (ms) => place(warp(ms));
   /** @param {number} row */
@@ -60,11 +61,23 @@ function medianAge(tree, age) {
   return 0;
 }
 
+/**
+ * Gives an age its share of the width. Forks that the resharers' scale would crowd at the start get an equal say in it.
+ * @param {number} median the resharers' age @param {number[]} forks their ages @param {number} length @returns {Scale}
+ */
+function timeScale(median, forks, length) {
+  const byResharers = warpFor(median, length);
+  const crowded = forks.filter((ms) => ms > 0 && byResharers(ms) < CROWDED).sort((a, b) => a - b);
+  if (crowded.length === 0) return byResharers;
+  const byForks = warpFor(crowded[crowded.length >> 1], length);
+  return (ms) => (byResharers(ms) + byForks(ms)) / 2;
+}
+
 /** Most reshares come early and a few very late, so early time is stretched until the median is in the middle. @param {number} median @param {number} length @returns {Scale} */
 function warpFor(median, length) {
-  if (4 * median >= length) return (ms) => ms;
+  if (4 * median >= length) return (ms) => ms / length;
   const unit = Math.max(SECOND, median ** 2 / (length - 2 * median));
-  return (ms) => Math.log1p(ms / unit);
+  return (ms) => Math.log1p(ms / unit) / Math.log1p(length / unit);
 }
 
 /** Round ages that leave room for their labels. @param {number} length @param {Scale} x */
