@@ -175,6 +175,10 @@ func TestANewSeederKnowsWhichStepsItLacks(t *testing.T) {
 	if err := firstDifference([]string{question}, normalised(got), normalised(want)); err != nil {
 		t.Error(err)
 	}
+	latest, _ := p.Latest("all")
+	if out, _ := run(t, "rank", "--at", "2025-03-03", "--format", "json", "--url", p.Server.URL()); !strings.Contains(out, `"`+latest.Settings+`"`) {
+		t.Errorf("a past set has other settings than %s: %.400s", latest.Settings, out)
+	}
 	p.Send([]step.Record{reshare("later", "user-0", "user-1", 30*24*time.Hour)})
 	if out, ok := ask("activity --from 2025-03-02 --to 2025-03-03"); ok || !strings.Contains(out, "no longer held") {
 		t.Errorf("a period that has expired gives %s", out)

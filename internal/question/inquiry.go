@@ -178,7 +178,11 @@ func (in *inquiry) set() *seedset.Set {
 // label gives a set its view and, for the present of a seeder, what that has read.
 func (in *inquiry) label(set *seedset.Set) {
 	set.View = in.View.Name
-	if served := in.Moment.Set; served != nil && served.AsOf.Equal(in.clock) {
+	served := in.Moment.Set
+	if served != nil && in.Tag == "" {
+		set.Settings = served.Settings
+	}
+	if served != nil && served.AsOf.Equal(in.clock) {
 		set.TopicID, set.Offsets, set.Partial, set.Stale = served.TopicID, served.Offsets, served.Partial, served.Stale
 	}
 }

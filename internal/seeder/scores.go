@@ -53,6 +53,9 @@ func (v *view) openMissedRounds(ctx context.Context, steps steplog.Steps, after 
 		if err != nil || !set.AsOf.Before(latest.AsOf) { // a set that cannot be read must not stop the scoring
 			continue
 		}
+		if !steps.At(step.At(set.AsOf)).Whole() { // its rivals would pick from less than it did
+			continue
+		}
 		if err := v.openRound(ctx, steps, set); err != nil {
 			return err
 		}
