@@ -71,7 +71,7 @@ func TestARowHasOneStepThroughItsUpdates(t *testing.T) {
 	d := newDecoder(t, config.Registry{}, "")
 	standing, retracted := map[string]string{}, map[string]bool{}
 	before, op := "null", "c"
-	for _, pair := range []string{"ada>bo", "cy>bo", "cy>bo", "cy>di", "ada>di", ""} {
+	for _, pair := range []string{"ada>bo", "cy>bo", "cy>bo", "cy>di", "cy>di", "ada>di", ""} {
 		source, target, _ := strings.Cut(pair, ">")
 		after := fmt.Sprintf(`{"id":7,"source":%q,"target":%q,"target_time":1772366400}`, source, target)
 		if pair == "" {

@@ -83,6 +83,7 @@ func (r *Reader) update(before, after row, latest step.Time) {
 	}
 	record, err := r.record(after, latest)
 	if revised {
+		r.emit(r.undo(after, latest)) // or a later update that changes nothing would add a step under the row's own id
 		record.ID = newID
 	}
 	r.emit(record, err)
