@@ -101,7 +101,7 @@ func (r Removed) filterStruct(v reflect.Value, gone func(string) bool) (_ reflec
 		x.Tree = treeWithout(x.Tree, r.Account)
 		gone = r.Post
 	}
-	if text, id := kept.FieldByName("Text"), kept.FieldByName("ID"); r.Text != nil && text.IsValid() && id.IsValid() && r.Text(id.String()) {
+	if text, id := kept.FieldByName("Text"), kept.FieldByName("ID"); r.Text != nil && text.IsValid() && !text.IsZero() && id.IsValid() && r.Text(id.String()) {
 		text.SetZero()
 	}
 	if kind := kept.FieldByName("Kind"); kind.Kind() == reflect.String && kind.String() == "tag" {

@@ -139,14 +139,17 @@ func (s *Seeder) latestSteps() (steps *steplog.Steps) {
 
 // Removed returns what must be left out of something made at some time.
 func (s *Seeder) Removed(made time.Time) question.Removed {
-	removed := question.Removed{Account: s.OmittedFrom(made), Post: s.PostOmittedFrom(made), Entry: s.removals.Gone}
-	if steps := s.latestSteps(); steps != nil {
-		removed.Text = func(id string) bool {
-			post, held := steps.Find(steplog.Posts, id)
-			return held && steps.LostText(post)
-		}
+	return question.Removed{Account: s.OmittedFrom(made), Post: s.PostOmittedFrom(made), Entry: s.removals.Gone, Text: s.LostText}
+}
+
+// LostText is [steplog.Steps.LostText], by the post's id.
+func (s *Seeder) LostText(id string) bool {
+	steps := s.latestSteps()
+	if steps == nil {
+		return false
 	}
-	return removed
+	post, held := steps.Find(steplog.Posts, id)
+	return held && steps.LostText(post)
 }
 
 // applyRemovals takes newly deleted accounts out of the history's files, and them and hidden ones out of the served sets.

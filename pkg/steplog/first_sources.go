@@ -14,84 +14,93 @@ import (
 
 // firstSource is that account, or the news that it is erased or purged.
 type firstSource struct {
-	time    step.Time
-	account uint32
-	table   uint8 // that has the row; stepTable for none
+	time, until step.Time // of the step, and the time that the floor must pass for the store to forget it
+	account     uint32
+	table       uint8 // that has the row; stepTable for none
 }
 
+// firstSourceOf reads a row, which has the step's time in place of a weight.
 func firstSourceOf(table int, r *row) firstSource {
-	return firstSource{r.time, r.values[Source], uint8(table)}
+	return firstSource{step.Time(r.values[weightHigh])<<32 | step.Time(r.values[weightLow]), r.time, r.values[Source], uint8(table)}
 }
 
-func (l *Log) precedes(f, old firstSource) bool {
-	switch {
-	case old.table == stepTable:
+func (f firstSource) row(post uint32) *row {
+	return &row{f.until, [columnCount]uint32{Post: post, Source: f.account, weightLow: uint32(f.time), weightHigh: uint32(f.time >> 32)}}
+}
+
+func (f firstSource) lost() firstSource { return firstSource{f.time, f.until, 0, goneSourceTable} }
+
+// standsOver prefers the earlier, unless the post was forgotten before the later began it anew.
+func (l *Log) standsOver(f, old firstSource) bool {
+	switch floor := l.options.Params.Floor; {
+	case old.table == stepTable || old.until < floor(f.time):
 		return true
-	case f.table == goneSourceTable || old.table == goneSourceTable:
-		return cmp.Or(cmp.Compare(f.time, old.time), cmp.Compare(old.table, f.table)) < 0
+	case f.until < floor(old.time):
+		return false
 	}
-	return cmp.Or(cmp.Compare(f.time, old.time), l.dictionaries[accountNames].Compare(f.account, old.account)) < 0
+	order := cmp.Or(cmp.Compare(f.time, old.time), cmp.Compare(old.table, f.table))
+	if order == 0 && f.table == firstSourceTable {
+		order = l.dictionaries[accountNames].Compare(f.account, old.account)
+	}
+	return cmp.Or(order, cmp.Compare(old.until, f.until)) < 0
 }
 
 // noteFirstSource takes in what a change says of a post that has no named author.
 func (l *Log) noteFirstSource(c *voting.Change, r *row, gone *removals) {
+	first := firstSource{c.First, c.Time, r.values[Target], firstSourceTable}
 	switch {
 	case c.Target != "":
-		l.offerFirstSource(firstSourceTable, &row{c.First, [columnCount]uint32{Post: r.values[Post], Source: r.values[Target]}})
+		l.offerFirstSource(r.values[Post], first, gone)
 	case c.Text == "":
-		l.loseFirstSource(r.values[Post], c.First, gone)
+		l.offerFirstSource(r.values[Post], first.lost(), gone)
 	}
 }
 
-func (l *Log) loseFirstSource(post uint32, first step.Time, gone *removals) {
-	l.offerFirstSource(goneSourceTable, &row{first, [columnCount]uint32{Post: post}})
-	gone.texts = append(gone.texts, post)
-}
-
-func (l *Log) offerFirstSource(table int, r *row) {
-	if l.precedes(firstSourceOf(table, r), l.labels.posts.At(r.values[Post]).first) {
-		l.add(table, r)
+func (l *Log) offerFirstSource(post uint32, f firstSource, gone *removals) {
+	if !l.standsOver(f, l.labels.posts.At(post).first) {
+		return
+	}
+	l.add(int(f.table), f.row(post))
+	if f.table == goneSourceTable {
+		gone.texts = append(gone.texts, post)
 	}
 }
 
 // removeFirstSources keeps only the times of those that are being deleted.
 func (l *Log) removeFirstSources(accounts []uint32, gone *removals) {
-	var removed []row
+	lost := l.begunBy(accounts, gone)
 	l.removeHaving(place{firstSourceTable, Source}, accounts, func(r row) bool {
-		deleted := gone.deletes(r.values[Source], r.time)
-		if deleted {
-			removed = append(removed, r)
+		post, first := r.values[Post], firstSourceOf(firstSourceTable, &r)
+		deleted := gone.deletes(first.account, first.time)
+		if _, begunEarlier := lost[post]; deleted && !begunEarlier && first == l.labels.posts.At(post).first {
+			lost[post] = first
 		}
 		return deleted
 	})
-	for _, r := range removed {
-		l.loseFirstSource(r.values[Post], r.time, gone)
-	}
-	// The store that has a post's first step may not be one that has its text.
-	began := l.begunBy(accounts, gone)
-	for _, post := range slices.Sorted(maps.Keys(began)) {
-		l.loseFirstSource(post, began[post], gone)
+	for _, post := range slices.Sorted(maps.Keys(lost)) {
+		l.offerFirstSource(post, lost[post].lost(), gone)
 	}
 }
 
-// begunBy returns when each post began that has a text and no named author, and whose first step is from an account that is being deleted.
-func (l *Log) begunBy(accounts []uint32, gone *removals) map[uint32]step.Time {
+// begunBy returns the first sources that are being deleted, of the texts whose stores did not have the first step.
+func (l *Log) begunBy(accounts []uint32, gone *removals) map[uint32]firstSource {
+	firsts := map[uint32]firstSource{}
 	if len(accounts) == 0 || l.labels.posts.Len() == 0 {
-		return nil
+		return firsts
 	}
-	first := map[uint32]step.Time{} // of the steps that are being deleted
 	for x := range l.everything().Only(Source, accounts...).All() {
-		label := l.labels.posts.At(x.Post)
-		if old, seen := first[x.Post]; label.text != 0 && label.author == 0 && gone.deletes(x.Source, x.Time) && (!seen || x.Time < old) {
-			first[x.Post] = x.Time
+		if label := l.labels.posts.At(x.Post); label.text != 0 && label.author == 0 && label.first.table == firstSourceTable {
+			firsts[x.Post] = label.first
 		}
 	}
-	for x := range l.everything().Only(Post, slices.Collect(maps.Keys(first))...).All() {
-		if t, found := first[x.Post]; found && x.Time < t {
-			delete(first, x.Post)
+	for x := range l.everything().Only(Post, slices.Collect(maps.Keys(firsts))...).All() {
+		old := firsts[x.Post]
+		if f := (firstSource{x.Time, old.until, x.Source, firstSourceTable}); x.Time <= old.time && l.standsOver(f, old) {
+			firsts[x.Post] = f
 		}
 	}
-	return first
+	maps.DeleteFunc(firsts, func(_ uint32, f firstSource) bool { return !gone.deletes(f.account, f.time) })
+	return firsts
 }
 
 // mayHaveText reports whether the account that a post's text would go with is not gone for good.

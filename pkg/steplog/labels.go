@@ -24,7 +24,7 @@ func (l *Log) label(table int, r *row) {
 		}
 	case firstSourceTable, goneSourceTable:
 		post, first := l.labels.posts.Edit(r.values[Post]), firstSourceOf(table, r)
-		if l.precedes(first, post.first) {
+		if l.standsOver(first, post.first) {
 			post.first = first
 		}
 	}

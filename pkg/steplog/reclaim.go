@@ -79,10 +79,11 @@ func (l *Log) compact(oldest step.Time) {
 	*l = *next
 }
 
-// outdated reports whether a later row has taken the place of a handle or a text.
+// outdated reports whether a later row has taken the place of a handle, a text or a first source.
 func (l *Log) outdated(table int, r *row) bool {
 	return table == handleTable && l.labels.declared.At(r.values[Target]) != handle{r.values[targetText], r.time} ||
-		table == textTable && l.labels.posts.At(r.values[Post]).text != r.values[sourceText]
+		table == textTable && l.labels.posts.At(r.values[Post]).text != r.values[sourceText] ||
+		table >= firstSourceTable && l.labels.posts.At(r.values[Post]).first != firstSourceOf(table, r)
 }
 
 // renumbering gives the names of one log their numbers in another, as they are asked for.

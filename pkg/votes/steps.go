@@ -145,6 +145,7 @@ func (t *txn) step(e *Entry, l lookup) (Outcome, error) {
 		outcome, stands, err = t.offer(l, op, &vote)
 	} else if op == step.OpStep {
 		t.st.Lost = max(t.st.Lost, vote.Time)
+		t.frame.withhold(vote.Time)
 	}
 	if stands && op == step.OpStep && t.feedsReach(&vote) && (len(t.before) == 0 && verdict == voting.Counts || t.feedsCount(&vote)) {
 		t.feedLastVote(&vote)

@@ -96,6 +96,9 @@ func without(alerts []Alert, o Omissions) (kept []Alert, changed bool) {
 			changed = true
 			continue
 		}
+		if a.Text != "" && o.LostText(a.Post) {
+			a.Text, changed = "", true
+		}
 		a.Size -= len(a.Members) - len(members)
 		a.Members = members
 		a.Carriers = rest(a.Carriers)

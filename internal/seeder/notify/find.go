@@ -148,7 +148,7 @@ func (f *finder) readTrends(trends *engine.Trends, made time.Time) {
 }
 
 func (f *finder) removed(made time.Time) question.Removed {
-	return question.Removed{Account: f.seeder.OmittedFrom(made), Post: f.seeder.PostOmittedFrom(made)}
+	return question.Removed{Account: f.seeder.OmittedFrom(made), Post: f.seeder.PostOmittedFrom(made), Text: f.seeder.LostText}
 }
 
 // takingOff returns what rises enough for the webhook.

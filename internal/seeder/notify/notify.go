@@ -44,6 +44,8 @@ type Seeder interface {
 type Omissions interface {
 	OmittedFrom(made time.Time) func(account string) bool
 	PostOmittedFrom(made time.Time) func(post string) bool
+	// LostText reports whether a post may be shown, but not its text.
+	LostText(post string) bool
 }
 
 // Role says whether a view's alerts are this seeder's to send.

@@ -112,6 +112,22 @@ func TestAnErasedAccountLeavesTheQueue(t *testing.T) {
 	})
 }
 
+func TestALostTextLeavesTheQueue(t *testing.T) {
+	run(t, everything, func(w *world) {
+		w.refuse(http.StatusBadGateway, "")
+		posts := risingFast("p1", "ada")
+		posts[0].Text = "what was said"
+		w.findTrends(posts, nil)
+		w.expect(2 * time.Second)
+		before := w.saved()
+		w.edit(func() { w.omitted = []string{"text of p1"} })
+		w.expect(time.Second)
+		if after := w.saved(); !strings.Contains(before, posts[0].Text) || strings.Contains(after, posts[0].Text) || !strings.Contains(after, `"post":"p1"`) {
+			t.Errorf("the queue was %s, and is %s", before, after)
+		}
+	})
+}
+
 func TestAfterARestartNamesWaitForNewsOfErasures(t *testing.T) {
 	run(t, "", func(w *world) {
 		w.refuse(http.StatusBadGateway, "")

@@ -199,6 +199,8 @@ func (w *world) PostOmittedFrom(made time.Time) func(string) bool {
 	return func(post string) bool { return w.OmittedFrom(made)(post) || w.OmittedFrom(made)(voting.AuthorOf(post)) }
 }
 
+func (w *world) LostText(post string) bool { return w.OmittedFrom(time.Time{})("text of " + post) }
+
 func (w *world) Watched(string) (*engine.Trends, time.Time) { return nil, time.Time{} }
 func (w *world) Role(string) Role                           { return locked(w, &w.role) }
 func (w *world) Trends(string) (*engine.Trends, time.Time)  { return locked(w, &w.trends), time.Now() }
