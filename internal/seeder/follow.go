@@ -1,6 +1,7 @@
 package seeder
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -91,17 +92,19 @@ func (s *Seeder) followInput(service context.Context) error {
 }
 
 func (s *Seeder) applyUpdate(u update) error {
+	in := s.session.input
 	if u.err != nil {
-		return u.err
+		in.ended, in.err = append(in.ended, u.from), cmp.Or(in.err, u.err)
+		return in.failure()
 	}
 	for i := range u.Changes {
 		s.removals.note(&u.Changes[i])
 	}
 	s.session.apply(u)
-	s.state.noteMessage(s.session.input)
+	s.state.noteMessage(in)
 	s.metrics.changes.Add(float64(len(u.Changes)))
 	u.from.Recycle(u.Update)
-	return nil
+	return in.failure()
 }
 
 // checkInput says whether the sets are stale, and reports whether new ones may be made.

@@ -64,22 +64,26 @@ type source struct {
 	url    string
 	store  atomic.Pointer[votes.Store]
 	down   atomic.Bool
-	paused sync.RWMutex // holds up the feeds, as a slow seeder would
+	paused sync.RWMutex // holds up the feeds after their headers, as a slow seeder would
 }
 
 // pausable is a feed's connection.
 type pausable struct {
 	http.ResponseWriter
-	paused *sync.RWMutex
+	paused     *sync.RWMutex
+	pastHeader bool
 }
 
-func (p pausable) Write(data []byte) (int, error) {
-	p.paused.RLock()
-	defer p.paused.RUnlock()
+func (p *pausable) Write(data []byte) (int, error) {
+	if p.pastHeader {
+		p.paused.RLock()
+		defer p.paused.RUnlock()
+	}
+	p.pastHeader = true
 	return p.ResponseWriter.Write(data)
 }
 
-func (p pausable) Flush() error { return http.NewResponseController(p.ResponseWriter).Flush() }
+func (p *pausable) Flush() error { return http.NewResponseController(p.ResponseWriter).Flush() }
 
 // newSource claims the given partitions, in generation 1.
 func newSource(t *testing.T, claimed ...int32) *source {
@@ -88,7 +92,7 @@ func newSource(t *testing.T, claimed ...int32) *source {
 		if s.down.Load() {
 			http.Error(w, "down", http.StatusServiceUnavailable)
 		} else {
-			_ = s.store.Load().WriteFeed(r.Context(), pausable{w, &s.paused}, votes.ParseResume(r.Header.Get(votes.ResumeHeader))) // it always ends with an error
+			_ = s.store.Load().WriteFeed(r.Context(), &pausable{ResponseWriter: w, paused: &s.paused}, votes.ParseResume(r.Header.Get(votes.ResumeHeader))) // it always ends with an error
 		}
 	}))
 	t.Cleanup(server.Close)

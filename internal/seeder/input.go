@@ -30,6 +30,8 @@ type input struct {
 
 	positions map[*feed]*votes.Position // of the feeds whose snapshots are in
 	delivery  delivery
+	ended     []*feed
+	err       error // of the first that ended
 }
 
 // update is a message of a feed, or the error that ended it.
@@ -180,6 +182,17 @@ func (in *input) close() {
 	for _, f := range in.feeds {
 		f.close()
 	}
+}
+
+// failure says why the input must end, if it must. It waits for the snapshots under way,
+// as they cannot be resumed, and a feed that keeps ending would restart them for ever.
+func (in *input) failure() error {
+	for _, f := range in.feeds {
+		if in.positions[f] == nil && !slices.Contains(in.ended, f) {
+			return nil
+		}
+	}
+	return in.err
 }
 
 // whole reports whether every snapshot is in, so that the changes so far reflect the offsets exactly.

@@ -49,6 +49,21 @@ func TestOnlyAMovedPartitionIsLoaded(t *testing.T) {
 	s.hasLoaded(partitions + 1)
 }
 
+func TestASnapshotOutlastsTheEndOfAnotherFeed(t *testing.T) {
+	t.Parallel()
+	steps, slow, quick := seedtest.Steps(300), newSource(t, 0, 1), newSource(t, 2, 3)
+	slow.read(steps...)
+	quick.read(steps...)
+	slow.paused.Lock()
+	s := newRig(t, kafkatest.New(t), slow, quick).start()
+	kafkatest.Eventually(t, "the quick snapshot is in", func() bool { return s.metric("changes_total") > 0 })
+	quick.claim(2, 2, 3)               // which ends its feed
+	time.Sleep(500 * time.Millisecond) // for a seeder that would start again to do so
+	slow.paused.Unlock()
+	s.serves(steps, "")
+	s.hasLoaded(partitions)
+}
+
 func TestOldStepsCountAgainWhenTheNewestIsErased(t *testing.T) {
 	t.Parallel()
 	for _, restart := range []bool{false, true} {
