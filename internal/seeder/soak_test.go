@@ -29,18 +29,16 @@ func TestMemoryIsFlatOverTwentyHorizons(t *testing.T) {
 	if testing.Short() {
 		t.Skip("under the race detector, which -short goes with, Pebble keeps stack traces on the heap")
 	}
-	const horizons, settled, perHorizon = 20, 6, 20_000
+	const horizons, settled, gap, perHorizon = 20, 6, 2, 20_000
 	horizon, model := step.Time(params.Horizon.Micros()), seedtest.Steps(perHorizon)
-	read := func(in *source, h int) {
+	stepsOf := func(h int) []step.Record {
 		steps := slices.Clone(model)
 		for i := range steps {
 			s, suffix := &steps[i], fmt.Sprint("/", h)
 			s.Source, s.Target, s.Cascade, s.ID = s.Source+suffix, s.Target+suffix, s.Cascade+suffix, ""
 			s.SourceTime, s.TargetTime = step.NoTime, model[0].TargetTime+horizon*step.Time(h*perHorizon+i)/perHorizon
 		}
-		for batch := range slices.Chunk(steps, perHorizon/10) {
-			in.read(batch...)
-		}
+		return steps
 	}
 	for _, catchingUp := range []bool{false, true} {
 		t.Run(fmt.Sprint("catching up ", catchingUp), func(t *testing.T) {
@@ -55,13 +53,21 @@ func TestMemoryIsFlatOverTwentyHorizons(t *testing.T) {
 				in.setLag(1, false)
 			}
 			s := r.start()
-			// Both readings are of a seeder at rest, as what it holds while it works varies by several horizons' worth.
+			take := func(steps []step.Record) {
+				want := s.metric("changes_total") + float64(len(steps))
+				for batch := range slices.Chunk(steps, perHorizon/10) {
+					in.read(batch...)
+				}
+				kafkatest.Eventually(t, "the seeder has the steps", func() bool { return s.metric("changes_total") >= want })
+			}
+			// A log holds a few horizons of expired steps until it is numbered afresh. So that both readings
+			// follow that, each comes after a gap in which every step expires.
 			heapAfter := func(from, to int) int64 {
 				for h := from; h < to; h++ {
-					read(in, h)
-					kafkatest.Eventually(t, "the seeder has the horizon", func() bool { return s.metric("changes_total") >= float64((h+1)*perHorizon) })
+					take(stepsOf(h))
 				}
-				now := model[0].TargetTime + step.Time(to)*horizon
+				now := model[0].TargetTime + step.Time(to+gap)*horizon
+				take([]step.Record{{Source: "last", Target: "gap", SourceTime: step.NoTime, TargetTime: now}})
 				awaitCheckpoint(t, s, in, now)
 				if !catchingUp {
 					awaitAnalyses(t, s, in, now)
@@ -69,7 +75,7 @@ func TestMemoryIsFlatOverTwentyHorizons(t *testing.T) {
 				return leastHeap()
 			}
 			early := heapAfter(0, settled)
-			late := heapAfter(settled, settled+horizons)
+			late := heapAfter(settled+gap, settled+gap+horizons)
 			if stale := s.Status().Stale; (stale != "") != catchingUp {
 				t.Fatalf("the seeder is stale for %q", stale)
 			}

@@ -366,3 +366,20 @@ func TestATextGoesWithTheEarliestSourceThatAnyStoreHas(t *testing.T) {
 		}
 	}
 }
+
+// Each step has names of its own, so a log that kept old ones would end with twenty horizons of them.
+func TestARunningStreamKeepsOnlyAFewHorizonsOfNames(t *testing.T) {
+	const horizons, perHorizon = 20, 20_000
+	log := steplog.New(steplog.Options{Params: horizon(perHorizon)})
+	for i := range horizons * perHorizon {
+		log.Apply(vote("ada", fmt.Sprint(i), fmt.Sprint(i), step.Time(i)*second))
+		if i%(perHorizon/10) != 0 {
+			continue
+		}
+		log.Reclaim()
+		s := log.Steps()
+		if names := max(s.Len(steplog.Accounts), s.Len(steplog.Posts)); names > 5*perHorizon {
+			t.Fatalf("after %d steps, %d count and %d names are kept", i, s.Count(), names)
+		}
+	}
+}
