@@ -7,9 +7,12 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"bellwether/pkg/forecast"
 	"bellwether/pkg/lim"
@@ -124,7 +127,13 @@ func Open(ctx context.Context, spec Spec, choice Choice, steps steplog.Steps) (*
 	}
 	s := state{spec: spec.withDefaults()}
 	s.start(s.votes(steps))
-	if err := snapshot.Pass(ctx, s.spec.pairs(), s.steps.Ignoring(choice.Ignore...), s.take); err != nil {
+	// The pass and learning each have parts that use only one core, so they run side by side.
+	var passing errgroup.Group
+	votes := s.steps.Ignoring(choice.Ignore...)
+	passing.Go(func() error { return snapshot.Pass(ctx, s.spec.pairs(), votes, s.take) })
+	choice, err := s.withWeights(ctx, choice)
+	err = cmp.Or(passing.Wait(), err)
+	if err != nil {
 		return nil, err
 	}
 	r := s.freeze()
